@@ -1,0 +1,42 @@
+//! Benchmarks of single operations, which `cargo bench --bench suites` runs.
+
+mod measure;
+
+use std::fmt::Write;
+
+use measure::Group;
+
+const ROUNDS: usize = 101;
+
+/// The suites, by name.
+const SUITES: &[(&str, fn() -> Vec<Group>)] = &[];
+
+/// Runs the groups whose `suite/group` name holds `filter`, and hands each one's table to `print`.
+pub fn run(filter: &str, mut print: impl FnMut(&str)) -> Result<(), String> {
+    for (suite, groups) in SUITES {
+        for group in
+            groups().into_iter().filter(|group| format!("{suite}/{}", group.name).contains(filter))
+        {
+            let mut cases = (group.cases)();
+            let samples = measure::measure(&mut cases, ROUNDS)?;
+            let mut table = format!("{suite}/{}\n", group.name);
+            for (case, samples) in cases.iter().zip(samples) {
+                let (median, (low, high)) = (samples.median(), samples.interval());
+                let _ = write!(
+                    table,
+                    "  {:44}{:12.3} µs  [{:.3}, {:.3}]",
+                    case.name,
+                    median / 1e3,
+                    low / 1e3,
+                    high / 1e3
+                );
+                table.extend(
+                    case.bytes.map(|bytes| format!("  {:.0} MB/s", bytes as f64 * 1e3 / median)),
+                );
+                table.push('\n');
+            }
+            print(&table);
+        }
+    }
+    Ok(())
+}

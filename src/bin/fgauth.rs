@@ -1,0 +1,5 @@
+//! The `fgauth` command.
+
+fn main() -> std::process::ExitCode {
+    fgauth::main()
+}

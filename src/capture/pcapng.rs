@@ -1,0 +1,260 @@
+//! The pcapng format. Only what locates a packet is read, so odd options cannot stop a capture.
+
+use super::record::{Edit, Link, Order, Packet, TimeOutOfRange, roomy_snap_length, wire_length};
+use crate::Timestamp;
+
+pub(super) const MAGIC: &[u8; 4] = b"\x0a\x0d\x0d\x0a";
+/// Enough of any block to tell its length.
+pub(super) const HEAD_BYTES: usize = 12;
+const MAX_INTERFACES: usize = 1 << 16;
+
+pub(super) const SECTION: u32 = 0x0a0d_0d0a;
+pub(super) const INTERFACE: u32 = 1;
+const OBSOLETE_PACKET: u32 = 2;
+const SIMPLE_PACKET: u32 = 3;
+pub(super) const ENHANCED_PACKET: u32 = 6;
+/// The systemd journal and custom blocks, which Wireshark numbers as frames.
+const OTHER_FRAMES: [u32; 3] = [9, 0x0bad, 0x4000_0bad];
+pub(super) const BYTE_ORDER_MAGIC: u32 = 0x1a2b_3c4d;
+/// Where the data of an enhanced or an obsolete packet block starts.
+pub(super) const DATA: usize = 28;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Kind {
+    Section,
+    Interface,
+    Packet(Clock),
+    SimplePacket,
+    Other,
+}
+
+/// How an interface counts time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Clock {
+    /// `if_tsresol`: a negative power of ten, or of two if the top bit is set.
+    resolution: u8,
+    offset_secs: i64,
+}
+
+impl Clock {
+    fn ticks_per_second(self) -> i128 {
+        let base: i128 = if self.resolution & 0x80 == 0 { 10 } else { 2 };
+        base.saturating_pow((self.resolution & 0x7f).into())
+    }
+
+    fn time(self, ticks: u64) -> Timestamp {
+        let nanos = match self.resolution {
+            6 => i128::from(ticks) * 1000,
+            9 => ticks.into(),
+            _ => i128::from(ticks) * 1_000_000_000 / self.ticks_per_second(),
+        };
+        Timestamp::from_nanos(nanos + i128::from(self.offset_secs) * 1_000_000_000)
+    }
+
+    fn ticks(self, time: Timestamp) -> Option<u64> {
+        let nanos = time.nanos() - i128::from(self.offset_secs) * 1_000_000_000;
+        (nanos.checked_mul(self.ticks_per_second())? / 1_000_000_000).try_into().ok()
+    }
+}
+
+struct Interface {
+    link: u16,
+    snap_length: u32,
+    clock: Clock,
+}
+
+/// What earlier blocks say about later ones.
+pub(super) struct State {
+    pub order: Order,
+    interfaces: Vec<Interface>,
+    /// How many interfaces earlier sections had.
+    earlier: u32,
+}
+
+impl State {
+    pub fn new() -> Self {
+        Self { order: Order::Little, interfaces: Vec::new(), earlier: 0 }
+    }
+
+    /// The length of the block that starts with `head`. A section header sets the byte order.
+    pub fn block_length(&mut self, head: &[u8]) -> Result<usize, &'static str> {
+        if head.starts_with(MAGIC) {
+            let reads = |order: &Order| order.u32(head, 8) == BYTE_ORDER_MAGIC;
+            self.order = [Order::Little, Order::Big]
+                .into_iter()
+                .find(reads)
+                .ok_or("a section header has no byte order")?;
+        }
+        let length = self.order.u32(head, 4) as usize;
+        if length >= HEAD_BYTES && length.is_multiple_of(4) {
+            Ok(length)
+        } else {
+            Err("a block has an impossible length")
+        }
+    }
+
+    /// Checks a whole block and notes what it declares.
+    pub fn admit(&mut self, raw: &[u8]) -> Result<Kind, &'static str> {
+        let order = self.order;
+        if order.u32(raw, raw.len() - 4) as usize != raw.len() {
+            return Err("a block's two lengths differ");
+        }
+        let at_least = |length| {
+            if raw.len() >= length { Ok(()) } else { Err("a block is too short for its contents") }
+        };
+        match order.u32(raw, 0) {
+            SECTION => {
+                at_least(28)?;
+                self.earlier = self.earlier.wrapping_add(self.interfaces.len() as u32);
+                self.interfaces.clear();
+                Ok(Kind::Section)
+            }
+            INTERFACE if self.interfaces.len() == MAX_INTERFACES => {
+                Err("a section has more than 65536 interfaces")
+            }
+            INTERFACE => {
+                at_least(20)?;
+                self.interfaces.push(interface(order, raw));
+                Ok(Kind::Interface)
+            }
+            ENHANCED_PACKET | OBSOLETE_PACKET => {
+                at_least(DATA + 4)?;
+                at_least(DATA + 4 + order.u32(raw, 20) as usize)?;
+                Ok(Kind::Packet(
+                    self.interfaces.get(self.interface_of(raw)).ok_or(NO_INTERFACE)?.clock,
+                ))
+            }
+            SIMPLE_PACKET => {
+                at_least(16)?;
+                self.interfaces.first().map(|_| Kind::SimplePacket).ok_or(NO_INTERFACE)
+            }
+            _ => Ok(Kind::Other),
+        }
+    }
+
+    fn interface_of(&self, raw: &[u8]) -> usize {
+        match self.order.u32(raw, 0) {
+            ENHANCED_PACKET => self.order.u32(raw, 8) as usize,
+            OBSOLETE_PACKET => self.order.u16(raw, 8).into(),
+            _ => 0,
+        }
+    }
+
+    /// The packet in a block that was admitted. `frames` counts on if the block is a frame.
+    #[inline]
+    pub fn packet<'a>(&self, kind: Kind, raw: &'a [u8], frames: &mut u64) -> Option<Packet<'a>> {
+        let field = |at| self.order.u32(raw, at);
+        let (time, data, original) = match kind {
+            Kind::Packet(clock) => {
+                let ticks = u64::from(field(12)) << 32 | u64::from(field(16));
+                (Some(clock.time(ticks)), &raw[DATA..DATA + field(20) as usize], field(24))
+            }
+            Kind::SimplePacket => {
+                let limit = Some(self.interfaces[0].snap_length).filter(|&limit| limit > 0);
+                let length = (field(8).min(limit.unwrap_or(u32::MAX)) as usize).min(raw.len() - 16);
+                (None, &raw[12..12 + length], field(8))
+            }
+            _ => {
+                *frames += u64::from(OTHER_FRAMES.contains(&field(0)));
+                return None;
+            }
+        };
+        *frames += 1;
+        let index = self.interface_of(raw);
+        Some(Packet {
+            number: *frames,
+            time,
+            link: Link::Type(self.interfaces[index].link),
+            interface: self.earlier.wrapping_add(index as u32),
+            data,
+            snapped: original as usize > data.len(),
+        })
+    }
+}
+
+const NO_INTERFACE: &str = "a packet names an interface that was not declared";
+
+fn interface(order: Order, raw: &[u8]) -> Interface {
+    let mut clock = Clock { resolution: 6, offset_secs: 0 };
+    let mut options = &raw[16..raw.len() - 4];
+    while options.len() >= 4 {
+        let (code, length) = (order.u16(options, 0), usize::from(order.u16(options, 2)));
+        let Some(value) = options.get(4..4 + length) else { break };
+        match (code, length) {
+            (0, _) => break,
+            (9, 1) => clock.resolution = value[0],
+            (14, 8) => clock.offset_secs = order.i64(value, 0),
+            _ => {}
+        }
+        options = &options[4 + length.next_multiple_of(4)..];
+    }
+    Interface { link: order.u16(raw, 8), snap_length: order.u32(raw, 12), clock }
+}
+
+/// Appends a block whose body `fill` writes.
+pub(super) fn write_block(
+    order: Order,
+    kind: u32,
+    out: &mut Vec<u8>,
+    fill: impl FnOnce(&mut Vec<u8>),
+) {
+    let start = out.len();
+    order.put_u32(out, kind);
+    order.put_u32(out, 0);
+    fill(out);
+    let length = (out.len() - start + 4) as u32;
+    order.put_u32(out, length);
+    order.set_u32(out, start + 4, length);
+}
+
+pub(super) fn put_padded(out: &mut Vec<u8>, bytes: &[u8]) {
+    out.extend(bytes);
+    out.extend(&[0; 3][..bytes.len().next_multiple_of(4) - bytes.len()]);
+}
+
+/// Where the options of a packet block start.
+pub(super) fn options_offset(order: Order, raw: &[u8]) -> usize {
+    DATA + (order.u32(raw, 20) as usize).next_multiple_of(4)
+}
+
+pub(super) fn rewrite(
+    order: Order,
+    kind: Kind,
+    raw: &[u8],
+    edit: Edit<'_>,
+    growth: u32,
+    out: &mut Vec<u8>,
+) -> Result<(), TimeOutOfRange> {
+    let start = out.len();
+    match (kind, edit.data) {
+        (Kind::Packet(_), Some(data)) => write_block(order, order.u32(raw, 0), out, |out| {
+            out.extend(&raw[8..20]);
+            order.put_u32(out, data.len() as u32);
+            order.put_u32(
+                out,
+                wire_length(order.u32(raw, 24), order.u32(raw, 20) as usize, data.len()),
+            );
+            put_padded(out, data);
+            out.extend(&raw[options_offset(order, raw)..raw.len() - 4]);
+        }),
+        (Kind::SimplePacket, Some(data)) => write_block(order, SIMPLE_PACKET, out, |out| {
+            order.put_u32(out, data.len() as u32);
+            put_padded(out, data);
+        }),
+        _ => out.extend(raw),
+    }
+    match (kind, edit.time) {
+        // The section's length is about to change, and all ones means that it is not stated.
+        (Kind::Section, _) => out[start + 16..start + 24].fill(0xff),
+        (Kind::Interface, _) => {
+            order.set_u32(out, start + 12, roomy_snap_length(order.u32(raw, 12), growth))
+        }
+        (Kind::Packet(clock), Some(time)) => {
+            let ticks = clock.ticks(time).ok_or(TimeOutOfRange(time))?;
+            order.set_u32(out, start + 12, (ticks >> 32) as u32);
+            order.set_u32(out, start + 16, ticks as u32);
+        }
+        _ => {}
+    }
+    Ok(())
+}

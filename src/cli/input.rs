@@ -1,0 +1,61 @@
+//! Opens files and stdin as streams that know when they would wait, and that end at Ctrl-C.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::rc::Rc;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::interrupt;
+use crate::capture::Reader;
+use crate::error::Result;
+use crate::source::Source;
+
+/// How long a wait for input goes without a look at Ctrl-C.
+const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+
+struct Stream {
+    file: Rc<File>,
+    /// Whether it is a pipe or a terminal, not a file on disk.
+    live: bool,
+}
+
+fn readable(file: &File, within: &Timespec) -> bool {
+    match poll(&mut [PollFd::new(file, PollFlags::IN)], Some(within)) {
+        Ok(0) | Err(rustix::io::Errno::INTR) => false,
+        // On any other error, the read will say what is wrong.
+        _ => true,
+    }
+}
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while !interrupt::requested() {
+            if !self.live || readable(&self.file, &PATIENCE) {
+                return (&*self.file).read(buffer);
+            }
+        }
+        Ok(0)
+    }
+}
+
+/// A file, or stdin for `-`.
+pub(super) fn open(path: &Path) -> Result<Source> {
+    let file = Rc::new(crate::files::open(path)?);
+    if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+        return Ok(Source::stored(Stream { file, live: false }));
+    }
+    let stream = Stream { file: Rc::clone(&file), live: true };
+    Ok(Source::live(stream, move || readable(&file, &Timespec::default())))
+}
+
+/// A capture in any format that we read.
+pub(super) fn open_capture(path: &Path) -> Result<Reader> {
+    Reader::new(open(path)?).map_err(|error| error.about(name(path)))
+}
+
+/// What to call an input in a message.
+pub(super) fn name(path: &Path) -> String {
+    if crate::files::is_stdio(path) { "stdin".into() } else { path.display().to_string() }
+}

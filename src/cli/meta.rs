@@ -1,0 +1,118 @@
+//! Commands about the tool itself: its config, completions and man pages.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use serde_json::json;
+
+use super::Context;
+use super::table::Table;
+use crate::error::{Error, Result};
+use crate::files::{self, Access, NewFile};
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Look at the config file
+    #[command(subcommand)]
+    Config(ConfigCommand),
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  fgauth completions bash > ~/.local/share/bash-completion/completions/fgauth"
+    )]
+    Completions {
+        /// The shell to write them for
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages
+    #[command(after_help = "Example:\n  fgauth man -o ~/.local/share/man/man1")]
+    Man {
+        /// The directory to write them to
+        #[arg(short, long, value_name = "DIR")]
+        out: PathBuf,
+        /// Replace existing pages
+        #[arg(long)]
+        force: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub(super) enum ConfigCommand {
+    /// Check the config file, and print what is in force and where it came from
+    #[command(after_help = "Example:\n  fgauth config show --config configs/lab.toml")]
+    Show,
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        match self {
+            Self::Config(ConfigCommand::Show) => show_config(context),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut super::parser(), "fgauth", &mut script);
+                context.out.raw(&script)
+            }
+            Self::Man { out, force } => {
+                files::create_dir(&out, Access::Public)?;
+                let mut root = super::parser().disable_help_subcommand(true);
+                root.build();
+                let mut pages = Vec::new();
+                render_pages(&root, &mut pages)
+                    .map_err(|cause| Error::io("write", &out, &cause))?;
+                for (name, page) in &pages {
+                    NewFile::create(&out.join(name), Access::Public, force)?.finish(page)?;
+                }
+                let record =
+                    json!({"type": "man", "pages": pages.len(), "dir": out.to_string_lossy()});
+                context.out.result(
+                    &record,
+                    format_args!("wrote {} pages to {}", pages.len(), out.display()),
+                )
+            }
+        }
+    }
+}
+
+fn render_pages(
+    command: &clap::Command,
+    pages: &mut Vec<(String, Vec<u8>)>,
+) -> std::io::Result<()> {
+    // The examples and exit codes get sections of their own, with their lines kept as they are.
+    let after = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let man = clap_mangen::Man::new(command.clone().after_help(None)).source("fgauth");
+    let mut page = Vec::new();
+    man.render(&mut page)?;
+    for line in after.lines() {
+        let roff = match line.strip_suffix(':').filter(|_| !line.starts_with(' ')) {
+            Some(heading) => format!(".SH \"{}\"\n.nf\n", heading.to_uppercase()),
+            None => format!(
+                "\\&{}\n",
+                line.strip_prefix("  ").unwrap_or(line).replace('\\', "\\e").replace('-', "\\-")
+            ),
+        };
+        page.extend(roff.bytes());
+    }
+    pages.push((man.get_filename(), page));
+    command.get_subcommands().try_for_each(|inner| render_pages(inner, pages))
+}
+
+fn show_config(Context { out, config }: &mut Context) -> Result<()> {
+    let Some((file, chosen_by)) = &config.origin else {
+        return out.result(
+            &json!({"type": "config", "file": null, "chosen_by": null}),
+            "# no config file is in force",
+        );
+    };
+    let record = json!({"type": "config", "file": file.to_string_lossy(), "chosen_by": chosen_by});
+    out.result(&record, format_args!("# {}, from {chosen_by}", file.display()))?;
+    let mut table = Table::default();
+    for setting in &config.settings {
+        let name = format!("{}.{}", setting.table, setting.key);
+        let name = name.trim_start_matches('.');
+        if out.json {
+            out.record(&json!({"type": "setting", "key": name, "value": setting.shown, "line": setting.line}))?;
+        } else {
+            table.row([format!("{name} = {}", setting.shown), format!("# line {}", setting.line)]);
+        }
+    }
+    table.print(out)
+}

@@ -1,0 +1,155 @@
+//! The command line. It alone prints, exits and reads the clock.
+
+mod config;
+mod input;
+mod interrupt;
+mod meta;
+mod output;
+mod table;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::config::Config;
+use self::output::{Output, Status};
+use crate::Timestamp;
+use crate::error::Result;
+use crate::values::ParseError;
+
+/// Authenticate 5G base stations
+///
+/// fgauth runs an operator's private key generator (PKG), issues short-lived cell keys, and signs
+/// and verifies the SIB1 broadcast in captures.
+#[derive(Parser)]
+#[command(name = "fgauth", version, after_help = "Example:\n  fgauth config show")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// Read settings from FILE [default: $FGAUTH_CONFIG, else ~/.config/fgauth/config.toml]
+    #[arg(long, global = true, value_name = "FILE", conflicts_with = "no_config")]
+    config: Option<PathBuf>,
+    /// Read no config file
+    #[arg(long, global = true)]
+    no_config: bool,
+    /// Print results as JSON Lines
+    #[arg(long, global = true)]
+    json: bool,
+    /// Print no remarks or progress bars; results, warnings and errors stay
+    #[arg(short, long, global = true)]
+    quiet: bool,
+    /// Exit with 1 after a warning
+    #[arg(long, global = true)]
+    strict: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Meta(meta::Command),
+}
+
+/// What every command is given.
+struct Context {
+    out: Output,
+    config: Config,
+}
+
+impl Command {
+    fn run(self, context: &mut Context) -> Result<()> {
+        match self {
+            Self::Meta(command) => command.run(context),
+        }
+    }
+}
+
+const EXIT_STATUS: &str = "Exit status:
+  0  done, and every check passed
+  1  a check said no
+  2  usage, input or I/O error
+  3  nothing to check";
+
+/// The whole parser, from which help, man pages, completions and config keys all come.
+fn parser() -> clap::Command {
+    fn with_exit_status(command: clap::Command) -> clap::Command {
+        let examples = command.get_after_help().map_or(String::new(), |text| format!("{text}\n\n"));
+        command.after_help(examples + EXIT_STATUS).mut_subcommands(with_exit_status)
+    }
+    with_exit_status(Cli::command()).max_term_width(100)
+}
+
+/// The wall clock.
+fn now() -> Timestamp {
+    std::time::SystemTime::now().into()
+}
+
+/// A time as RFC 3339, Unix seconds or `now`.
+fn parse_time(text: &str) -> std::result::Result<Timestamp, ParseError> {
+    if text.trim().eq_ignore_ascii_case("now") { Ok(now()) } else { text.parse() }
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    interrupt::install();
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    let json = arguments.iter().any(|argument| argument == "--json");
+    let failed = |error| Output::new(&Global { json, ..Global::default() }).finish(Err(error));
+
+    let config = match config::merge(&mut arguments) {
+        Ok(config) => config,
+        Err(error) => return failed(error).into(),
+    };
+    let cli = match parser()
+        .try_get_matches_from(arguments)
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+    {
+        Ok(cli) => cli,
+        Err(usage) => return output::usage(&usage, json).into(),
+    };
+    let mut context = Context { out: Output::new(&cli.global), config };
+    let result = cli.command.run(&mut context);
+    let status = context.out.finish(result);
+    if interrupt::requested() { Status::Interrupted } else { status }.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every command that does something shows an example, and each example of one command parses.
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        fn check(command: &clap::Command) {
+            let help = command.get_after_help().unwrap().to_string().replace("\\\n", " ");
+            let examples: Vec<_> = help
+                .lines()
+                .flat_map(|line| line.split(" | "))
+                .map(str::trim)
+                .filter(|line| line.starts_with("fgauth "))
+                .collect();
+            assert!(
+                command.has_subcommands() || !examples.is_empty(),
+                "{} has no example",
+                command.get_name()
+            );
+            for example in examples {
+                let words =
+                    example.split_whitespace().take_while(|word| !["<", ">", "#"].contains(word));
+                if let Err(error) = parser().try_get_matches_from(words) {
+                    panic!("{example}\n{error}");
+                }
+            }
+            command.get_subcommands().for_each(check);
+        }
+        parser().debug_assert();
+        check(&parser());
+    }
+}

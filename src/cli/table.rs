@@ -1,0 +1,57 @@
+//! Tables: aligned for a terminal, or as CSV that is safe in a spreadsheet.
+
+use super::output::Output;
+use crate::error::Result;
+
+/// Rows of text in columns as wide as their widest cell.
+#[derive(Default)]
+pub(super) struct Table(Vec<Vec<String>>);
+
+impl Table {
+    pub fn new(header: &[&str]) -> Self {
+        Self(vec![header.iter().map(ToString::to_string).collect()])
+    }
+
+    pub fn row(&mut self, cells: impl IntoIterator<Item = impl ToString>) {
+        self.0.push(cells.into_iter().map(|cell| cell.to_string()).collect());
+    }
+
+    pub fn print(&self, out: &mut Output) -> Result<()> {
+        let columns = self.0.iter().map(Vec::len).max().unwrap_or(0);
+        let width = |column| {
+            self.0
+                .iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell: &String| cell.chars().count())
+                .max()
+        };
+        let widths: Vec<usize> = (0..columns).filter_map(width).collect();
+        for row in &self.0 {
+            let line: String =
+                row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+            out.line(line.trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+/// Prints one CSV row. A cell that a spreadsheet would run as a formula gets a leading apostrophe.
+pub(super) fn csv_row(
+    out: &mut Output,
+    cells: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Result<()> {
+    let mut line = String::new();
+    for cell in cells {
+        let cell = crate::text::printable(cell.as_ref());
+        let guard = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        // Semicolons are quoted too, since in many locales a spreadsheet splits at them.
+        if cell.contains([',', ';', '"', '\n']) {
+            line.extend(["\"", guard, &cell.replace('"', "\"\""), "\","]);
+        } else {
+            line.extend([guard, &cell, ","]);
+        }
+    }
+    line.pop();
+    line.push('\n');
+    out.raw(line.as_bytes())
+}

@@ -1,0 +1,60 @@
+//! The error that the command line reports: the thing, the cause and the next step.
+
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+/// What kind of failure it is. The command line turns this into an exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// The request was understood and a check said no.
+    Refused,
+    /// Bad usage, unreadable input or failed I/O.
+    Input,
+    /// The reader of our output went away.
+    ClosedPipe,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct Error {
+    pub kind: Kind,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Error {
+    pub fn input(message: impl Display) -> Self {
+        Self { kind: Kind::Input, message: message.to_string(), hint: None }
+    }
+
+    pub fn refused(message: impl Display) -> Self {
+        Self { kind: Kind::Refused, ..Self::input(message) }
+    }
+
+    /// A failure to `verb` the file at `path`.
+    pub fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
+        let text = cause.to_string();
+        let text = text.split(" (os error").next().unwrap_or(&text);
+        let error = Self::input(format!("cannot {verb} {}: {text}", path.display()));
+        match cause.kind() {
+            io::ErrorKind::BrokenPipe => Self { kind: Kind::ClosedPipe, ..error },
+            io::ErrorKind::NotFound => error.hint("check the path"),
+            io::ErrorKind::PermissionDenied => error.hint("check its owner and mode"),
+            io::ErrorKind::StorageFull => error.hint("free some space and run it again"),
+            _ => error,
+        }
+    }
+
+    /// Adds the next step.
+    pub fn hint(self, hint: impl Display) -> Self {
+        Self { hint: Some(hint.to_string()), ..self }
+    }
+
+    /// Names the thing that the message is about.
+    pub fn about(self, thing: impl Display) -> Self {
+        Self { message: format!("{thing}: {}", self.message), ..self }
+    }
+}

@@ -1,0 +1,90 @@
+//! Text as editors and spreadsheets save it, and text made safe to show.
+
+use std::borrow::Cow;
+
+use zeroize::Zeroizing;
+
+use crate::error::{Error, Result};
+
+/// Decodes UTF-8 or UTF-16 and drops a byte order mark. The result is wiped after use.
+pub(crate) fn decode(bytes: &[u8]) -> Result<Zeroizing<String>> {
+    let not_text = || Error::input("it is not text in UTF-8 or UTF-16").hint("save it as UTF-8");
+    let (unit, body): (fn([u8; 2]) -> u16, _) = match bytes {
+        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
+        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
+        [1..=255, 0, 1..=255, 0, ..] => (u16::from_le_bytes, bytes),
+        [0, 1..=255, 0, 1..=255, ..] => (u16::from_be_bytes, bytes),
+        _ => {
+            let text = std::str::from_utf8(bytes).map_err(|_| not_text())?;
+            return Ok(Zeroizing::new(text.trim_start_matches('\u{feff}').to_owned()));
+        }
+    };
+    let (units, []) = body.as_chunks() else {
+        return Err(not_text());
+    };
+    // Reserved in full, so that growing leaves no copy of a secret behind.
+    let mut text = Zeroizing::new(String::with_capacity(3 * units.len()));
+    for character in char::decode_utf16(units.iter().copied().map(unit)) {
+        text.push(character.map_err(|_| not_text())?);
+    }
+    Ok(text)
+}
+
+/// The number, from 1, of the line that holds byte `offset`.
+pub(crate) fn line_of(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+/// `text` with the characters that could steer a terminal written out as escapes.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| {
+        (c.is_control() && c != '\n')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(steers) {
+        return text.into();
+    }
+    let escape = |c: char| if steers(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(escape).collect::<String>().into()
+}
+
+/// The candidate that `name` is most likely a slip for.
+pub(crate) fn nearest<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let name = name.to_lowercase().replace('_', "-");
+    candidates.into_iter().min_by_key(|candidate| strsim::damerau_levenshtein(&name, candidate))
+}
+
+/// `1 frame`, `2 frames`.
+pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The items with `separator` between them.
+pub(crate) fn joined(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decodes_every_common_encoding() {
+        let samples: [&[u8]; 5] =
+            [b"ab", b"\xef\xbb\xbfab", b"\xff\xfea\0b\0", b"\xfe\xff\0a\0b", b"a\0b\0"];
+        for bytes in samples {
+            assert_eq!(*decode(bytes).unwrap(), "ab");
+        }
+        assert!(decode(b"\xff\xfea").is_err());
+        assert!(decode(b"a\xe9b").is_err());
+    }
+
+    #[test]
+    fn escapes_terminal_controls() {
+        assert_eq!(printable("a\x1b[2Jé\r"), "a\\u{1b}[2Jé\\r");
+    }
+}
