@@ -11,6 +11,7 @@ pub mod sib1;
 mod bench;
 mod capture;
 mod cli;
+mod document;
 mod error;
 mod files;
 mod fourq;
