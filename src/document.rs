@@ -69,6 +69,11 @@ impl Format {
         T::deserialize(toml::Deserializer::from(table)).map_err(|error| damaged(text, &error))
     }
 
+    /// As [`Self::parse`], for a file in any encoding.
+    pub fn read<T: DeserializeOwned>(&self, file: &[u8]) -> Result<T> {
+        self.parse(&crate::text::decode(file).unwrap_or_default())
+    }
+
     /// Starts a file, under a comment for whoever opens it.
     pub fn writer(&self, comment: &str) -> Writer {
         let mut writer = Writer::default();

@@ -1,4 +1,4 @@
-//! The error that the command line reports: the thing, the cause and the next step.
+//! An error that names the thing, the cause and the next step.
 
 use std::fmt::Display;
 use std::io;
@@ -17,25 +17,26 @@ pub(crate) enum Kind {
     ClosedPipe,
 }
 
+/// A file or a request that cannot be used. Its message is meant for people.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
-pub(crate) struct Error {
-    pub kind: Kind,
-    pub message: String,
-    pub hint: Option<String>,
+pub struct Error {
+    pub(crate) kind: Kind,
+    pub(crate) message: String,
+    pub(crate) hint: Option<String>,
 }
 
 impl Error {
-    pub fn input(message: impl Display) -> Self {
+    pub(crate) fn input(message: impl Display) -> Self {
         Self { kind: Kind::Input, message: message.to_string(), hint: None }
     }
 
-    pub fn refused(message: impl Display) -> Self {
+    pub(crate) fn refused(message: impl Display) -> Self {
         Self { kind: Kind::Refused, ..Self::input(message) }
     }
 
     /// A failure to `verb` the file at `path`.
-    pub fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
+    pub(crate) fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
         let text = cause.to_string();
         let text = text.split(" (os error").next().unwrap_or(&text);
         let error = Self::input(format!("cannot {verb} {}: {text}", path.display()));
@@ -49,12 +50,12 @@ impl Error {
     }
 
     /// Adds the next step.
-    pub fn hint(self, hint: impl Display) -> Self {
+    pub(crate) fn hint(self, hint: impl Display) -> Self {
         Self { hint: Some(hint.to_string()), ..self }
     }
 
     /// Names the thing that the message is about.
-    pub fn about(self, thing: impl Display) -> Self {
+    pub(crate) fn about(self, thing: impl Display) -> Self {
         Self { message: format!("{thing}: {}", self.message), ..self }
     }
 }

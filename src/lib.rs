@@ -9,6 +9,7 @@ pub mod e2ibs;
 pub mod sib1;
 
 mod bench;
+mod bounded;
 mod capture;
 mod cli;
 mod document;
@@ -22,6 +23,7 @@ mod text;
 mod time;
 mod values;
 
+pub use error::Error;
 pub use time::Timestamp;
 pub use values::ParseError;
 #[doc(hidden)]

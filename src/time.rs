@@ -51,6 +51,11 @@ impl Timestamp {
         Self::from_secs(self.secs())
     }
 
+    /// This instant without its fraction of a millisecond.
+    pub(crate) const fn whole_millis(self) -> Self {
+        Self::from_unix_millis(self.unix_millis())
+    }
+
     /// How long after `earlier` this is, or zero if it is not after it.
     pub(crate) fn since(self, earlier: Self) -> Duration {
         Duration::from_nanos(u64::try_from(self.nanos() - earlier.nanos()).unwrap_or(0))
