@@ -10,6 +10,10 @@ use super::{Link, Packet, be16};
 pub(crate) const ETHERNET: u16 = 1;
 /// Wireshark's "exported PDU": a header that names a dissector, then its bytes.
 pub(crate) const EXPORTED_PDU: u16 = 252;
+/// The name of what a link type that we do not read holds.
+pub(crate) const UNKNOWN_LINK: &str = "an unknown link type";
+/// The name of what is neither UDP, SCTP nor TCP, or is too short to tell.
+pub(crate) const OTHER_TRAFFIC: &str = "other traffic";
 /// The link types that are left to private use. Their number says nothing of their content.
 const USER: std::ops::RangeInclusive<u16> = 147..=162;
 
@@ -58,9 +62,9 @@ pub(crate) fn dissect<'a>(packet: &Packet<'a>) -> Carrier<'a> {
         _ if USER.contains(&link) => Some(
             lone_udp(data, 0).filter(|udp| udp.is_srsran(data)).map_or(Carrier::Bare, Carrier::Udp),
         ),
-        _ => Some(Carrier::Other("an unknown link type")),
+        _ => Some(Carrier::Other(UNKNOWN_LINK)),
     };
-    found.unwrap_or(Carrier::Other("other traffic"))
+    found.unwrap_or(Carrier::Other(OTHER_TRAFFIC))
 }
 
 #[inline]
@@ -131,6 +135,16 @@ pub(crate) fn export(name: &str, message: &[u8]) -> Vec<u8> {
     packet.resize(4 + padded + 4, 0);
     packet.extend(message);
     packet
+}
+
+/// An Ethernet frame that holds `payload` in a datagram from and to this port of the loopback address.
+pub(crate) fn loopback_datagram(port: u16, payload: &[u8]) -> Vec<u8> {
+    let builder = etherparse::PacketBuilder::ethernet2([0; 6], [0; 6])
+        .ipv4([127, 0, 0, 1], [127, 0, 0, 1], 64)
+        .udp(port, port);
+    let mut frame = Vec::with_capacity(builder.size(payload.len()));
+    builder.write(&mut frame, payload).expect("a broadcast fits a datagram");
+    frame
 }
 
 impl Udp {

@@ -1,10 +1,13 @@
 //! Captures, from the file down to the broadcast.
 //!
 //! [`Reader`] splits a stream into records, [`carrier`] peels the link and network layers off a
-//! packet, and `framing` finds a MIB or a SIB1 in what is left. Records keep their raw bytes, so
+//! packet, and [`framing`] finds a MIB or a SIB1 in what is left. Records keep their raw bytes, so
 //! whatever is not changed is written back exactly.
 
+mod annotate;
 pub(crate) mod carrier;
+mod census;
+pub(crate) mod framing;
 mod hexlines;
 pub(crate) mod pcap;
 mod pcapng;
@@ -12,8 +15,10 @@ mod reader;
 mod record;
 pub(crate) mod sctp;
 
+pub(crate) use annotate::Annotated;
+pub(crate) use census::Census;
 pub(crate) use reader::Reader;
-pub(crate) use record::{Link, Packet, Record, Shape};
+pub(crate) use record::{Edit, Link, Packet, Record, Shape};
 
 /// The big-endian 16-bit field at `at`, if `data` reaches that far.
 pub(crate) fn be16(data: &[u8], at: usize) -> Option<u16> {

@@ -39,6 +39,11 @@ impl Header {
         RECORD_HEADER_BYTES + self.order.u32(head, 8) as usize
     }
 
+    /// The length that a record's packet had on the wire.
+    pub(super) fn wire_length(self, raw: &[u8]) -> u32 {
+        self.order.u32(raw, 12)
+    }
+
     #[inline]
     pub(super) fn packet(self, raw: &[u8], number: u64) -> Packet<'_> {
         let (seconds, ticks) = (self.order.u32(raw, 0), self.order.u32(raw, 4));
@@ -51,7 +56,7 @@ impl Header {
             link: Link::Type(self.link),
             interface: 0,
             data,
-            snapped: self.order.u32(raw, 12) as usize > data.len(),
+            snapped: self.wire_length(raw) as usize > data.len(),
         }
     }
 
@@ -101,7 +106,7 @@ impl Header {
             Some(data) => {
                 let old = raw.len() - RECORD_HEADER_BYTES;
                 self.order.put_u32(out, data.len() as u32);
-                self.order.put_u32(out, wire_length(self.order.u32(raw, 12), old, data.len()));
+                self.order.put_u32(out, wire_length(self.wire_length(raw), old, data.len()));
                 out.extend(data);
             }
         }

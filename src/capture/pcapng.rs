@@ -42,7 +42,7 @@ impl Clock {
         base.saturating_pow((self.resolution & 0x7f).into())
     }
 
-    fn time(self, ticks: u64) -> Timestamp {
+    pub(super) fn time(self, ticks: u64) -> Timestamp {
         let nanos = match self.resolution {
             6 => i128::from(ticks) * 1000,
             9 => ticks.into(),
@@ -51,9 +51,13 @@ impl Clock {
         Timestamp::from_nanos(nanos + i128::from(self.offset_secs) * 1_000_000_000)
     }
 
-    fn ticks(self, time: Timestamp) -> Option<u64> {
+    pub(super) fn ticks(self, time: Timestamp) -> Option<u64> {
         let nanos = time.nanos() - i128::from(self.offset_secs) * 1_000_000_000;
-        (nanos.checked_mul(self.ticks_per_second())? / 1_000_000_000).try_into().ok()
+        // The last tick that reads back as this nanosecond or an earlier one.
+        ((nanos + 1).checked_mul(self.ticks_per_second())? - 1)
+            .div_euclid(1_000_000_000)
+            .try_into()
+            .ok()
     }
 }
 

@@ -58,24 +58,37 @@ const FOREIGN: [(&[u8], &str, &str); 6] = [
     (b"SQLite format 3", "an SQLite database", "give a pcap or pcapng file, or lines of hex"),
 ];
 
+/// Names what a stream is, if its first bytes show that it is not lines of hex.
+fn refuse_other_kinds(head: &[u8]) -> Result<()> {
+    let head = &head[..head.len().min(1 << 14)];
+    if let Some((_, what, hint)) = FOREIGN.iter().find(|(magic, ..)| head.starts_with(magic)) {
+        return Err(Error::input(format!("it is {what}, not a capture")).hint(hint));
+    }
+    if let Some(kind) = crate::document::declared(&String::from_utf8_lossy(head)) {
+        return Err(Error::input(format!("it is an fgauth `{kind}` file, not a capture"))
+            .hint("check the order of the arguments"));
+    }
+    let utf16 = head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
+    let binary =
+        head.iter().take(256).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    let (mut hex, mut prose, mut bytes) = (0, 0, Vec::new());
+    for line in head.split(|byte| b"\r\n".contains(byte)) {
+        prose += usize::from(hexlines::parse(line, &mut bytes).is_err());
+        hex += usize::from(!bytes.is_empty());
+    }
+    if !utf16 && (binary || (hex == 0 && prose > 2)) {
+        let hint = "convert a capture with `editcap -F pcapng` and a modem log with SCAT or QCSuper; text has one message in hex a line";
+        return Err(Error::input("it is not pcap, pcapng or lines of hex").hint(hint));
+    }
+    Ok(())
+}
+
 impl Reader {
     pub fn new(mut source: Source) -> Result<Self> {
         let format = Self::recognise(&mut source)
             .map_err(|cause| Error::input(format!("cannot read it: {cause}")))?;
-        let head = &source.buffered()[..source.buffered().len().min(256)];
         if let Format::Hex(_) = format {
-            if let Some((_, what, hint)) =
-                FOREIGN.iter().find(|(magic, ..)| head.starts_with(magic))
-            {
-                return Err(Error::input(format!("it is {what}, not a capture")).hint(hint));
-            }
-            let utf16 = head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
-            if !utf16
-                && head.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
-            {
-                return Err(Error::input("it is not pcap, pcapng or lines of hex")
-                    .hint("convert a capture with `editcap -F pcapng`, and a modem log with SCAT or QCSuper"));
-            }
+            refuse_other_kinds(source.buffered())?;
         }
         Ok(Self { source, format, frames: 0, broken: None })
     }
@@ -97,6 +110,11 @@ impl Reader {
     /// Whether this is text with lines of hex.
     pub fn is_text(&self) -> bool {
         matches!(self.format, Format::Hex(_))
+    }
+
+    /// How many bytes have been read, after any unpacking.
+    pub fn position(&self) -> u64 {
+        self.source.position()
     }
 
     /// How many frames have been read.

@@ -105,6 +105,17 @@ pub(crate) struct Edit<'a> {
 pub(crate) struct TimeOutOfRange(pub Timestamp);
 
 impl Shape {
+    /// What `time` becomes when it is written into such a record and read back.
+    pub fn stored_time(self, time: Timestamp) -> Timestamp {
+        match self {
+            Self::Block(_, pcapng::Kind::Packet(clock)) => {
+                clock.ticks(time).map_or(time, |ticks| clock.time(ticks))
+            }
+            // A pcap file holds microseconds at least, and signatures count milliseconds.
+            _ => time,
+        }
+    }
+
     /// Appends the record `raw` with `edit` made. A header is changed so that it allows each of
     /// its packets to grow by `growth` bytes.
     pub fn rewrite(

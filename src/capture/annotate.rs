@@ -1,0 +1,120 @@
+//! Any capture as pcapng, with comments on its packets for Wireshark to show.
+
+use std::borrow::Cow;
+
+use super::carrier::{self, EXPORTED_PDU};
+use super::framing::{self, Broadcast};
+use super::pcapng::{self, Kind, put_padded, write_block};
+use super::record::{Edit, Order, Record, Shape};
+use crate::Timestamp;
+
+const COMMENT: u16 = 1;
+const OURS: Order = Order::Little;
+
+/// A run of records as pcapng blocks, held until their comments are known.
+#[derive(Default)]
+pub(crate) struct Annotated {
+    bytes: Vec<u8>,
+    /// The blocks that can take a comment: frame number, byte order and place in `bytes`.
+    packets: Vec<(u64, Order, std::ops::Range<usize>)>,
+}
+
+impl Annotated {
+    /// How many bytes are held.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Opens the section of a hex file, which has no header to do it.
+    pub fn start_text(&mut self) {
+        self.section(EXPORTED_PDU);
+    }
+
+    /// Adds a record. `time` is for a packet that has none of its own.
+    pub fn push(&mut self, record: &Record<'_>, time: Timestamp) {
+        let start = self.bytes.len();
+        let order = match (record.shape, &record.packet) {
+            (Shape::PcapHeader(header), _) => return self.section(header.link),
+            (Shape::Block(order, kind), _) => {
+                pcapng::rewrite(order, kind, record.raw, Edit::default(), 0, &mut self.bytes)
+                    .expect("no time is changed");
+                // A simple packet block has no options.
+                let Kind::Packet(_) = kind else { return };
+                order
+            }
+            (Shape::PcapPacket(header), Some(packet)) => self.packet(
+                packet.time.unwrap_or(time),
+                packet.data,
+                header.wire_length(record.raw),
+            ),
+            (_, Some(packet)) => {
+                let mut exported = (framing::DL_SCH_DISSECTOR, Cow::Borrowed(packet.data));
+                let _ = framing::scan(packet, &mut |_, broadcast| match broadcast {
+                    Broadcast::Mib(_) => exported.0 = framing::BCH_DISSECTOR,
+                    Broadcast::Sib1(message, _) => exported.1 = message.to_vec().into(),
+                });
+                let data = carrier::export(exported.0, &exported.1);
+                self.packet(time, &data, data.len() as u32)
+            }
+            (_, None) => return,
+        };
+        self.packets.extend(
+            record.packet.as_ref().map(|packet| (packet.number, order, start..self.bytes.len())),
+        );
+    }
+
+    fn section(&mut self, link: u16) {
+        let mut block = |kind, fields: &[u32]| {
+            write_block(OURS, kind, &mut self.bytes, |out| {
+                fields.iter().for_each(|&field| OURS.put_u32(out, field))
+            })
+        };
+        // Version 1.0, and a length that is not stated.
+        block(pcapng::SECTION, &[pcapng::BYTE_ORDER_MAGIC, 1, u32::MAX, u32::MAX]);
+        // No snap length, and one option: times are in nanoseconds.
+        block(pcapng::INTERFACE, &[link.into(), 0, 0x0001_0009, 9, 0]);
+    }
+
+    fn packet(&mut self, time: Timestamp, data: &[u8], wire_length: u32) -> Order {
+        let nanos = time.nanos() as u64;
+        write_block(OURS, pcapng::ENHANCED_PACKET, &mut self.bytes, |out| {
+            for field in [0, (nanos >> 32) as u32, nanos as u32, data.len() as u32, wire_length] {
+                OURS.put_u32(out, field);
+            }
+            put_padded(out, data);
+        });
+        OURS
+    }
+
+    /// The blocks, with `comments` on the frames that they name. Those come in frame order.
+    pub fn finish(self, comments: &[(u64, String)]) -> Vec<u8> {
+        let (mut out, mut copied, mut comments) =
+            (Vec::with_capacity(self.bytes.len()), 0, comments);
+        for (frame, order, place) in self.packets {
+            let ours;
+            comments =
+                &comments[comments.iter().take_while(|(number, _)| *number < frame).count()..];
+            (ours, comments) = comments
+                .split_at(comments.iter().take_while(|(number, _)| *number == frame).count());
+            if ours.is_empty() {
+                continue;
+            }
+            out.extend(&self.bytes[copied..place.start]);
+            copied = place.end;
+            let block = &self.bytes[place];
+            let (packet, options) =
+                block[..block.len() - 4].split_at(pcapng::options_offset(order, block));
+            write_block(order, order.u32(block, 0), &mut out, |out| {
+                out.extend(&packet[8..]);
+                for (_, comment) in ours {
+                    order.put_u16(out, COMMENT);
+                    order.put_u16(out, comment.len() as u16);
+                    put_padded(out, comment.as_bytes());
+                }
+                out.extend(if options.is_empty() { &[0; 4] } else { options });
+            });
+        }
+        out.extend(&self.bytes[copied..]);
+        out
+    }
+}

@@ -1,0 +1,63 @@
+//! GSMTAP version 3, as SCAT writes it.
+
+use super::{Channel, Hit, Miss, Unreadable};
+use crate::capture::{be16, be32};
+use crate::sib1::Radio;
+use crate::sib1::pairing::Sender;
+
+pub(crate) const PORT: u16 = 4729;
+pub(crate) const BCH: u8 = 1;
+pub(crate) const DL_SCH: u8 = 2;
+
+const NR_RRC: u16 = 0x0503;
+const BARE_SIB1: u16 = 0x0207;
+const ARFCN: u16 = 0x0002;
+const PCI: u16 = 0x0005;
+const END: u16 = 0xfffe;
+
+pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
+    let damaged = Unreadable::Damaged("GSMTAP");
+    let channel = match (data, be16(data, 4).ok_or(damaged)?, be16(data, 6).ok_or(damaged)?) {
+        ([3, 0, ..], NR_RRC, subtype) if subtype == u16::from(BCH) => Channel::Bch,
+        ([3, 0, ..], NR_RRC, subtype) if subtype == u16::from(DL_SCH) => Channel::DlSch,
+        ([3, 0, ..], NR_RRC, BARE_SIB1) => Channel::BareSib1,
+        ([3, 0, ..], NR_RRC, _) => return Err(Miss::Other("other NR RRC")),
+        ([3, 0, ..], 0x0504, _) => return Err(Miss::Other("5G NAS")),
+        ([3, 0, ..], 0x0400..0x0500, _) => return Err(Miss::Other("LTE")),
+        // Up to SCAT 1.2, an unrelated header also called itself version 3.
+        _ => return Err(Miss::Other("GSMTAP of 2G, 3G or LTE")),
+    };
+    // The stated length is rounded up and no padding is written, so the end marker decides.
+    let stated = 4 * usize::from(be16(data, 2).ok_or(damaged)?);
+    let (mut at, mut pci, mut arfcn) = (8, None, None);
+    while at < stated {
+        let tag = be16(data, at).ok_or(damaged)?;
+        if tag == END {
+            at += 2;
+            break;
+        }
+        let length = usize::from(be16(data, at + 2).ok_or(damaged)?);
+        match (tag, length) {
+            (ARFCN, 4) => arfcn = be32(data, at + 4),
+            (PCI, 2) => pci = be16(data, at + 4),
+            _ => {}
+        }
+        at += 4 + length;
+    }
+    if at > data.len() {
+        return Err(damaged.into());
+    }
+    let sender = pci.zip(arfcn).and_then(|(pci, arfcn)| Radio::new(pci, arfcn)).map(Sender::Radio);
+    Ok(Hit { sender, ..Hit::new(channel, at..data.len()) })
+}
+
+/// The datagram that carries `message` on the channel [`BCH`] or [`DL_SCH`].
+pub(crate) fn frame(channel: u8, radio: Option<Radio>, message: &[u8]) -> Vec<u8> {
+    let mut fields = vec![0x0300, 2, NR_RRC, channel.into()];
+    if let Some(radio) = radio {
+        let arfcn = radio.ssb_arfcn();
+        fields.extend([ARFCN, 4, (arfcn >> 16) as u16, arfcn as u16, PCI, 2, radio.pci(), END]);
+        fields[1] = 6;
+    }
+    fields.into_iter().flat_map(u16::to_be_bytes).chain(message.iter().copied()).collect()
+}
