@@ -1,0 +1,203 @@
+//! `pkg check`: is the ledger as it was written, and do the keys match it?
+
+use std::collections::BTreeMap;
+
+use ring::digest::{Context, SHA256};
+
+use super::cells::Cell;
+use super::event::Event;
+use super::ledger::{Head, Record, all_records};
+use super::{State, Unlocked, store};
+use crate::document::Hex;
+use crate::e2ibs::MasterKey;
+use crate::error::Result;
+use crate::sib1::{Anchor, CellId};
+
+const MAX_PROBLEMS: usize = 20;
+
+#[derive(Default)]
+pub(crate) struct Audit {
+    /// The first few things that are wrong.
+    pub problems: Vec<String>,
+    /// How many records the ledger holds.
+    pub records: u64,
+    /// The last record's number and MAC. Kept elsewhere, they show a rollback of the whole file.
+    pub head: (i64, String),
+    pub state: State,
+    /// What the records add up to.
+    pub(super) cells: BTreeMap<CellId, Cell>,
+}
+
+/// A hash of a run of records, which fixes their number and order.
+#[derive(Clone)]
+pub(super) struct RunDigest(Context);
+
+impl RunDigest {
+    pub fn new() -> Self {
+        Self(Context::new(&SHA256))
+    }
+
+    pub fn add(&mut self, record: &Record) {
+        self.0.update(&record.mac);
+    }
+
+    pub fn value(&self) -> Hex<32> {
+        Hex(self.0.clone().finish().as_ref().try_into().expect("SHA-256 has 32 bytes"))
+    }
+}
+
+impl Audit {
+    pub(super) fn problem(&mut self, text: String) {
+        if self.problems.len() < MAX_PROBLEMS {
+            self.problems.push(text);
+        }
+    }
+
+    fn replay(&mut self, record: &Record, event: &Event) {
+        if let Event::Key { cell, seq, .. } = event
+            && self.cells.get(cell).map_or(0, |cell| cell.last_seq).max(self.state.seq_floor)
+                >= *seq
+        {
+            self.problem(format!(
+                "record {} issues sequence number {seq} of cell {cell}, which was spent",
+                record.n
+            ));
+        }
+        event.cells().iter().for_each(|id| self.cells.entry(*id).or_default().apply(event));
+        self.state.apply(record.time, event);
+    }
+}
+
+impl Unlocked {
+    pub fn check(&self) -> Result<Audit> {
+        let _snapshot = self.store.read()?;
+        let mut audit = self.check_ledger()?;
+        if audit.problems.is_empty() {
+            self.check_keys(&mut audit)?;
+        }
+        Ok(audit)
+    }
+
+    /// Checks the file, the chain, the head and the table of cells, within the caller's transaction.
+    pub(super) fn check_ledger(&self) -> Result<Audit> {
+        let mut audit = Audit::default();
+        let verdict: String =
+            self.store.db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+        if verdict != "ok" {
+            audit.problem(format!("the file is damaged: {verdict}"));
+            return Ok(audit);
+        }
+        // Before the checkpoint, archiving has left gaps, and its digest vouches for what remains.
+        let checkpoint = self.store.number(
+            "SELECT coalesce(max(n), 0) FROM records WHERE kind != 'key' AND kind = 'checkpoint'",
+        )? as i64;
+        let (mut last, mut kept) = (Head::EMPTY, RunDigest::new());
+        all_records(&self.store, |record| {
+            let n = record.n;
+            if n > checkpoint && n != last.n + 1 {
+                audit.problem(format!("records are missing between {} and {n}", last.n));
+            }
+            if !record.is_authentic(&self.chain) {
+                audit.problem(format!("record {n} was edited, moved or forged"));
+            } else {
+                if n == last.n + 1 && record.prev != last.mac {
+                    audit.problem(format!("record {n} does not follow from record {}", last.n));
+                }
+                match record.event()? {
+                    Event::Checkpoint { digest, cells } => {
+                        if digest != kept.value() {
+                            audit.problem(format!(
+                                "records before {n} were removed or added since they were archived"
+                            ));
+                        }
+                        audit.cells = cells.into_iter().collect();
+                    }
+                    event => audit.replay(&record, &event),
+                }
+            }
+            kept.add(&record);
+            audit.records += 1;
+            last = Head::of(&record);
+            Ok(())
+        })?;
+        audit.head = (last.n, hex::encode(last.mac));
+        match Head::load(&self.store, &self.chain)? {
+            Some(head) if head == last => {}
+            Some(head) => audit.problem(format!(
+                "the ledger should end with record {}, and ends with another, {}",
+                head.n, last.n
+            )),
+            None => audit.problem("the mark of the last record was edited or removed".into()),
+        }
+        // A broken chain would only be reported again here, cell by cell.
+        if audit.problems.is_empty() {
+            self.check_cells(&mut audit)?;
+        }
+        Ok(audit)
+    }
+
+    fn check_cells(&self, audit: &mut Audit) -> Result<()> {
+        let (stored, edited) = Cell::load_all(&self.store, &self.chain)?;
+        let ids: std::collections::BTreeSet<_> =
+            stored.keys().chain(audit.cells.keys()).copied().collect();
+        for id in ids {
+            if stored.get(&id) != audit.cells.get(&id) {
+                audit.problem(format!("the state of cell {id} is not what the records add up to"));
+            }
+        }
+        if edited > 0 && audit.problems.is_empty() {
+            audit.problem("a cell that no record names was added".into());
+        }
+        Ok(())
+    }
+
+    fn check_keys(&self, audit: &mut Audit) -> Result<()> {
+        let loaded = || {
+            Ok((
+                self.public_keys(&audit.state)?,
+                self.store.anchor(store::ANCHOR)?,
+                self.store.anchor(store::CARD_ANCHOR)?,
+            ))
+        };
+        let (keys, stored, card) = match loaded() {
+            Ok(loaded) => loaded,
+            Err(crate::Error { message, .. }) => {
+                audit.problem(message);
+                return Ok(());
+            }
+        };
+        let secrets = self.current_secrets()?;
+        for key in &keys {
+            // Every Z_i is made again, which also shows that it lies in the right group.
+            let made =
+                secrets.master(key.id).map(|msk| MasterKey::from_secret(msk, key.params.shape()));
+            if !made.is_ok_and(|master| master.params().digest() == key.params.digest()) {
+                audit.problem(format!(
+                    "the public points of PKG key {} are not those of its secret",
+                    key.id
+                ));
+            }
+        }
+        // Ed25519 is deterministic, so an anchor that is in order is signed to the same bytes.
+        let expected =
+            |keys| Anchor::sign(&secrets.authority(), audit.state.plmns.clone(), keys).to_binary();
+        let on_card = keys
+            .iter()
+            .filter(|key| card.keys.iter().any(|held| held.id == key.id))
+            .cloned()
+            .collect();
+        if card.to_binary() != expected(on_card) || stored.to_binary() != expected(keys) {
+            audit.problem("the stored anchor is not the one that the records describe".into());
+        }
+        Ok(())
+    }
+
+    /// Fails unless the ledger is intact, before a change that would make its state the new truth.
+    pub(super) fn require_intact(&self) -> Result<Audit> {
+        let audit = self.check_ledger()?;
+        match audit.problems.first() {
+            Some(problem) => Err(super::ledger::tampered(problem)),
+            None => Ok(audit),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Backups, and putting one to work without giving any number out twice.
+
+use std::path::{Path, PathBuf};
+
+use super::event::{Cause, Event};
+use super::ledger::Ledger;
+use super::store::{self, Role, Store};
+use super::vault::Passphrase;
+use super::{Pkg, revoke};
+use crate::Timestamp;
+use crate::error::{Error, Result};
+use crate::files::{self, Access, NewFile};
+use crate::sib1::trust::RevocationList;
+
+/// How far a restore moves sequence, list and endorsement numbers: 190 years of ten-minute keys.
+const JUMP: u64 = 10_000_000;
+/// Key ids are too few for that, and a rotation is a yearly event.
+const KEY_ID_JUMP: u8 = 8;
+
+impl Pkg {
+    /// Writes a snapshot of one instant, while other processes go on issuing.
+    pub fn backup(&self, file: NewFile) -> Result<()> {
+        self.store.copy_to(&file)?.finish(Role::Backup, file)
+    }
+}
+
+pub(crate) struct Backup {
+    pkg: Pkg,
+    /// The file beside it that counts its restores.
+    tally: PathBuf,
+}
+
+/// What a restore did.
+pub(crate) struct Restored {
+    /// The time of the backup's last record.
+    pub as_of: Timestamp,
+    /// The first sequence number that each cell will get.
+    pub next_seq: u64,
+    pub next_list: u64,
+    /// How many entries of the list were new.
+    pub merged: usize,
+    /// The warrants that the backup has as open, and that may have been ended since.
+    pub open_warrants: Vec<String>,
+    /// Why the restore could not be counted beside the backup.
+    pub uncounted: Option<Error>,
+}
+
+impl Backup {
+    /// Opens a backup, or a plain copy of a PKG's directory.
+    pub fn open(path: &Path) -> Result<Self> {
+        let path = if path.is_dir() { path.join(store::FILE_NAME) } else { path.into() };
+        let pkg = Pkg { store: Store::open(&path, &[Role::Backup, Role::Ledger])? };
+        let mut tally = path.into_os_string();
+        tally.push(".restores");
+        Ok(Self { pkg, tally: tally.into() })
+    }
+
+    pub fn is_sealed(&self) -> Result<bool> {
+        self.pkg.is_sealed()
+    }
+
+    /// Makes a PKG in `dir` from the backup, whole or not at all.
+    pub fn restore(
+        self,
+        dir: &Path,
+        passphrase: Option<&Passphrase>,
+        list: Option<&RevocationList>,
+        now: Timestamp,
+    ) -> Result<Restored> {
+        let file = store::new_ledger(dir)?;
+        let pkg = Pkg { store: self.pkg.store.copy_to(&file)? }.unlock(passphrase)?;
+        if let Some(list) = list.filter(|list| list.authority != pkg.secrets.authority().public()) {
+            return Err(Error::input(format!(
+                "the revocation list is of another PKG, {}",
+                list.authority.fingerprint()
+            ))
+            .hint("give the newest list that this PKG published"));
+        }
+        let cells = pkg
+            .require_intact()
+            .map_err(|error| error.hint("this backup cannot be trusted; use another"))?
+            .cells;
+        let mut ledger = pkg.begin(now)?;
+        let as_of = ledger.head.time;
+        let merged = list.map_or(Ok(0), |list| merge(&mut ledger, list))?;
+
+        // Two restores of one backup must not land on the same numbers either. So the jump grows
+        // with each restore that is counted, and by one for each second of the backup's age.
+        let earlier = files::read_text(&self.tally, files::SMALL)
+            .map_or(0, |text| text.lines().count() as u64);
+        let jump = JUMP * (earlier + 1) + now.since(as_of).as_secs();
+        let listed =
+            list.iter().flat_map(|list| &list.revoked.cells).map(|entry| entry.through_seq);
+        let last_seq = cells
+            .values()
+            .map(|cell| cell.last_seq)
+            .chain(listed)
+            .fold(ledger.state.seq_floor, u32::max);
+        let state = &ledger.state;
+        let serials = state.withdrawals.iter().map(|withdrawal| withdrawal.through_serial);
+        let last_number = serials
+            .chain(list.map(|list| list.number))
+            .fold(state.last_serial().max(state.last_list_number()), u64::max);
+        let last_key_id = state.retired.keys().copied().fold(state.last_key_id(), u8::max);
+        let (seq_floor, number_floor) =
+            (u32::try_from(u64::from(last_seq) + jump).unwrap_or(u32::MAX), last_number + jump);
+        // One id is left for the rotation that often follows a restore.
+        let key_id_floor =
+            last_key_id.saturating_add(KEY_ID_JUMP).min(u8::MAX - 1).max(last_key_id);
+        ledger.append(&Event::Restore { seq_floor, number_floor, key_id_floor })?;
+        pkg.publish(&ledger, pkg.public_keys(&ledger.state)?)?;
+        let warrants = ledger.state.warrants.iter().map(|(warrant, _)| warrant.id.clone());
+        let open_warrants = warrants.filter(|id| ledger.state.is_open(id, now)).collect();
+        ledger.commit()?;
+
+        let uncounted = self.count_restore(now).err();
+        pkg.store.finish(Role::Ledger, file)?;
+        Ok(Restored {
+            as_of,
+            next_seq: u64::from(seq_floor) + 1,
+            next_list: number_floor + 1,
+            merged,
+            open_warrants,
+            uncounted,
+        })
+    }
+
+    /// Adds a line with the time to the tally.
+    fn count_restore(&self, now: Timestamp) -> Result<()> {
+        let earlier = files::read_text(&self.tally, files::SMALL).unwrap_or_default();
+        NewFile::create(&self.tally, Access::Public, true)?
+            .finish(format!("{}{now}\n", *earlier).as_bytes())
+    }
+}
+
+/// Records what a published list revokes and the backup does not. Gives the number of such entries.
+fn merge(ledger: &mut Ledger<'_>, list: &RevocationList) -> Result<usize> {
+    if ledger.state.last_list.is_some_and(|(number, _)| number >= list.number) {
+        return Ok(0);
+    }
+    let known = revoke::revoked(ledger)?;
+    let mut events = Vec::new();
+    for entry in &list.revoked.cells {
+        let first = known.cells.partition_point(|known| known.cell < entry.cell);
+        let mut same_cell =
+            known.cells[first..].iter().take_while(|known| known.cell == entry.cell);
+        if !same_cell.any(|known| {
+            known.through_seq >= entry.through_seq
+                && known.since <= entry.since
+                && known.barred >= entry.barred
+        }) {
+            let cause = if entry.barred { Cause::Barred } else { Cause::Listed };
+            events.push(Event::Revoke {
+                cell: entry.cell,
+                through_seq: entry.through_seq,
+                since: entry.since,
+                cause,
+                warrant: None,
+            });
+        }
+    }
+    let keys = list.revoked.keys.iter().filter(|entry| !known.keys.contains(entry));
+    events.extend(keys.map(|entry| Event::Retire { key_id: entry.key_id, since: entry.since }));
+    let endorsements =
+        list.revoked.endorsements.iter().filter(|entry| !known.endorsements.contains(entry));
+    events.extend(endorsements.map(|entry| Event::Withdraw {
+        partner: entry.partner,
+        through_serial: entry.through_serial,
+        since: entry.since,
+    }));
+    events.iter().try_for_each(|event| ledger.append(event).map(drop))?;
+    Ok(events.len())
+}

@@ -1,0 +1,258 @@
+//! Issuing cell keys. A number is spent on disk before its key is made.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::cells::Cell;
+use super::event::{Cause, Event};
+use super::ledger::Ledger;
+use super::policy::{DEFAULT_LIFETIME, Policy};
+use super::{State, Unlocked};
+use crate::Timestamp;
+use crate::e2ibs::MasterKey;
+use crate::error::{Error, Result};
+use crate::sib1::block::KeyName;
+use crate::sib1::keyfile::{Issued, KeyRequest, Response};
+use crate::sib1::sign::DEFAULT_WINDOW;
+use crate::sib1::{CellId, CellKey, Issuer, SignOptions};
+use crate::values::Span;
+
+/// How far `--seq` may skip, so that a slip cannot use up a cell's numbers.
+const MAX_SKIP: u32 = 1000;
+
+/// A wish for one key.
+#[derive(Clone)]
+pub(crate) struct Order {
+    pub cell: CellId,
+    /// If `None`, ten minutes or as much of that as is allowed.
+    pub lifetime: Option<Duration>,
+    /// When the key's life starts, if not now: the time of a frame in a capture.
+    pub start: Option<Timestamp>,
+    pub seq: Option<u32>,
+    /// Whether the cell's earlier keys are revoked.
+    pub replace: bool,
+    pub warrant: Option<String>,
+    pub request: Option<KeyRequest>,
+    pub defaults: SignOptions,
+}
+
+impl Order {
+    pub fn new(cell: CellId) -> Self {
+        Self {
+            cell,
+            lifetime: None,
+            start: None,
+            seq: None,
+            replace: false,
+            warrant: None,
+            request: None,
+            defaults: SignOptions::default(),
+        }
+    }
+}
+
+/// The right to make one key. It is used once, and only after the commit that records it.
+struct Ticket(KeyName);
+
+/// The outcome of some orders.
+pub(crate) struct Batch {
+    /// For each order, its key or its refusal.
+    pub keys: Vec<Result<Issued>>,
+    /// How far the clock is behind the ledger's last record.
+    pub clock_behind: Duration,
+    /// What a key's life was cut short by, if any was.
+    pub cut_short_by: Option<&'static str>,
+}
+
+impl Unlocked {
+    /// Issues a batch under one commit. A refusal concerns its own order alone.
+    pub fn issue(&mut self, orders: &[Order], policy: &Policy, now: Timestamp) -> Result<Batch> {
+        let mut ledger = self.begin(now)?;
+        let mut batch = Batch {
+            keys: Vec::new(),
+            clock_behind: ledger.head.time.since(now),
+            cut_short_by: None,
+        };
+        let mut tickets = Vec::with_capacity(orders.len());
+        for order in orders {
+            let cell = ledger.cell(order.cell)?;
+            tickets.push(match decide(&ledger, &cell, order, policy) {
+                Ok((name, cut_short_by)) => {
+                    batch.cut_short_by = batch.cut_short_by.or(cut_short_by);
+                    Ok(record(&mut ledger, &cell, order, name)?)
+                }
+                Err(refusal) => Err(refusal),
+            });
+        }
+        let key_ids: std::collections::BTreeSet<_> =
+            tickets.iter().flatten().map(|ticket| ticket.0.key_id).collect();
+        let unready = key_ids.into_iter().filter(|id| !self.masters.contains_key(id));
+        let masters: Vec<_> =
+            unready.map(|id| Ok((id, self.master(&ledger.state, id)?))).collect::<Result<_>>()?;
+        let issuer = Arc::new(Issuer {
+            fingerprint: self.secrets.authority().public().fingerprint(),
+            plmns: ledger.state.plmns.clone(),
+        });
+        ledger.commit()?;
+
+        self.masters.extend(masters);
+        batch.keys = tickets
+            .into_iter()
+            .zip(orders)
+            .map(|(ticket, order)| Ok(self.extract(ticket?, order, &issuer)))
+            .collect();
+        Ok(batch)
+    }
+
+    fn master(&self, state: &State, key_id: u8) -> Result<MasterKey> {
+        let public = self
+            .public_keys(state)?
+            .into_iter()
+            .find(|key| key.id == key_id)
+            .expect("the state chose one of its own keys");
+        let fresh =
+            self.secrets.master(key_id).is_err().then(|| self.current_secrets()).transpose()?;
+        Ok(MasterKey::with_params(
+            fresh.as_ref().unwrap_or(&self.secrets).master(key_id)?,
+            public.params,
+        ))
+    }
+
+    fn extract(&self, Ticket(name): Ticket, order: &Order, issuer: &Arc<Issuer>) -> Issued {
+        let (master, issuer, defaults) =
+            (&self.masters[&name.key_id], Arc::clone(issuer), order.defaults);
+        match &order.request {
+            None => Issued::Key(CellKey {
+                name,
+                issuer,
+                defaults,
+                secret: master.extract(&name.encode()),
+            }),
+            Some(request) => {
+                let partial = master.extract_partial(&name.encode(), &request.point);
+                Issued::Response(Response {
+                    name,
+                    issuer,
+                    defaults,
+                    params: *master.params().digest(),
+                    request: request.point.encode(),
+                    partial,
+                })
+            }
+        }
+    }
+}
+
+fn record(ledger: &mut Ledger<'_>, cell: &Cell, order: &Order, name: KeyName) -> Result<Ticket> {
+    let (warrant, through_seq) = (order.warrant.clone(), ledger.last_seq(cell));
+    if order.replace && through_seq > 0 {
+        ledger.append(&Event::Revoke {
+            cell: name.cell,
+            through_seq,
+            since: ledger.now,
+            cause: Cause::Replaced,
+            warrant: warrant.clone(),
+        })?;
+    }
+    let request = order.request.map(|request| request.fingerprint());
+    ledger.append(&Event::Key {
+        cell: name.cell,
+        seq: name.seq,
+        expiry: name.expires(),
+        key_id: name.key_id,
+        request,
+        warrant,
+    })?;
+    Ok(Ticket(name))
+}
+
+/// The key that an order gets and what cut its life short, or why it gets none.
+fn decide(
+    ledger: &Ledger<'_>,
+    cell: &Cell,
+    order: &Order,
+    policy: &Policy,
+) -> Result<(KeyName, Option<&'static str>)> {
+    let id = order.cell;
+    if let Some(request) = order.request.filter(|request| request.cell != id) {
+        return Err(Error::refused(format!(
+            "request {} is for cell {}, not {id}",
+            request.fingerprint(),
+            request.cell
+        ))
+        .hint("whoever made the request would get the key; find out where it came from"));
+    }
+    if !policy.allows(id) {
+        return Err(Error::refused(format!("cell {id} is not among the policy's cells"))
+            .hint("add it to `cells` in the config's [policy]"));
+    }
+    if cell.barred {
+        return Err(Error::refused(format!("cell {id} is revoked"))
+            .hint(format!("`fgauth pkg reinstate --cell {id}` lets it have keys again")));
+    }
+    let warrant = ledger.state.warrant_for(id, cell, order.warrant.as_deref(), ledger.now)?;
+    let limits = [
+        Some((
+            policy.max_lifetime.0,
+            "the policy",
+            "raise `max-lifetime` in the config's [policy]",
+        )),
+        warrant
+            .map(|warrant| (warrant.max_lifetime.0, "the warrant", "ask for less with --lifetime")),
+    ];
+    let (longest, whose, hint) =
+        limits.into_iter().flatten().min().expect("the policy always has a limit");
+    let lifetime = order.lifetime.unwrap_or(DEFAULT_LIFETIME.min(longest));
+    if lifetime > longest {
+        return Err(Error::refused(format!(
+            "a key life of {} is over the {} that {whose} allows",
+            Span(lifetime),
+            Span(longest)
+        ))
+        .hint(hint));
+    }
+
+    let start = order.start.unwrap_or(ledger.now);
+    let pkg_key = ledger.state.issuing_key(start.max(ledger.now))?;
+    let ends = [
+        Some((start + lifetime, None)),
+        Some((pkg_key.expiry, Some("its PKG key"))),
+        warrant.map(|warrant| (warrant.until, Some("its warrant"))),
+    ];
+    let (expiry, cut_short_by) = ends
+        .into_iter()
+        .flatten()
+        .map(|(end, cause)| (end.whole_secs(), cause))
+        .min()
+        .expect("a key always has an end");
+    let expiry = u32::try_from(expiry.secs()).ok().filter(|_| expiry >= start + order.defaults.window.unwrap_or(DEFAULT_WINDOW)).ok_or_else(|| {
+        Error::refused(format!(
+            "a key for {start} would expire at {expiry}, before the window of its first signature ends"
+        ))
+    })?;
+    Ok((
+        KeyName {
+            key_id: pkg_key.key_id,
+            cell: id,
+            expiry,
+            seq: next_seq(id, ledger.last_seq(cell), order.seq)?,
+        },
+        cut_short_by,
+    ))
+}
+
+fn next_seq(cell: CellId, last: u32, asked: Option<u32>) -> Result<u32> {
+    let next = last.checked_add(1).ok_or_else(|| {
+        Error::refused(format!("cell {cell} has used its last sequence number, {last}"))
+            .hint("give the cell a new identity, or set up a new PKG")
+    })?;
+    let allowed = next..=next.saturating_add(MAX_SKIP);
+    match asked {
+        Some(seq) if !allowed.contains(&seq) => {
+            let why = if seq < next { "numbers never go back" } else { "that skips too far" };
+            Err(Error::refused(format!("cell {cell} cannot have sequence number {seq}: {why}"))
+                .hint(format!("leave --seq out, or choose from {next} to {}", allowed.end())))
+        }
+        asked => Ok(asked.unwrap_or(next)),
+    }
+}

@@ -1,0 +1,136 @@
+//! An operator's private key generator: one SQLite file with its sealed secrets and its ledger.
+//!
+//! Every change is one transaction, and is on disk before its result is handed out. A crash can
+//! waste a number, but cannot reuse one or leave a change half made. Time arrives as an argument.
+
+mod archive;
+mod audit;
+mod backup;
+mod cells;
+mod event;
+mod issue;
+mod keys;
+mod ledger;
+mod policy;
+mod revoke;
+mod roaming;
+mod state;
+mod store;
+#[cfg(test)]
+mod tests;
+mod vault;
+mod warrant;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub(crate) use self::archive::read_archive;
+pub(crate) use self::backup::Backup;
+pub(crate) use self::event::{Cause, Event, Warrant};
+pub(crate) use self::issue::{Batch, Order};
+pub(crate) use self::keys::{KeyPlan, Setup};
+use self::ledger::Ledger;
+pub(crate) use self::ledger::Record;
+pub(crate) use self::policy::{Lifetime, Policy};
+pub(crate) use self::state::State;
+use self::store::Store;
+pub(crate) use self::vault::Passphrase;
+use self::vault::{Seal, Secrets};
+use crate::Timestamp;
+use crate::e2ibs::MasterKey;
+use crate::error::Result;
+use crate::secret::MacKey;
+use crate::sib1::Anchor;
+
+/// A PKG whose secrets are still sealed. What it says is not checked against the ledger's chain.
+pub(crate) struct Pkg {
+    store: Store,
+}
+
+/// What `pkg show` prints.
+pub(crate) struct Overview {
+    pub state: State,
+    pub anchor: Anchor,
+    pub sealed: bool,
+    pub cells: u64,
+    pub barred_cells: u64,
+    pub records: u64,
+}
+
+impl Pkg {
+    pub fn open(dir: &Path) -> Result<Self> {
+        Ok(Self { store: Store::open_pkg(dir)? })
+    }
+
+    /// Whether it takes a passphrase to unlock.
+    pub fn is_sealed(&self) -> Result<bool> {
+        vault::is_sealed(&self.store.blob(store::VAULT)?)
+    }
+
+    /// The anchor with every PKG key, or with only those that a card needs.
+    pub fn anchor(&self, for_card: bool) -> Result<Anchor> {
+        self.store.anchor(if for_card { store::CARD_ANCHOR } else { store::ANCHOR })
+    }
+
+    pub fn overview(&self) -> Result<Overview> {
+        let _snapshot = self.store.read()?;
+        let count = |query| self.store.number(query);
+        Ok(Overview {
+            state: State::load(&self.store, None)?,
+            anchor: self.anchor(false)?,
+            sealed: self.is_sealed()?,
+            cells: count("SELECT count(*) FROM cells")?,
+            barred_cells: count("SELECT count(*) FROM cells WHERE barred")?,
+            records: count("SELECT coalesce(max(n), 0) FROM records")?,
+        })
+    }
+
+    /// Hands `visit` each record in the ledger, in order.
+    pub fn log(&self, visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
+        ledger::all_records(&self.store, visit)
+    }
+
+    pub fn unlock(self, passphrase: Option<&Passphrase>) -> Result<Unlocked> {
+        let vault = self.store.blob(store::VAULT)?;
+        let seal = Seal::of(&vault, passphrase)?;
+        Ok(Unlocked::new(self.store, seal.open(&vault)?, seal))
+    }
+}
+
+/// A PKG with its secrets at hand.
+pub(crate) struct Unlocked {
+    store: Store,
+    seal: Seal,
+    secrets: Secrets,
+    chain: MacKey,
+    /// By key id, each made ready on first use.
+    masters: BTreeMap<u8, MasterKey>,
+}
+
+impl Unlocked {
+    fn new(store: Store, secrets: Secrets, seal: Seal) -> Self {
+        Self { store, seal, chain: secrets.chain_key(), secrets, masters: BTreeMap::new() }
+    }
+
+    /// Starts a change, after any other process's has ended.
+    fn begin(&self, now: Timestamp) -> Result<Ledger<'_>> {
+        Ledger::begin(&self.store, &self.chain, now)
+    }
+
+    /// The secrets as they are on disk now, since another process may have rotated.
+    fn current_secrets(&self) -> Result<Secrets> {
+        self.seal.reopen(&self.store.blob(store::VAULT)?)
+    }
+
+    /// Puts the secrets under another passphrase, or under none.
+    pub fn reseal(&mut self, passphrase: Option<&Passphrase>, now: Timestamp) -> Result<()> {
+        let seal = Seal::new(passphrase)?;
+        let mut ledger = self.begin(now)?;
+        self.store.put_blob(store::VAULT, &seal.close(&self.current_secrets()?))?;
+        ledger.append(&Event::Reseal { sealed: passphrase.is_some() })?;
+        ledger.commit()?;
+        self.seal = seal;
+        // Until then, the old vault lives on in the main file.
+        self.store.checkpoint()
+    }
+}

@@ -1,0 +1,84 @@
+//! Revoking cells, and the signed list of all that is revoked.
+
+use super::Unlocked;
+use super::event::{Cause, Event};
+use super::ledger::Ledger;
+use crate::Timestamp;
+use crate::error::{Error, Result};
+use crate::sib1::CellId;
+use crate::sib1::trust::{RetiredKey, RevocationList, Revoked, RevokedCell};
+
+impl Unlocked {
+    /// Kills every key that the cells have had, from `since` on, and bars them from new ones.
+    pub fn revoke(&self, cells: &[CellId], since: Timestamp, now: Timestamp) -> Result<Vec<Event>> {
+        let mut ledger = self.begin(now)?;
+        let mut events = Vec::new();
+        for &cell in cells {
+            let event = Event::Revoke {
+                cell,
+                through_seq: ledger.last_seq(&ledger.cell(cell)?),
+                since,
+                cause: Cause::Barred,
+                warrant: None,
+            };
+            ledger.append(&event)?;
+            events.push(event);
+        }
+        ledger.commit().map(|()| events)
+    }
+
+    /// Lets revoked cells have keys again, or releases cells from a warrant that is over. Keys
+    /// that were revoked stay so.
+    pub fn reinstate(&self, cells: &[CellId], now: Timestamp) -> Result<()> {
+        let mut ledger = self.begin(now)?;
+        for &id in cells {
+            let cell = ledger.cell(id)?;
+            match &cell.warrant {
+                _ if cell.barred => {}
+                Some(warrant) if !ledger.state.is_open(warrant, now) => {}
+                Some(warrant) => {
+                    return Err(Error::refused(format!(
+                        "cell {id} is under warrant {warrant}, which is still open"
+                    ))
+                    .hint("end it first with `fgauth pkg warrant end`"));
+                }
+                None => {
+                    return Err(Error::refused(format!("cell {id} is not revoked"))
+                        .hint("check the cell identity with `fgauth pkg log`"));
+                }
+            }
+            ledger.append(&Event::Reinstate { cell: id })?;
+        }
+        ledger.commit()
+    }
+
+    /// Signs the next revocation list.
+    pub fn revocations(&self, next_update: Timestamp, now: Timestamp) -> Result<RevocationList> {
+        let mut ledger = self.begin(now)?;
+        let (number, revoked) = (ledger.state.last_list_number() + 1, revoked(&ledger)?);
+        ledger.append(&Event::Revocations { number, next_update, entries: revoked.count() })?;
+        let issued = ledger.now;
+        ledger.commit()?;
+        Ok(RevocationList::sign(&self.secrets.authority(), number, issued, next_update, revoked))
+    }
+}
+
+/// All that was ever revoked. Nothing drops off, so that an old capture is judged the same by
+/// every later list.
+pub(super) fn revoked(ledger: &Ledger<'_>) -> Result<Revoked> {
+    let mut cells = Vec::new();
+    ledger.events("kind = 'revoke'", |event| {
+        if let Event::Revoke { cell, through_seq, since, .. } = event {
+            cells.push(RevokedCell { cell, through_seq, since, barred: false });
+        }
+    })?;
+    // An entry adds nothing to one that starts no later and reaches as far.
+    cells.sort_by_key(|entry| (entry.cell, entry.since, std::cmp::Reverse(entry.through_seq)));
+    cells.dedup_by(|later, kept| later.cell == kept.cell && later.through_seq <= kept.through_seq);
+    for entry in &mut cells {
+        entry.barred = ledger.cell(entry.cell)?.barred;
+    }
+    let keys =
+        ledger.state.retired.iter().map(|(&key_id, &since)| RetiredKey { key_id, since }).collect();
+    Ok(Revoked { cells, keys, endorsements: ledger.state.withdrawals.clone() })
+}

@@ -1,0 +1,233 @@
+//! The SQLite file: its schema, its version, and how it is opened and made.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use zeroize::Zeroizing;
+
+use crate::error::{Error, Result};
+use crate::files::{self, Access, NewFile};
+use crate::sib1::Anchor;
+
+pub(super) const FILE_NAME: &str = "ledger.sqlite";
+const VERSION: u32 = 1;
+/// How long to wait for another process's change, which may be the archiving of a long ledger.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+/// The names in the `blobs` table.
+pub(super) const VAULT: &str = "vault";
+pub(super) const ANCHOR: &str = "anchor";
+pub(super) const CARD_ANCHOR: &str = "card-anchor";
+
+pub(super) const RECORDS_SCHEMA: &str = "
+    CREATE TABLE records (n INTEGER PRIMARY KEY, time INTEGER NOT NULL, kind TEXT NOT NULL,
+        body TEXT NOT NULL, prev BLOB NOT NULL, mac BLOB NOT NULL) STRICT;";
+
+/// Nearly every record is a key, so the index that finds the others leaves keys out.
+pub(super) const LEDGER_SCHEMA: &str = "
+    CREATE INDEX events ON records (kind, n) WHERE kind != 'key';
+    CREATE TABLE head (id INTEGER PRIMARY KEY, n INTEGER NOT NULL, time INTEGER NOT NULL,
+        mac BLOB NOT NULL, tag BLOB NOT NULL) STRICT;
+    CREATE TABLE cells (cell INTEGER PRIMARY KEY, last_seq INTEGER NOT NULL, barred INTEGER NOT NULL,
+        in_service INTEGER NOT NULL, warrant TEXT, tag BLOB NOT NULL) STRICT;
+    CREATE TABLE blobs (name TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;";
+
+/// What a file is for, as its SQLite application id. A backup has its own, so that it cannot be
+/// put to work by copying it, which would issue numbers a second time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
+pub(super) enum Role {
+    Ledger = u32::from_be_bytes(*b"fgaL"),
+    Backup = u32::from_be_bytes(*b"fgaB"),
+    Archive = u32::from_be_bytes(*b"fgaA"),
+}
+
+impl Role {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Ledger => "a PKG's ledger",
+            Self::Backup => "a backup from `pkg backup`",
+            Self::Archive => "an archive from `pkg archive`",
+        }
+    }
+}
+
+pub(super) const RESTORE: &str = "run `fgauth pkg check`; if the file is damaged, `fgauth pkg restore` a backup into a new directory";
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        let hint = match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+                "the change was not made; check the disk and its free space, then run it again"
+            }
+            Some(ErrorCode::DatabaseBusy) => {
+                "another process has held it for a long time; run it again"
+            }
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+                "check that you may write to the PKG's directory and files"
+            }
+            _ => RESTORE,
+        };
+        Self::input(format!("the PKG's database failed: {error}")).hint(hint)
+    }
+}
+
+pub(super) struct Store {
+    pub db: Connection,
+}
+
+impl Store {
+    pub fn open_pkg(dir: &Path) -> Result<Self> {
+        let path = dir.join(FILE_NAME);
+        if let Err(cause) = path.metadata() {
+            return Err(match cause.kind() {
+                std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory => {
+                    Error::input(format!("{} is not a PKG directory", dir.display()))
+                        .hint("check --pkg, or make one with `fgauth pkg setup`")
+                }
+                _ => Error::io("read", &path, &cause),
+            });
+        }
+        Self::open(&path, &[Role::Ledger])
+    }
+
+    /// Opens a file that has one of `roles`.
+    pub fn open(path: &Path, roles: &[Role]) -> Result<Self> {
+        drop(files::open(path)?);
+        let wanted = roles[0].noun();
+        let wrong = |found: Option<Role>| match found {
+            Some(found) => {
+                Error::input(format!("{} is {}, not {wanted}", path.display(), found.noun()))
+            }
+            None => Error::input(format!("{} is not {wanted}", path.display())),
+        };
+        let store = Self::connect(path).map_err(|error| match error.sqlite_error_code() {
+            Some(ErrorCode::NotADatabase) => wrong(None).hint("check the path"),
+            _ => error.into(),
+        })?;
+        let id = store.number("PRAGMA application_id")?;
+        match [Role::Ledger, Role::Backup, Role::Archive]
+            .into_iter()
+            .find(|role| *role as u64 == id)
+        {
+            Some(role) if roles.contains(&role) => {}
+            Some(Role::Backup) => {
+                return Err(
+                    wrong(Some(Role::Backup)).hint("`fgauth pkg restore` puts a backup to work")
+                );
+            }
+            found => return Err(wrong(found).hint("check the path")),
+        }
+        match store.number("PRAGMA user_version")? {
+            version if version == u64::from(VERSION) => Ok(store),
+            version => Err(Error::input(format!(
+                "{} has format version {version}, and this fgauth reads up to {VERSION}",
+                path.display()
+            ))
+            .hint("use a newer fgauth")),
+        }
+    }
+
+    fn connect(path: &Path) -> rusqlite::Result<Self> {
+        let db = Connection::open_with_flags(
+            literal(path),
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+        )?;
+        db.busy_timeout(PATIENCE)?;
+        db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;")?;
+        Ok(Self { db })
+    }
+
+    /// Opens the draft of `file`, to be filled and then [`Self::finish`]ed.
+    pub fn draft(file: &NewFile) -> Result<Self> {
+        let store = Self::connect(draft_path(file)?)?;
+        // A draft that is not finished is thrown away, so it needs no journal.
+        store.db.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")?;
+        Ok(store)
+    }
+
+    /// Marks the draft of `file` with its role, closes it, and gives it its name.
+    pub fn finish(self, role: Role, file: NewFile) -> Result<()> {
+        self.db.pragma_update(None, "application_id", role as u32)?;
+        self.db.pragma_update(None, "user_version", VERSION)?;
+        if role == Role::Ledger {
+            // So that a backup or an audit never holds up the issue of keys.
+            self.db.pragma_update(None, "journal_mode", "WAL")?;
+        }
+        self.db.close().map_err(|(_, error)| error)?;
+        file.commit()
+    }
+
+    /// Copies a consistent snapshot into the draft of `file`, and opens that.
+    pub fn copy_to(&self, file: &NewFile) -> Result<Self> {
+        let path = literal(draft_path(file)?);
+        self.db.execute("VACUUM INTO CAST(? AS TEXT)", [path.as_os_str().as_encoded_bytes()])?;
+        Self::draft(file)
+    }
+
+    /// Holds one view of the file until it is dropped.
+    pub fn read(&self) -> Result<Transaction<'_>> {
+        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Deferred)?)
+    }
+
+    /// Takes the write lock. Dropping it undoes the change.
+    pub fn write(&self) -> Result<Transaction<'_>> {
+        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?)
+    }
+
+    /// Moves the write-ahead log into the main file, and empties it.
+    pub fn checkpoint(&self) -> Result<()> {
+        self.number("PRAGMA wal_checkpoint(TRUNCATE)").map(drop)
+    }
+
+    pub fn number(&self, query: &str) -> Result<u64> {
+        Ok(self.db.query_row(query, [], |row| row.get::<_, i64>(0))? as u64)
+    }
+
+    pub fn blob(&self, name: &str) -> Result<Zeroizing<Vec<u8>>> {
+        Ok(Zeroizing::new(self.db.query_row(
+            "SELECT content FROM blobs WHERE name = ?",
+            [name],
+            |row| row.get(0),
+        )?))
+    }
+
+    pub fn put_blob(&self, name: &str, content: &[u8]) -> Result<()> {
+        self.db.execute("INSERT OR REPLACE INTO blobs VALUES (?, ?)", (name, content))?;
+        Ok(())
+    }
+
+    pub fn anchor(&self, name: &str) -> Result<Anchor> {
+        Anchor::parse(&self.blob(name)?)
+            .map_err(|error| error.about("the PKG's own anchor").hint(RESTORE))
+    }
+}
+
+/// A path that SQLite cannot mistake for a `file:` URI or for `:memory:`.
+fn literal(path: &Path) -> PathBuf {
+    Path::new(".").join(path)
+}
+
+fn draft_path(file: &NewFile) -> Result<&Path> {
+    file.draft_path().ok_or(
+        Error::input("a database cannot be written to a pipe or a device").hint("name a file"),
+    )
+}
+
+/// No flag replaces a PKG, since its keys would be lost.
+pub(super) fn check_vacant(dir: &Path) -> Result<()> {
+    // A log left behind by a deleted ledger would be replayed into the new one.
+    if [FILE_NAME, &format!("{FILE_NAME}-wal")].iter().any(|name| dir.join(name).exists()) {
+        return Err(Error::input(format!("{} already holds a PKG", dir.display()))
+            .hint("choose another directory; a PKG is never replaced"));
+    }
+    Ok(())
+}
+
+/// The ledger file of a new PKG in `dir`.
+pub(super) fn new_ledger(dir: &Path) -> Result<NewFile> {
+    check_vacant(dir)?;
+    files::create_dir(dir, Access::Secret)?;
+    NewFile::create(&dir.join(FILE_NAME), Access::Secret, false)
+}
