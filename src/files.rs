@@ -55,6 +55,36 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<Zeroizing<String>> {
     crate::text::decode(&read(path, limit)?).map_err(|error| error.about(path.display()))
 }
 
+/// The regular files in a directory, by name, without the hidden ones, among which are our drafts.
+pub(crate) fn list(dir: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(dir)
+        .and_then(Iterator::collect::<io::Result<Vec<_>>>)
+        .map_err(|cause| Error::io("read", dir, &cause))?;
+    let visible =
+        entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths: Vec<_> = visible.map(fs::DirEntry::path).filter(|path| path.is_file()).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+/// Fails if two of the paths name one file, which need not exist yet. Devices may be shared.
+pub(crate) fn check_distinct<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let resolved = |path: &Path| {
+        path.canonicalize()
+            .ok()
+            .or_else(|| Some(parent(path).canonicalize().ok()?.join(path.file_name()?)))
+    };
+    let mut seen = std::collections::HashSet::new();
+    let twice = paths
+        .into_iter()
+        .filter(|path| path.is_file() || !path.exists())
+        .find(|path| resolved(path).is_some_and(|path| !seen.insert(path)));
+    twice.map_or(Ok(()), |path| {
+        Err(Error::input(format!("{} is named for two purposes", path.display()))
+            .hint("give each its own file"))
+    })
+}
+
 /// Who may read a new file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {

@@ -48,6 +48,13 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(escape).collect::<String>().into()
 }
 
+/// `text` as it has to stand in HTML, in an element or an attribute.
+pub(crate) fn html_escaped(text: &str) -> String {
+    [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")]
+        .iter()
+        .fold(printable(text).into(), |text: String, (from, to)| text.replace(*from, to))
+}
+
 /// The candidate that `name` is most likely a slip for.
 pub(crate) fn nearest<'a>(
     name: &str,

@@ -50,6 +50,16 @@ pub(super) fn open(path: &Path) -> Result<Source> {
     Ok(Source::live(stream, move || readable(&file, &Timespec::default())))
 }
 
+/// The size of an input that is a file on disk. Any other may be live.
+pub(super) fn stored_size(path: &Path) -> Option<u64> {
+    let metadata = if crate::files::is_stdio(path) {
+        crate::files::open(path).ok()?.metadata()
+    } else {
+        path.metadata()
+    };
+    metadata.ok().filter(std::fs::Metadata::is_file).map(|metadata| metadata.len())
+}
+
 /// A capture in any format that we read.
 pub(super) fn open_capture(path: &Path) -> Result<Reader> {
     Reader::new(open(path)?).map_err(|error| error.about(name(path)))

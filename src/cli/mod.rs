@@ -1,11 +1,17 @@
 //! The command line. It alone prints, exits and reads the clock.
 
 mod config;
+mod demo;
+mod destination;
 mod input;
 mod interrupt;
+mod key;
 mod meta;
 mod output;
+mod pkg;
+mod sib1;
 mod table;
+mod unlock;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -23,7 +29,7 @@ use crate::values::ParseError;
 /// fgauth runs an operator's private key generator (PKG), issues short-lived cell keys, and signs
 /// and verifies the SIB1 broadcast in captures.
 #[derive(Parser)]
-#[command(name = "fgauth", version, after_help = "Example:\n  fgauth config show")]
+#[command(name = "fgauth", version, after_help = "Example:\n  fgauth demo")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -53,6 +59,18 @@ struct Global {
 
 #[derive(Subcommand)]
 enum Command {
+    /// See it work: make a PKG, sign a small capture, attack it and verify it
+    #[command(after_help = "Examples:\n  fgauth demo\n  fgauth demo --keep demo")]
+    Demo(demo::Demo),
+    /// Run the operator's private key generator
+    #[command(subcommand)]
+    Pkg(pkg::Command),
+    /// Issue, request and look at cell keys
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Sign, verify and inspect SIB1 in captures
+    #[command(subcommand)]
+    Sib1(sib1::Command),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -66,6 +84,10 @@ struct Context {
 impl Command {
     fn run(self, context: &mut Context) -> Result<()> {
         match self {
+            Self::Demo(demo) => demo.run(context),
+            Self::Pkg(command) => command.run(context),
+            Self::Key(command) => command.run(context),
+            Self::Sib1(command) => command.run(context),
             Self::Meta(command) => command.run(context),
         }
     }
@@ -93,7 +115,20 @@ fn now() -> Timestamp {
 
 /// A time as RFC 3339, Unix seconds or `now`.
 fn parse_time(text: &str) -> std::result::Result<Timestamp, ParseError> {
-    if text.trim().eq_ignore_ascii_case("now") { Ok(now()) } else { text.parse() }
+    if text.trim().eq_ignore_ascii_case("now") { Ok(now().whole_millis()) } else { text.parse() }
+}
+
+/// A time, or a duration that counts from now.
+fn parse_deadline(text: &str) -> std::result::Result<Timestamp, ParseError> {
+    parse_time(text).or_else(|error| {
+        crate::values::parse_duration(text).map(|span| now().whole_secs() + span).map_err(|_| error)
+    })
+}
+
+/// Reads a file of ours with `parse`, and names the file if that fails.
+fn load<T>(path: &std::path::Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    parse(&crate::files::read(path, crate::files::LARGE)?)
+        .map_err(|error| error.about(input::name(path)))
 }
 
 /// Runs the command that the process was started with.

@@ -151,6 +151,12 @@ impl Output {
         self.count_warning();
     }
 
+    /// Says that an input held nothing to check, which is never to be taken for a pass.
+    pub fn nothing_to_check(&mut self, text: impl Display) {
+        self.remark(DOUBTFUL, "nothing to check", text);
+        self.raise(Status::NothingToCheck);
+    }
+
     /// Counts a result, such as a finding, as a warning.
     pub fn count_warning(&mut self) {
         if self.strict {

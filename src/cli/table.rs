@@ -35,6 +35,11 @@ impl Table {
     }
 }
 
+/// A table cell for a value that may be missing.
+pub(super) fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or("-".into(), |value| value.to_string())
+}
+
 /// Prints one CSV row. A cell that a spreadsheet would run as a formula gets a leading apostrophe.
 pub(super) fn csv_row(
     out: &mut Output,

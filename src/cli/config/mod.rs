@@ -25,7 +25,8 @@ pub(super) struct Section {
     pub check: fn(&Config) -> Result<()>,
 }
 
-const SECTIONS: &[Section] = &[];
+const SECTIONS: &[Section] =
+    &[Section { name: "policy", check: |config| config.policy().map(drop) }];
 
 /// One key of the file.
 pub(super) struct Setting {
@@ -51,6 +52,11 @@ impl Config {
     /// The data table with this dotted name, or the default if the file has none.
     pub fn section<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
         load::section(self, name)
+    }
+
+    /// The limits on what a PKG issues.
+    pub fn policy(&self) -> Result<crate::pkg::Policy> {
+        self.section("policy")
     }
 
     /// A path from the file: relative to the file's directory, or to the home directory after `~/`.

@@ -1,0 +1,136 @@
+//! `key extract`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{ArgGroup, Args};
+
+use super::{KeyRecord, network, parse_window};
+use crate::cli::output::Output;
+use crate::cli::sib1::RadioArgs;
+use crate::cli::unlock::PkgArgs;
+use crate::cli::{Context, load, now};
+use crate::error::{Error, Result};
+use crate::files::{Access, NewFile};
+use crate::pkg::{Batch, Lifetime, Order, Policy};
+use crate::sib1::keyfile::KeyRequest;
+use crate::sib1::{CellId, Fingerprint, SignOptions};
+use crate::values::Span;
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("which").required(true).args(["cell", "cells"])))]
+#[command(group(ArgGroup::new("where").required(true).args(["out", "out_dir"])))]
+#[command(mut_arg("pci", |arg| arg.conflicts_with("cells")), mut_arg("ssb_arfcn", |arg| arg.conflicts_with("cells")))]
+pub(in crate::cli) struct Extract {
+    #[command(flatten)]
+    pub(super) at: PkgArgs,
+    /// The cell, such as 0x0000019b0
+    #[arg(long)]
+    cell: Option<CellId>,
+    /// A table with a column cell, cell_hex or cell_decimal, and optionally profile, pci and ssb_arfcn
+    #[arg(long, value_name = "CSV")]
+    cells: Option<PathBuf>,
+    /// Answer this request from `key request`, so that the PKG never sees the key
+    #[arg(long, value_name = "FILE", conflicts_with = "cells")]
+    request: Option<PathBuf>,
+    /// Refuse the request unless it has this fingerprint
+    #[arg(long, value_name = "HEX", requires = "request")]
+    fingerprint: Option<Fingerprint>,
+    /// Answer each cell's request in this directory
+    #[arg(long, value_name = "DIR", conflicts_with = "cell")]
+    pub(super) requests: Option<PathBuf>,
+    /// The file to write: one key, or a bundle with --cells
+    #[arg(short, long, value_name = "FILE")]
+    pub(super) out: Option<PathBuf>,
+    /// Write one file for each cell here, in place of the cell's older one
+    #[arg(long, value_name = "DIR", conflicts_with = "cell")]
+    pub(super) out_dir: Option<PathBuf>,
+    /// Replace an existing file
+    #[arg(long)]
+    pub(super) force: bool,
+    /// How long the key lasts, up to the policy's max-lifetime [default: 10m]
+    #[arg(long, value_name = "DURATION")]
+    lifetime: Option<Lifetime>,
+    /// The sequence number, which may skip up to 1000 [default: the next]
+    #[arg(long, value_name = "N", conflicts_with = "cells")]
+    seq: Option<u32>,
+    /// Revoke the cell's earlier keys
+    #[arg(long)]
+    pub(super) replace: bool,
+    /// Issue under this warrant
+    #[arg(long, value_name = "REF")]
+    warrant: Option<String>,
+    /// Put this window (Δt) in the key file
+    #[arg(long, value_name = "DURATION", value_parser = parse_window)]
+    window: Option<Duration>,
+    /// Put the window of this profile from the config in the key file
+    #[arg(long, value_name = "NAME", conflicts_with = "window")]
+    profile: Option<String>,
+    #[command(flatten)]
+    radio: RadioArgs,
+}
+
+impl Extract {
+    pub fn run(self, Context { out, config }: &mut Context) -> Result<()> {
+        let policy = config.policy()?;
+        let window =
+            self.profile.as_deref().map(|name| policy.window(name)).transpose()?.or(self.window);
+        let order = |cell| Order {
+            lifetime: self.lifetime.map(|lifetime| lifetime.0),
+            seq: self.seq,
+            replace: self.replace,
+            warrant: self.warrant.clone(),
+            defaults: SignOptions { mib: None, radio: self.radio.get(), window },
+            ..Order::new(cell)
+        };
+        match (self.cell, &self.out, &self.cells) {
+            (Some(cell), Some(path), _) => self.one(out, order(cell), path, &policy),
+            (.., Some(table)) => network::extract(&self, out, table, order, &policy),
+            _ => unreachable!("the parser demands --cell with --out, or --cells"),
+        }
+    }
+
+    fn one(&self, out: &mut Output, mut order: Order, path: &Path, policy: &Policy) -> Result<()> {
+        order.request =
+            self.request.as_deref().map(|path| load(path, KeyRequest::parse)).transpose()?;
+        if let Some((request, expected)) = order
+            .request
+            .zip(self.fingerprint)
+            .filter(|(request, expected)| request.fingerprint() != *expected)
+        {
+            return Err(Error::refused(format!(
+                "the request has fingerprint {}, not {expected}",
+                request.fingerprint()
+            ))
+            .hint("it was swapped or altered on its way; nothing was issued"));
+        }
+        out.writes_file(path);
+        let file = NewFile::create(
+            path,
+            if order.request.is_some() { Access::Public } else { Access::Secret },
+            self.force,
+        )?;
+        let mut batch = self.at.unlock()?.issue(&[order], policy, now())?;
+        let issued = batch.keys.remove(0)?;
+        file.finish(issued.to_file().as_bytes()).map_err(|error| error.hint(SPENT))?;
+        KeyRecord::new(&issued, path).print(out)?;
+        self.remark(out, &batch);
+        Ok(())
+    }
+
+    pub(super) fn remark(&self, out: &mut Output, batch: &Batch) {
+        // Less than this may be two processes that took the lock in the other order.
+        if batch.clock_behind > Duration::from_secs(60) {
+            out.warn(format_args!("the clock is {} behind the ledger's last record; no number is reused, but expiry times may be wrong", Span::rough(batch.clock_behind)));
+        }
+        if let Some(limit) = batch.cut_short_by {
+            out.note(format_args!("a key's life was cut short, since no key outlives {limit}"));
+        }
+        if self.replace {
+            out.note("verifiers refuse the earlier keys from the next list on: run `fgauth pkg revocations`");
+        }
+    }
+}
+
+pub(super) const SPENT: &str =
+    "the sequence number is spent, which does no harm; mend the cause and run it again";

@@ -1,0 +1,112 @@
+//! `fgauth key`.
+
+mod extract;
+mod network;
+mod show;
+mod split;
+
+use std::path::Path;
+use std::time::Duration;
+
+use clap::Subcommand;
+use serde::Serialize;
+
+use super::Context;
+use super::output::Output;
+use crate::Timestamp;
+use crate::error::Result;
+use crate::sib1::keyfile::Issued;
+use crate::sib1::{CellId, Fingerprint};
+use crate::values::{ParseError, Span};
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Issue a key to one cell, or to every cell of a network
+    #[command(after_help = "Examples:
+  fgauth key extract --pkg pkg --cell 0x0000019b0 -o cell.key
+  fgauth key extract --pkg pkg --cell 0x0000019b0 --request cell.request -o cell.response
+  fgauth key extract --pkg pkg --cells cells.csv --out-dir keys --quiet")]
+    Extract(extract::Extract),
+    /// At the base station: ask for a key that the PKG will never see
+    #[command(
+        after_help = "Example:\n  fgauth key request --cell 0x0000019b0 --secret cell.secret -o cell.request"
+    )]
+    Request(split::Request),
+    /// At the base station: turn the PKG's response into the key, and check it
+    #[command(
+        after_help = "Example:\n  fgauth key complete cell.response --secret cell.secret --trust anchor.toml -o cell.key"
+    )]
+    Complete(split::Complete),
+    /// Describe a key, request, response, anchor, endorsement or list, without its secrets
+    #[command(after_help = "Examples:
+  fgauth key show cell.key --trust anchor.toml
+  fgauth key show anchor.toml")]
+    Show(show::Show),
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        match self {
+            Self::Extract(command) => command.run(context),
+            Self::Request(command) => command.run(&mut context.out),
+            Self::Complete(command) => command.run(&mut context.out),
+            Self::Show(command) => command.run(&mut context.out),
+        }
+    }
+}
+
+/// Δt, which the block holds in 16 bits of milliseconds.
+pub(super) fn parse_window(text: &str) -> std::result::Result<Duration, ParseError> {
+    let window = crate::values::parse_duration(text)?;
+    crate::sib1::sign::window_millis(window).map(|_| window)
+}
+
+/// The public side of a key or a response.
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "key")]
+struct KeyRecord {
+    cell: CellId,
+    seq: u32,
+    expiry: Timestamp,
+    key_id: u8,
+    pkg: Fingerprint,
+    window: Option<Span>,
+    pci: Option<u16>,
+    ssb_arfcn: Option<u32>,
+    /// For a response, the request that it answers.
+    request: Option<Fingerprint>,
+    file: String,
+}
+
+impl KeyRecord {
+    fn new(issued: &Issued, file: &Path) -> Self {
+        let (name, defaults) = (issued.name(), issued.defaults());
+        Self {
+            cell: name.cell,
+            seq: name.seq,
+            expiry: name.expires(),
+            key_id: name.key_id,
+            pkg: issued.issuer().fingerprint,
+            window: defaults.window.map(Span),
+            pci: defaults.radio.map(|radio| radio.pci()),
+            ssb_arfcn: defaults.radio.map(|radio| radio.ssb_arfcn()),
+            request: if let Issued::Response(response) = issued {
+                Some(Fingerprint::of_request(name.cell, &response.request))
+            } else {
+                None
+            },
+            file: file.to_string_lossy().into(),
+        }
+    }
+
+    fn print(&self, out: &mut Output) -> Result<()> {
+        let Self { cell, seq, expiry, file, .. } = self;
+        let what = self
+            .request
+            .map_or(String::new(), |request| format!("the response to request {request}: "));
+        out.result(
+            self,
+            format_args!("{what}key {seq} of cell {cell}, until {expiry}, is in {file}"),
+        )
+    }
+}

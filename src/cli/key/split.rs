@@ -1,0 +1,77 @@
+//! `key request` and `key complete`: the base station's side of a key in two halves.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::KeyRecord;
+use crate::cli::destination::Destination;
+use crate::cli::output::Output;
+use crate::cli::{load, now};
+use crate::error::Result;
+use crate::files::{self, Access, NewFile};
+use crate::sib1::keyfile::{Issued, PendingKey, RESPONSES};
+use crate::sib1::{Anchor, CellId};
+
+#[derive(Args)]
+pub(in crate::cli) struct Request {
+    /// This base station's cell
+    #[arg(long)]
+    cell: CellId,
+    /// Where to keep our half of the key until the response comes
+    #[arg(long, value_name = "FILE")]
+    secret: PathBuf,
+    #[command(flatten)]
+    to: Destination,
+}
+
+impl Request {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        files::check_distinct([&self.secret, &self.to.out])?;
+        out.writes_file(&self.secret);
+        let (secret_file, request_file) = (
+            NewFile::create(&self.secret, Access::Secret, self.to.force)?,
+            self.to.create(out, Access::Public)?,
+        );
+        let pending = PendingKey::generate(self.cell);
+        secret_file.finish(pending.to_file().as_bytes())?;
+        request_file.finish(pending.request().to_file().as_bytes())?;
+        let fingerprint = pending.request().fingerprint();
+        let record = json!({"type": "request", "cell": self.cell, "fingerprint": fingerprint, "file": self.to.out.to_string_lossy()});
+        out.result(
+            &record,
+            format_args!("request {fingerprint} of cell {} is in {}", self.cell, self.to.name()),
+        )
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Complete {
+    /// The PKG's response, or a bundle that holds it
+    response: PathBuf,
+    /// The secret that `key request` wrote
+    #[arg(long, value_name = "FILE")]
+    secret: PathBuf,
+    /// The PKG's anchor, to check the key against
+    #[arg(long, value_name = "ANCHOR")]
+    trust: PathBuf,
+    #[command(flatten)]
+    to: Destination,
+}
+
+impl Complete {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let (pending, anchor) =
+            (load(&self.secret, PendingKey::parse)?, load(&self.trust, Anchor::parse)?);
+        let key = load(&self.response, |file| {
+            pending.complete(&Issued::parse(RESPONSES, file)?, &anchor)
+        })?;
+        if key.expiry() <= now() {
+            out.warn(format_args!("the key expired at {}", key.expiry()));
+        }
+        let key = Issued::Key(key);
+        self.to.create(out, Access::Secret)?.finish(key.to_file().as_bytes())?;
+        KeyRecord::new(&key, &self.to.out).print(out)
+    }
+}

@@ -1,0 +1,111 @@
+//! `pkg backup`, `pkg restore` and `pkg archive`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use crate::Timestamp;
+use crate::cli::destination::Destination;
+use crate::cli::output::Output;
+use crate::cli::unlock::PkgArgs;
+use crate::cli::{load, now, parse_time};
+use crate::error::{Error, Result};
+use crate::files::Access;
+use crate::pkg::{Backup, Pkg};
+use crate::sib1::trust::RevocationList;
+use crate::text::{counted, joined};
+
+#[derive(Args)]
+pub(in crate::cli) struct Save {
+    #[command(flatten)]
+    at: PkgArgs,
+    #[command(flatten)]
+    to: Destination,
+}
+
+impl Save {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let pkg = self.at.open()?;
+        pkg.backup(self.to.create(out, Access::Secret)?)?;
+        let sealed = pkg.is_sealed()?;
+        let record =
+            json!({"type": "backup", "file": self.to.out.to_string_lossy(), "sealed": sealed});
+        let secrets = if sealed { "sealed under today's passphrase" } else { "not sealed" };
+        out.result(&record, format_args!("wrote {}, with its secrets {secrets}", self.to.name()))
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Restore {
+    /// The backup, or a copy of a PKG's directory
+    backup: PathBuf,
+    #[command(flatten)]
+    at: PkgArgs,
+    /// The newest list that the PKG published, whose entries are merged
+    #[arg(long, value_name = "LIST")]
+    revocations: Option<PathBuf>,
+    /// Go on without a list. What was revoked after the backup then holds again
+    #[arg(long, conflicts_with = "revocations")]
+    no_revocations: bool,
+}
+
+impl Restore {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        Pkg::check_vacant(&self.at.pkg)?;
+        let backup = Backup::open(&self.backup)?;
+        if self.revocations.is_none() && !self.no_revocations {
+            return Err(Error::input("a backup does not know what was revoked after it was made").hint("pass the newest published list to --revocations, or --no-revocations if there is none"));
+        }
+        let list = self.revocations.map(|path| load(&path, RevocationList::parse)).transpose()?;
+        let passphrase = self.at.passphrase(backup.is_sealed()?)?;
+        let done = backup.restore(&self.at.pkg, passphrase.as_ref(), list.as_ref(), now())?;
+
+        let number = list.map(|list| list.number);
+        let record = json!({"type": "restore", "as_of": done.as_of, "next_seq": done.next_seq, "next_list": done.next_list, "list": number, "merged": done.merged, "open_warrants": done.open_warrants});
+        let merged = number.map_or("no revocation list was merged".into(), |number| {
+            format!("new entries merged from revocation list {number}: {}", done.merged)
+        });
+        out.result(&record, format_args!(
+            "restored {} as it was at {}\nlater numbers are unknown, so sequence numbers jump ahead to {} and lists to {}\n{merged}",
+            self.at.pkg.display(), done.as_of, done.next_seq, done.next_list
+        ))?;
+        out.note("later rotations, warrants, endorsements and reinstatements are lost, as is any revocation that no list has published; the old directory must never issue again");
+        if !done.open_warrants.is_empty() {
+            out.warn(format_args!(
+                "these warrants are open again even if they were ended since: {}",
+                joined(&done.open_warrants, ", ")
+            ));
+        }
+        if let Some(error) = done.uncounted {
+            out.warn(format_args!("{error}; make a new backup now, as another restore from this one could reuse numbers"));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Archive {
+    #[command(flatten)]
+    at: PkgArgs,
+    #[command(flatten)]
+    to: Destination,
+    /// Move only the keys that expired before this time
+    #[arg(long, value_name = "TIME", default_value = "now", value_parser = parse_time)]
+    before: Timestamp,
+}
+
+impl Archive {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let file = self.to.create(out, Access::Secret)?;
+        let keys = self.at.unlock()?.archive(file, self.before, now())?;
+        let record = json!({"type": "archive", "file": (keys > 0).then(|| self.to.out.to_string_lossy()), "keys": keys});
+        match keys {
+            0 => out.result(&record, "no record is old enough, so no archive was written"),
+            _ => out.result(
+                &record,
+                format_args!("moved the records of {} to {}", counted(keys, "key"), self.to.name()),
+            ),
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The commands about the PKG's own keys.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use super::{PUBLISH, distinct, show};
+use crate::Timestamp;
+use crate::cli::destination::Destination;
+use crate::cli::output::Output;
+use crate::cli::unlock::{PkgArgs, new_passphrase};
+use crate::cli::{now, parse_deadline, parse_time};
+use crate::e2ibs::Shape;
+use crate::error::{Error, Result};
+use crate::files::{self, Access};
+use crate::pkg::{self, KeyPlan, Pkg};
+use crate::secret::random;
+use crate::sib1::Plmn;
+use crate::values::{parse_duration, parse_hex_array};
+
+#[derive(Args)]
+struct KeyOptions {
+    /// The number of public points: a power of two from 256 to 65536 [default: 1024, or as before]
+    #[arg(long, value_name = "N")]
+    t: Option<u32>,
+    /// The number of points in each cell key [default: 18, or as before]
+    #[arg(long, value_name = "N")]
+    k: Option<u32>,
+    /// How long the PKG key lasts from its activation
+    #[arg(long, value_name = "DURATION", default_value = "1y", value_parser = parse_duration)]
+    lifetime: Duration,
+}
+
+impl KeyOptions {
+    fn plan(&self, usual: Shape, activation: Option<Timestamp>) -> Result<KeyPlan> {
+        let shape = Shape::new(self.t.unwrap_or(usual.t()), self.k.unwrap_or(usual.k()))
+            .map_err(|why| Error::input(why).hint("change --t or --k"))?;
+        Ok(KeyPlan { msk: random(), shape, activation, lifetime: self.lifetime })
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Setup {
+    #[command(flatten)]
+    at: PkgArgs,
+    /// The networks that the PKG speaks for, such as 001-01
+    #[arg(long, required = true, num_args = 1.., value_delimiter = ',')]
+    plmn: Vec<Plmn>,
+    #[command(flatten)]
+    key: KeyOptions,
+    /// The id of the first PKG key
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    key_id: u8,
+    /// Store the secrets unsealed, so that whoever reads the directory has them
+    #[arg(long, conflicts_with = "passphrase_file")]
+    no_passphrase: bool,
+    /// Take the master secret from FILE, as 64 hex digits. For test networks
+    #[arg(long, value_name = "FILE")]
+    seed_file: Option<PathBuf>,
+}
+
+impl Setup {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        Pkg::check_vacant(&self.at.pkg)?;
+        let mut key = self.key.plan(Shape::default(), None)?;
+        if let Some(path) = &self.seed_file {
+            let unusable = |why| {
+                Error::input(why).about(path.display()).hint("`openssl rand -hex 32` makes a seed")
+            };
+            key.msk = parse_hex_array(&files::read_text(path, files::SMALL)?).map_err(unusable)?;
+        }
+        let passphrase = new_passphrase(
+            self.at.passphrase_file.as_deref(),
+            self.no_passphrase,
+            "pass --passphrase-file, or --no-passphrase for a test network",
+        )?;
+        let setup = pkg::Setup { plmns: distinct(self.plmn), key_id: self.key_id, key };
+        Pkg::setup(&self.at.pkg, &setup, passphrase.as_ref(), now())?;
+        show::Show { at: self.at }.run(out)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Form {
+    /// Text, with every PKG key
+    Toml,
+    /// Compact binary for a card, without expired or retired keys
+    Usim,
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Export {
+    #[command(flatten)]
+    at: PkgArgs,
+    #[command(flatten)]
+    to: Destination,
+    /// The anchor's form
+    #[arg(long, default_value = "toml")]
+    format: Form,
+}
+
+impl Export {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let anchor = self.at.open()?.anchor(self.format == Form::Usim)?;
+        match self.format {
+            Form::Toml => {
+                self.to.create(out, Access::Public)?.finish(anchor.to_text().as_bytes())?
+            }
+            Form::Usim => self.to.create_binary(out)?.finish(&anchor.to_binary())?,
+        }
+        let mut record = show::anchor_record(&anchor);
+        record["file"] = self.to.out.to_string_lossy().into();
+        out.result(
+            &record,
+            format_args!(
+                "wrote the anchor with fingerprint {} to {}",
+                anchor.fingerprint(),
+                self.to.name()
+            ),
+        )
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Rotate {
+    #[command(flatten)]
+    at: PkgArgs,
+    /// When cell keys start to come from it: a time, or a duration from now [default: at once]
+    #[arg(long, value_name = "TIME", value_parser = parse_deadline)]
+    activate: Option<Timestamp>,
+    #[command(flatten)]
+    key: KeyOptions,
+}
+
+impl Rotate {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let usual = self
+            .at
+            .open()?
+            .anchor(false)?
+            .keys
+            .last()
+            .map_or_else(Shape::default, |key| key.params.shape());
+        let plan = self.key.plan(usual, self.activate)?;
+        let key = self.at.unlock()?.rotate(&plan, now())?;
+        let record = json!({"type": "pkg-key", "key_id": key.id, "activation": key.activation, "expiry": key.expiry});
+        out.result(
+            &record,
+            format_args!(
+                "PKG key {} issues from {} and expires at {}",
+                key.id, key.activation, key.expiry
+            ),
+        )?;
+        out.note("verifiers need the new anchor by then: run `fgauth pkg export`");
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Retire {
+    #[command(flatten)]
+    at: PkgArgs,
+    /// The PKG key that has leaked
+    #[arg(long, value_name = "N")]
+    key_id: u8,
+    /// From when signatures under it fail
+    #[arg(long, value_name = "TIME", default_value = "now", value_parser = parse_time)]
+    since: Timestamp,
+}
+
+impl Retire {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let Self { at, key_id, since } = self;
+        let another_in_force = at.unlock()?.retire(key_id, since, now())?;
+        out.result(
+            &pkg::Event::Retire { key_id, since },
+            format_args!("PKG key {key_id} is retired as of {since}"),
+        )?;
+        out.note(PUBLISH);
+        if !another_in_force {
+            out.warn("no PKG key is in force now, so no cell gets a key: run `fgauth pkg rotate`");
+        }
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Reseal {
+    #[command(flatten)]
+    at: PkgArgs,
+    /// Read the new passphrase from FILE, and do not ask for it
+    #[arg(long, value_name = "FILE")]
+    new_passphrase_file: Option<PathBuf>,
+    /// Store the secrets unsealed from now on
+    #[arg(long, conflicts_with = "new_passphrase_file")]
+    no_passphrase: bool,
+}
+
+impl Reseal {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let mut pkg = self.at.unlock()?;
+        let passphrase = new_passphrase(
+            self.new_passphrase_file.as_deref(),
+            self.no_passphrase,
+            "pass --new-passphrase-file",
+        )?;
+        pkg.reseal(passphrase.as_ref(), now())?;
+        let sealed = passphrase.is_some();
+        out.result(
+            &pkg::Event::Reseal { sealed },
+            if sealed {
+                "the PKG is sealed under the new passphrase"
+            } else {
+                "the PKG has no passphrase now"
+            },
+        )?;
+        out.note("earlier backups still open as they did");
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! `fgauth pkg`.
+
+mod audit;
+mod backup;
+mod keys;
+mod revoke;
+mod roaming;
+mod show;
+mod warrant;
+
+use clap::Subcommand;
+
+use super::Context;
+use crate::error::Result;
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Make a new PKG
+    #[command(after_help = "Examples:
+  fgauth pkg setup --pkg pkg --plmn 001-01
+  fgauth pkg setup --pkg lab --plmn 001-01 999-70 --no-passphrase")]
+    Setup(keys::Setup),
+    /// Write the public trust anchor that verifiers need
+    #[command(after_help = "Examples:
+  fgauth pkg export --pkg pkg -o anchor.toml
+  fgauth pkg export --pkg pkg --format usim -o anchor.bin")]
+    Export(keys::Export),
+    /// Print the PKG's fingerprint, networks, keys and partners
+    #[command(after_help = "Example:\n  fgauth pkg show --pkg pkg")]
+    Show(show::Show),
+    /// Kill a cell's keys, and issue it no more
+    #[command(
+        after_help = "Example:\n  fgauth pkg revoke --pkg pkg --cell 0x0000019b0 --since 2026-01-01T09:00:00Z"
+    )]
+    Revoke(revoke::Revoke),
+    /// Let a revoked cell have new keys, or release a cell from a warrant that is over
+    #[command(after_help = "Example:\n  fgauth pkg reinstate --pkg pkg --cell 0x0000019b0")]
+    Reinstate(revoke::Reinstate),
+    /// Write the next signed revocation list
+    #[command(
+        after_help = "Example:\n  fgauth pkg revocations --pkg pkg -o revocations.toml --next-update 6h --force"
+    )]
+    Revocations(revoke::Revocations),
+    /// Add a new PKG key, which is in the anchor at once
+    #[command(after_help = "Example:\n  fgauth pkg rotate --pkg pkg --activate 30d")]
+    Rotate(keys::Rotate),
+    /// Kill a PKG key that has leaked, and every cell key made from it
+    #[command(after_help = "Example:\n  fgauth pkg retire --pkg pkg --key-id 1")]
+    Retire(keys::Retire),
+    /// Vouch for a roaming partner's anchor, or take that back
+    #[command(after_help = "Examples:
+  fgauth pkg endorse --pkg pkg partner.toml --plmn 999-70 --until 1y -o roaming.toml
+  fgauth pkg endorse --pkg pkg partner.toml --withdraw")]
+    Endorse(roaming::Endorse),
+    /// Record, list and end warrants for lawful interception
+    #[command(subcommand)]
+    Warrant(warrant::Command),
+    /// Print the ledger
+    #[command(after_help = "Examples:
+  fgauth pkg log --pkg pkg --cell 0x0000019b0
+  fgauth pkg log --pkg pkg --warrant W-17 --json")]
+    Log(audit::Log),
+    /// Check the ledger's chain, the keys, and how long they last
+    #[command(after_help = "Examples:
+  fgauth pkg check --pkg pkg
+  fgauth pkg check --pkg pkg --expires-within 30d --expiry-only")]
+    Check(audit::Check),
+    /// Seal the PKG's secrets under a new passphrase
+    #[command(
+        after_help = "Example:\n  fgauth pkg passphrase --pkg pkg --passphrase-file old.txt --new-passphrase-file new.txt"
+    )]
+    Passphrase(keys::Reseal),
+    /// Write a consistent copy of the PKG, which stays sealed
+    #[command(after_help = "Example:\n  fgauth pkg backup --pkg pkg -o pkg.backup")]
+    Backup(backup::Save),
+    /// Make a working PKG from a backup, with all numbers moved far ahead
+    #[command(
+        after_help = "Example:\n  fgauth pkg restore pkg.backup --pkg restored --revocations revocations.toml"
+    )]
+    Restore(backup::Restore),
+    /// Move the records of expired keys out of the ledger
+    #[command(after_help = "Example:\n  fgauth pkg archive --pkg pkg -o 2026-01.archive")]
+    Archive(backup::Archive),
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let out = &mut context.out;
+        match self {
+            Self::Setup(command) => command.run(out),
+            Self::Export(command) => command.run(out),
+            Self::Show(command) => command.run(out),
+            Self::Revoke(command) => command.run(out),
+            Self::Reinstate(command) => command.run(out),
+            Self::Revocations(command) => command.run(out),
+            Self::Rotate(command) => command.run(out),
+            Self::Retire(command) => command.run(out),
+            Self::Endorse(command) => command.run(out),
+            Self::Warrant(command) => command.run(context),
+            Self::Log(command) => command.run(out),
+            Self::Check(command) => command.run(out),
+            Self::Passphrase(command) => command.run(out),
+            Self::Backup(command) => command.run(out),
+            Self::Restore(command) => command.run(out),
+            Self::Archive(command) => command.run(out),
+        }
+    }
+}
+
+pub(super) use show::print_anchor;
+
+const PUBLISH: &str = "verifiers learn of this from the next list: run `fgauth pkg revocations`";
+
+/// The values without repeats, in their order.
+fn distinct<T: Ord + Copy>(mut values: Vec<T>) -> Vec<T> {
+    let mut seen = std::collections::BTreeSet::new();
+    values.retain(|value| seen.insert(*value));
+    values
+}

@@ -1,0 +1,96 @@
+//! `pkg revoke`, `pkg reinstate` and `pkg revocations`.
+
+use clap::Args;
+use serde_json::json;
+
+use super::audit::describe;
+use super::{PUBLISH, distinct};
+use crate::Timestamp;
+use crate::cli::destination::Destination;
+use crate::cli::output::Output;
+use crate::cli::unlock::PkgArgs;
+use crate::cli::{now, parse_deadline, parse_time};
+use crate::error::{Error, Result};
+use crate::files::Access;
+use crate::pkg::Event;
+use crate::sib1::CellId;
+
+#[derive(Args)]
+pub(in crate::cli) struct Revoke {
+    #[command(flatten)]
+    at: PkgArgs,
+    /// The cells to revoke
+    #[arg(long, required = true, num_args = 1..)]
+    cell: Vec<CellId>,
+    /// From when their signatures fail
+    #[arg(long, value_name = "TIME", default_value = "now", value_parser = parse_time)]
+    since: Timestamp,
+}
+
+impl Revoke {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        for event in self.at.unlock()?.revoke(&distinct(self.cell), self.since, now())? {
+            out.result(&event, describe(&event))?;
+            if let Event::Revoke { cell, through_seq: 0, .. } = event {
+                out.warn(format_args!("cell {cell} has never had a key; check its identity"));
+            }
+        }
+        out.note(PUBLISH);
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Reinstate {
+    #[command(flatten)]
+    at: PkgArgs,
+    /// The cells to reinstate. Their revoked keys stay revoked
+    #[arg(long, required = true, num_args = 1..)]
+    cell: Vec<CellId>,
+}
+
+impl Reinstate {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let cells = distinct(self.cell);
+        self.at.unlock()?.reinstate(&cells, now())?;
+        cells
+            .into_iter()
+            .map(|cell| Event::Reinstate { cell })
+            .try_for_each(|event| out.result(&event, describe(&event)))
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Revocations {
+    #[command(flatten)]
+    at: PkgArgs,
+    #[command(flatten)]
+    to: Destination,
+    /// When verifiers are to expect the next list: a time, or a duration from now
+    #[arg(long, value_name = "TIME", default_value = "1d", value_parser = parse_deadline)]
+    next_update: Timestamp,
+}
+
+impl Revocations {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        if self.next_update < now().whole_secs() {
+            return Err(Error::input(format!(
+                "a list that is due at {} would be overdue already",
+                self.next_update
+            ))
+            .hint("give a later --next-update"));
+        }
+        let file = self.to.create(out, Access::Public)?;
+        let list = self.at.unlock()?.revocations(self.next_update, now())?;
+        file.finish(list.to_text().as_bytes())?;
+        let (number, entries, due) = (list.number, list.revoked.count(), list.next_update);
+        let record = json!({"type": "revocations", "file": self.to.out.to_string_lossy(), "number": number, "entries": entries, "next_update": due});
+        out.result(
+            &record,
+            format_args!(
+                "wrote list {number} to {}; entries: {entries}; the next is due at {due}",
+                self.to.name()
+            ),
+        )
+    }
+}

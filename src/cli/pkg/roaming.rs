@@ -1,0 +1,75 @@
+//! `pkg endorse`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::audit::describe;
+use super::{PUBLISH, distinct};
+use crate::Timestamp;
+use crate::cli::destination::Destination;
+use crate::cli::output::Output;
+use crate::cli::unlock::PkgArgs;
+use crate::cli::{load, now, parse_deadline, parse_time};
+use crate::error::Result;
+use crate::files::Access;
+use crate::sib1::{Anchor, Plmn};
+use crate::text::joined;
+
+#[derive(Args)]
+pub(in crate::cli) struct Endorse {
+    #[command(flatten)]
+    at: PkgArgs,
+    /// The partner's anchor. Compare its fingerprint with the partner's first
+    #[arg(value_name = "PARTNER_ANCHOR")]
+    partner: PathBuf,
+    /// The partner's networks to vouch for
+    #[arg(long, num_args = 1.., value_delimiter = ',', required_unless_present = "withdraw")]
+    plmn: Vec<Plmn>,
+    /// When the endorsement ends: a time, or a duration from now
+    #[arg(long, value_name = "TIME", value_parser = parse_deadline, required_unless_present = "withdraw")]
+    until: Option<Timestamp>,
+    /// The file to write, which verifiers pass to --trust
+    #[arg(short, long, value_name = "FILE", required_unless_present = "withdraw")]
+    out: Option<PathBuf>,
+    /// Replace an existing file
+    #[arg(long)]
+    force: bool,
+    /// Take back every endorsement of this partner so far, whatever its networks
+    #[arg(long, conflicts_with = "out")]
+    withdraw: bool,
+    /// From when the withdrawal holds [default: now]
+    #[arg(long, value_name = "TIME", value_parser = parse_time, conflicts_with = "out")]
+    since: Option<Timestamp>,
+}
+
+impl Endorse {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let partner = load(&self.partner, Anchor::parse)?;
+        let (Some(path), Some(until)) = (self.out, self.until) else {
+            let event = self.at.unlock()?.withdraw(
+                &partner,
+                self.since.unwrap_or(now().whole_millis()),
+                now(),
+            )?;
+            out.result(&event, describe(&event))?;
+            out.note(PUBLISH);
+            return Ok(());
+        };
+        let to = Destination { out: path, force: self.force };
+        let file = to.create(out, Access::Public)?;
+        let made = self.at.unlock()?.endorse(partner, distinct(self.plmn), until, now())?;
+        file.finish(made.to_text().as_bytes())?;
+        let partner = made.partner.fingerprint();
+        let record = json!({"type": "endorsement", "file": to.out.to_string_lossy(), "partner": partner, "serial": made.serial, "plmns": made.plmns, "until": until});
+        out.result(
+            &record,
+            format_args!(
+                "endorsed {partner} for {} until {until}, in {}",
+                joined(&made.plmns, ", "),
+                to.name()
+            ),
+        )
+    }
+}

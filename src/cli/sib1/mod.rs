@@ -1,0 +1,79 @@
+//! `fgauth sib1`.
+
+mod inspect;
+mod sign;
+mod stream;
+mod synth;
+mod verify;
+
+use clap::{Args, Subcommand};
+
+use super::Context;
+use crate::error::Result;
+use crate::sib1::Radio;
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Sign the SIB1s in a capture, or lines of hex
+    #[command(after_help = "Examples:
+  fgauth sib1 sign gnb_mac.pcap -o signed.pcap --pkg pkg
+  fgauth sib1 sign gnb_mac.pcap -o signed.pcap --pkg pkg --mib-from gnb_f1ap.pcap
+  fgauth sib1 sign - -o - --key keys")]
+    Sign(sign::Sign),
+    /// Give each SIB1 in a capture its verdict
+    #[command(after_help = "Examples:
+  fgauth sib1 verify signed.pcap --trust anchor.toml
+  fgauth sib1 verify drive.pcapng --trust anchor.toml --plmn 001-01 --report drive.html
+  tcpdump -U -i lo -w - udp | fgauth sib1 verify - --trust anchor.toml")]
+    Verify(verify::Verify),
+    /// List the cells in a capture and what is odd about them, with no keys
+    #[command(after_help = "Examples:
+  fgauth sib1 inspect drive.pcap
+  fgauth sib1 inspect drive.pcap --inventory cells.csv --strict")]
+    Inspect(inspect::Inspect),
+    /// Write a test capture from a scenario, with its anchor and expected verdicts
+    #[command(
+        after_help = "Example:\n  fgauth sib1 synth configs/scenario-attacks.toml -o attacks.pcap"
+    )]
+    Synth(synth::Synth),
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        match self {
+            Self::Sign(command) => command.run(context),
+            Self::Verify(command) => command.run(&mut context.out),
+            Self::Inspect(command) => command.run(&mut context.out),
+            Self::Synth(command) => command.run(&mut context.out),
+        }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct RadioArgs {
+    /// The cell's physical cell identity, for signatures to cover
+    #[arg(long, value_name = "N", requires = "ssb_arfcn", value_parser = clap::value_parser!(u16).range(..=i64::from(Radio::MAX_PCI)))]
+    pci: Option<u16>,
+    /// The ARFCN of the cell's SSB, which is not that of its carrier
+    #[arg(long, value_name = "N", requires = "pci", value_parser = clap::value_parser!(u32).range(..=i64::from(Radio::MAX_ARFCN)))]
+    ssb_arfcn: Option<u32>,
+}
+
+impl RadioArgs {
+    pub fn get(&self) -> Option<Radio> {
+        Radio::new(self.pci?, self.ssb_arfcn?)
+    }
+}
+
+#[derive(Args)]
+struct ThreadArgs {
+    /// How many threads to use. The results are the same for any number [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl ThreadArgs {
+    fn get(&self) -> usize {
+        self.threads.map_or_else(crate::parallel::all_cores, usize::from)
+    }
+}

@@ -1,0 +1,205 @@
+//! `sib1 sign`.
+
+mod keyring;
+mod mib_source;
+mod plan;
+mod write;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, Args};
+use serde_json::json;
+
+use self::keyring::{KeyRing, Keys};
+use self::mib_source::MibSource;
+use self::plan::Planner;
+use self::write::{Batch, Sink};
+use super::stream::Stream;
+use super::{RadioArgs, ThreadArgs};
+use crate::Timestamp;
+use crate::cli::destination::Destination;
+use crate::cli::key::parse_window;
+use crate::cli::output::Output;
+use crate::cli::unlock::PkgArgs;
+use crate::cli::{Context, input, parse_time};
+use crate::error::{Error, Result};
+use crate::parallel::Ordered;
+use crate::pkg::Lifetime;
+use crate::sib1::{Mib, SignOptions};
+use crate::text::{counted, joined};
+use crate::values::parse_duration;
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("signer").required(true).args(["pkg", "key"])))]
+#[command(
+    override_usage = "fgauth sib1 sign [OPTIONS] <IN> --out <FILE> <--pkg <DIR>|--key <FILE_OR_DIR>...>"
+)]
+pub(in crate::cli) struct Sign {
+    /// A capture or a file of hex lines; - is stdin
+    #[arg(value_name = "IN")]
+    input: Option<PathBuf>,
+    #[command(flatten)]
+    to: Destination,
+    /// Issue keys from this PKG as they are needed, at the capture's own time
+    #[arg(long, value_name = "DIR")]
+    pkg: Option<PathBuf>,
+    /// Read the PKG's passphrase from FILE, if one is needed, and do not ask for it
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+    /// How long the keys from --pkg last [default: 10m]
+    #[arg(long, value_name = "DURATION", conflicts_with = "key")]
+    lifetime: Option<Lifetime>,
+    /// Sign with the newest of these keys. On a pipe, new keys are picked up as they appear
+    #[arg(long, value_name = "FILE_OR_DIR", num_args = 1..)]
+    key: Vec<PathBuf>,
+    /// How long each signature holds (Δt) [default: the key file's, else 200ms]
+    #[arg(long, value_name = "DURATION", value_parser = parse_window)]
+    window: Option<Duration>,
+    /// Take the window from this profile in the config
+    #[arg(long, value_name = "NAME", conflicts_with = "window")]
+    profile: Option<String>,
+    /// Keep one signature for the repeats within this time, as a gNB would with 160ms
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    period: Option<Duration>,
+    /// Shift every frame so that the first is at this time. Hex lines are all signed at it
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    retime: Option<Timestamp>,
+    /// Cover this MIB, a BCCH-BCH-Message [default: the one captured for the cell]
+    #[arg(long, value_name = "WRAPPED_HEX")]
+    mib: Option<Mib>,
+    #[command(flatten)]
+    radio: RadioArgs,
+    /// Take each cell's MIB, PCI and SSB ARFCN from this capture, such as srsRAN's F1AP file
+    #[arg(long, value_name = "CAPTURE")]
+    mib_from: Option<PathBuf>,
+    #[command(flatten)]
+    threads: ThreadArgs,
+}
+
+impl Sign {
+    pub fn run(mut self, Context { out, config }: &mut Context) -> Result<()> {
+        // `--key` takes every value after it, so in `--key cell.key in.pcap` it has taken the input.
+        let path =
+            self.input.take().or_else(|| if self.key.len() > 1 { self.key.pop() } else { None });
+        let path =
+            path.ok_or(Error::input("no capture is named").hint("give one, or - for stdin"))?;
+        let policy = config.policy()?;
+        let window =
+            self.profile.as_deref().map(|name| policy.window(name)).transpose()?.or(self.window);
+        let given = SignOptions { mib: self.mib, radio: self.radio.get(), window };
+        let mib_source =
+            self.mib_from.as_deref().map(|path| MibSource::read(path, out)).transpose()?;
+
+        let mut stream = None;
+        // A file is opened first, so that a wrong name costs no passphrase. A pipe is opened last,
+        // so that a co-process with a wrong key fails at once and not at its first line.
+        if input::stored_size(&path).is_some() || !crate::files::is_stdio(&path) && !path.exists() {
+            stream = Some(Stream::open(&path)?);
+        }
+        let keys = match self.pkg.take() {
+            Some(pkg) => Keys::from_pkg(
+                &PkgArgs { pkg, passphrase_file: self.passphrase_file.take() },
+                policy,
+                self.lifetime,
+            )?,
+            None => Keys::Files(KeyRing::read(&self.key, stream.is_none(), out)?),
+        };
+        let mut stream = stream.map_or_else(|| Stream::open(&path), Ok)?;
+        let mut sink = Sink::create(&self.to, stream.reader.is_text(), out)?;
+        let mut planner =
+            Planner::new(keys, given, mib_source, self.period, self.retime, stream.is_live());
+
+        let (mut batch, seal) = (Batch::default(), |(): &mut (), batch: Batch| batch.seal());
+        std::thread::scope(|scope| {
+            let mut pool = Ordered::new(scope, self.threads.get(), &seal);
+            stream.read(out, true, |out, census, record| {
+                if let Some(record) = record {
+                    let (time, task) = planner.plan(record, census, out)?;
+                    batch.push(record, time, task);
+                }
+                if batch.is_full() || record.is_none() {
+                    pool.submit(std::mem::take(&mut batch))
+                        .map_or(Ok(()), |bytes| sink.write(&bytes?))?;
+                }
+                if record.is_none() {
+                    std::iter::from_fn(|| pool.wait()).try_for_each(|bytes| sink.write(&bytes?))?;
+                    sink.flush()?;
+                }
+                Ok(())
+            })
+        })?;
+        // What lies past a break is carried over as it is, so that nothing is lost.
+        while let rest @ [_, ..] = stream.reader.remainder()? {
+            sink.write(rest)?;
+        }
+        if planner.counts.signed > 0 {
+            sink.commit()?;
+        }
+        self.report(out, &stream, &planner)
+    }
+
+    fn report(&self, out: &mut Output, stream: &Stream<'_>, planner: &Planner) -> Result<()> {
+        let (counts, name) = (&planner.counts, input::name(stream.path));
+        let refused: u64 = counts.refusals.iter().map(|refusal| refusal.count).sum();
+        let record = stream.summary(json!({
+            "out": (counts.signed > 0).then(|| self.to.out.to_string_lossy()), "signed": counts.signed, "signatures": counts.signatures, "mib_covered": counts.mib_covered,
+            "radio_covered": counts.radio_covered, "other_networks": counts.other_networks, "refused": refused, "keys_issued": planner.keys.issued(),
+        }));
+        let parts = [
+            (counts.mib_covered, "cover the MIB"),
+            (counts.radio_covered, "cover PCI and ARFCN"),
+            (counts.other_networks, "of other networks left as they were"),
+            (refused, "refused"),
+        ];
+        let mut details: String = parts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("; {count} {what}"))
+            .collect();
+        if planner.keys.issued() > 0 {
+            details += &format!("; issued {}", counted(planner.keys.issued(), "key"));
+        }
+        let place = if counts.signed > 0 {
+            format!("into {}", self.to.name())
+        } else {
+            "and wrote no file".into()
+        };
+        out.result(
+            &record,
+            format_args!(
+                "signed {} of {} SIB1 {place}{details}",
+                counts.signed, stream.census.sib1
+            ),
+        )?;
+
+        for refusal in
+            counts.refusals.iter().filter(|refusal| !stream.is_live() || refusal.count > 1)
+        {
+            let more = if refusal.count > 1 {
+                format!(" and {} more like it", refusal.count - 1)
+            } else {
+                String::new()
+            };
+            out.error(
+                Some(stream.path),
+                &refusal.error.clone().about(format_args!(
+                    "{name}: did not sign frame {}{more}",
+                    refusal.first_frame
+                )),
+            );
+        }
+        if let Some(cell) = counts.unknown_to_mib_source {
+            out.warn(format_args!("the capture of --mib-from has no MIB of cell {cell}"));
+        }
+        if counts.signed == 0 && counts.other_networks > 0 {
+            let (seen, ours) =
+                (joined(&counts.other_plmns, ", "), joined(planner.keys.plmns(), ", "));
+            out.nothing_to_check(format_args!(
+                "the SIB1s in {name} name {seen}, and the signer speaks for {ours}"
+            ));
+        }
+        stream.conclude(out);
+        Ok(())
+    }
+}

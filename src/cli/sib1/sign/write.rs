@@ -1,0 +1,132 @@
+//! The parallel part of signing, which is the arithmetic and the rewriting, and the output file.
+
+use std::io::Write;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use flate2::write::GzEncoder;
+
+use crate::Timestamp;
+use crate::capture::framing::Site;
+use crate::capture::{Edit, Record, Shape};
+use crate::cli::destination::Destination;
+use crate::cli::output::Output;
+use crate::error::{Error, Result};
+use crate::files::{Access, NewFile};
+use crate::sib1::CellKey;
+use crate::sib1::block::GROWTH;
+use crate::sib1::sign::Draft;
+
+const BATCH_TASKS: usize = 128;
+const BATCH_BYTES: usize = 1 << 18;
+
+/// One signature, made by whichever thread needs it first.
+pub(super) struct Signing {
+    pub draft: Draft,
+    key: Arc<CellKey>,
+    signed: OnceLock<Vec<u8>>,
+}
+
+impl Signing {
+    pub fn new(draft: Draft, key: Arc<CellKey>) -> Self {
+        Self { draft, key, signed: OnceLock::new() }
+    }
+
+    fn message(&self) -> &[u8] {
+        self.signed.get_or_init(|| self.draft.seal(|bytes| self.key.secret.sign(bytes)))
+    }
+}
+
+/// A packet whose SIB1 is to be signed.
+pub(super) struct Task {
+    pub packet: Vec<u8>,
+    pub site: Site,
+    pub signing: Arc<Signing>,
+}
+
+#[derive(Default)]
+pub(super) struct Batch {
+    bytes: Vec<u8>,
+    /// Each record's place among the bytes, and what is to change in it.
+    records: Vec<(Range<usize>, Shape, Option<Timestamp>, Option<Box<Task>>)>,
+    tasks: usize,
+}
+
+impl Batch {
+    pub fn push(&mut self, record: &Record<'_>, time: Option<Timestamp>, task: Option<Task>) {
+        self.tasks += usize::from(task.is_some());
+        self.records.push((
+            self.bytes.len()..self.bytes.len() + record.raw.len(),
+            record.shape,
+            time,
+            task.map(Box::new),
+        ));
+        self.bytes.extend(record.raw);
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.tasks >= BATCH_TASKS
+            || self.bytes.len() >= BATCH_BYTES
+            || self.records.len() >= BATCH_BYTES / 64
+    }
+
+    /// The records as they are to be written.
+    pub fn seal(self) -> Result<Vec<u8>> {
+        let mut out = Vec::with_capacity(self.bytes.len() + self.tasks * 2 * GROWTH);
+        for (place, shape, time, task) in self.records {
+            let sign = |task: Box<Task>| {
+                task.site.replace(&task.packet, task.signing.message()).ok_or_else(|| {
+                    Error::input("a packet with a SIB1 in it is too long to take the block")
+                })
+            };
+            let data = task.map(sign).transpose()?;
+            let rewritten = shape.rewrite(
+                &self.bytes[place],
+                Edit { data: data.as_deref(), time },
+                GROWTH as u32,
+                &mut out,
+            );
+            rewritten.map_err(|why| Error::input(why).hint("choose another --retime"))?;
+        }
+        Ok(out)
+    }
+}
+
+/// The output file, which is compressed if its name ends in `.gz`.
+pub(super) struct Sink {
+    file: NewFile,
+    gzip: Option<GzEncoder<Vec<u8>>>,
+}
+
+impl Sink {
+    pub fn create(to: &Destination, is_text: bool, out: &mut Output) -> Result<Self> {
+        let file = if is_text { to.create(out, Access::Public) } else { to.create_binary(out) }?;
+        let gzip = to
+            .out
+            .extension()
+            .is_some_and(|extension| extension == "gz")
+            .then(|| GzEncoder::new(Vec::new(), flate2::Compression::default()));
+        Ok(Self { file, gzip })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        let Some(gzip) = &mut self.gzip else { return self.file.write(bytes) };
+        gzip.write_all(bytes).map_err(Error::input)?;
+        self.file.write(&std::mem::take(gzip.get_mut()))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.file.flush()
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.file.finish(
+            &self
+                .gzip
+                .map(GzEncoder::finish)
+                .transpose()
+                .map_err(Error::input)?
+                .unwrap_or_default(),
+        )
+    }
+}

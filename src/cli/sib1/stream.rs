@@ -1,0 +1,183 @@
+//! Reading one capture to its end, and accounting for what it held.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use crate::capture::{Census, Reader, Record};
+use crate::cli::output::Output;
+use crate::cli::{input, interrupt};
+use crate::error::{Error, Result};
+use crate::sib1::decoder::{Decoded, entries};
+use crate::sib1::{CellId, Plmn};
+use crate::source::Next;
+use crate::text::{counted, joined};
+
+/// Further bad lines are counted, and not named.
+const MAX_BAD_LINES: u64 = 10;
+/// A smaller file is read before a progress bar would be seen.
+const BAR_FROM_BYTES: u64 = 32 << 20;
+
+pub(super) struct Stream<'a> {
+    pub path: &'a Path,
+    pub reader: Reader,
+    pub census: Census,
+    /// `None` for a pipe or a terminal.
+    size: Option<u64>,
+}
+
+impl<'a> Stream<'a> {
+    pub fn open(path: &'a Path) -> Result<Self> {
+        Ok(Self {
+            path,
+            reader: input::open_capture(path)?,
+            census: Census::default(),
+            size: input::stored_size(path),
+        })
+    }
+
+    /// Whether frames may arrive as they happen.
+    pub fn is_live(&self) -> bool {
+        self.size.is_none()
+    }
+
+    /// Hands `step` each record, and `None` whenever the input pauses, which is its cue to finish
+    /// what it holds. `silent` says that `step` prints nothing, so a progress bar may be shown.
+    pub fn read(
+        &mut self,
+        out: &mut Output,
+        silent: bool,
+        mut step: impl FnMut(&mut Output, &mut Census, Option<&Record<'_>>) -> Result<()>,
+    ) -> Result<()> {
+        let bar = self
+            .size
+            .filter(|&size| silent && size >= BAR_FROM_BYTES)
+            .map(|size| out.progress(size >> 20, "MiB"));
+        let (name, mut bad_lines) = (input::name(self.path), 0);
+        loop {
+            match self.reader.next().map_err(|error| error.about(&name))? {
+                Next::Item(record) => {
+                    if let Some(fault) = &record.fault {
+                        bad_lines += 1;
+                        if bad_lines <= MAX_BAD_LINES {
+                            out.error(
+                                Some(self.path),
+                                &Error::input(format!("{name}, {fault}")).hint(
+                                    "each line holds one message in hex, and # starts a comment",
+                                ),
+                            );
+                        }
+                    }
+                    step(out, &mut self.census, Some(&record))?;
+                }
+                Next::Pause => step(out, &mut self.census, None).and_then(|()| out.flush())?,
+                Next::End => break,
+            }
+            if let Some(bar) = bar.as_ref().filter(|_| self.reader.frames().is_multiple_of(4096)) {
+                bar.set_position(self.reader.position() >> 20);
+            }
+        }
+        bar.inspect(indicatif::ProgressBar::finish_and_clear);
+        if bad_lines > MAX_BAD_LINES {
+            out.error(
+                Some(self.path),
+                &Error::input(format!(
+                    "{name}: {} more lines are not hex",
+                    bad_lines - MAX_BAD_LINES
+                )),
+            );
+        }
+        step(out, &mut self.census, None)
+    }
+
+    /// Where the capture broke off. Ctrl-C does not count.
+    fn broken(&self) -> Option<&str> {
+        self.reader.broken().filter(|_| !interrupt::requested())
+    }
+
+    fn contents(&self) -> String {
+        joined(
+            self.census.contents().into_iter().map(|(name, count)| format!("{count} {name}")),
+            ", ",
+        )
+    }
+
+    /// What the input holds, in words.
+    pub fn holdings(&self) -> String {
+        let rest = Some(self.contents())
+            .filter(|rest| !rest.is_empty())
+            .map_or(String::new(), |rest| format!(", {rest}"));
+        format!("{} with {} SIB1{rest}", counted(self.reader.frames(), "frame"), self.census.sib1)
+    }
+
+    pub fn heading(&self) -> String {
+        format!("{}: {}", input::name(self.path), self.holdings())
+    }
+
+    /// A remark on each part of the input that could not be read.
+    pub fn gaps(&self) -> Vec<String> {
+        let unreadable = self.census.reasons.iter().map(|(why, count, first)| {
+            format!("could not read {} (the first is {first}): {why}", counted(*count, "frame"))
+        });
+        self.broken()
+            .map(|reason| format!("{reason}; the whole frames before that were used"))
+            .into_iter()
+            .chain(unreadable)
+            .collect()
+    }
+
+    /// The fields that every command's summary has, and then `more`.
+    pub fn summary(&self, more: Value) -> Value {
+        let other: Map<_, _> =
+            self.census.other.iter().map(|&(name, count)| (name.into(), count.into())).collect();
+        let mut summary = json!({
+            "type": "summary",
+            "file": self.path.to_string_lossy(),
+            "frames": self.reader.frames(),
+            "sib1": self.census.sib1,
+            "mib": self.census.mib,
+            "unreadable": self.census.unreadable,
+            "other": other,
+            "truncated": self.broken().is_some(),
+        });
+        for (key, value) in more.as_object().into_iter().flatten() {
+            summary[key] = value.clone();
+        }
+        summary
+    }
+
+    /// Warns of what could not be read, and says so if there was no SIB1.
+    pub fn conclude(&self, out: &mut Output) {
+        let name = input::name(self.path);
+        self.gaps().iter().for_each(|gap| out.warn(format_args!("{name}: {gap}")));
+        if self.census.sib1 == 0 {
+            let holds = Some(self.contents())
+                .filter(|holds| !holds.is_empty())
+                .unwrap_or("no frames".into());
+            out.nothing_to_check(format_args!("{name} has no NR SIB1; it holds {holds}"));
+            out.note("SIB1 is in a 5G gNB's MAC or F1AP capture (srsRAN since November 2023, OAI's T tracer), in UERANSIM's UDP port 4997, and in SCAT and QCSuper phone logs");
+        }
+    }
+}
+
+/// The fields of a `sib1` record that need no verdict.
+#[derive(serde::Serialize)]
+#[serde(tag = "type", rename = "sib1")]
+pub(super) struct Sib1Record<'a> {
+    pub file: &'a str,
+    pub frame: u64,
+    pub time: crate::Timestamp,
+    pub plmns: Vec<Plmn>,
+    pub cell: Option<CellId>,
+    pub length: Option<usize>,
+}
+
+/// Every PLMN that a message lists.
+pub(super) fn plmns_of(decoded: &Decoded) -> Vec<Plmn> {
+    crate::sib1::message::plmns(entries(decoded)).collect()
+}
+
+/// A CSV cell for a value that may be missing.
+pub(super) fn or_empty(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}

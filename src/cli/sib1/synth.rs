@@ -1,0 +1,96 @@
+//! `sib1 synth`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use crate::cli::destination::Destination;
+use crate::cli::output::Output;
+use crate::cli::{load, now};
+use crate::error::Result;
+use crate::files::{Access, NewFile, is_stdio};
+use crate::synth::{Scenario, Synthesizer};
+use crate::text::counted;
+
+#[derive(Args)]
+pub(in crate::cli) struct Synth {
+    /// The scenario, in TOML
+    scenario: PathBuf,
+    #[command(flatten)]
+    to: Destination,
+    /// Where to write the expected verdicts [default: the output's name, with .verdicts.tsv]
+    #[arg(long, value_name = "FILE")]
+    verdicts: Option<PathBuf>,
+    /// Where to write the made-up PKG's anchor [default: the output's name, with .anchor.toml]
+    #[arg(long, value_name = "FILE")]
+    anchor: Option<PathBuf>,
+}
+
+impl Synth {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let synthesizer =
+            load(&self.scenario, |file| Synthesizer::new(Scenario::parse(file)?, now()))?;
+        let is_file =
+            !is_stdio(&self.to.out) && self.to.out.metadata().map_or(true, |found| found.is_file());
+        let beside = |given: Option<PathBuf>, extension| {
+            given.or(is_file.then(|| self.to.out.with_extension(extension)))
+        };
+        let (verdicts_path, anchor_path) = (
+            beside(self.verdicts, "verdicts.tsv"),
+            self.anchor.or(beside(None, "anchor.toml").filter(|_| synthesizer.signs())),
+        );
+        crate::files::check_distinct(
+            [
+                Some(&self.scenario),
+                Some(&self.to.out),
+                verdicts_path.as_ref(),
+                anchor_path.as_ref(),
+            ]
+            .into_iter()
+            .flatten()
+            .filter(|path| !is_stdio(path)),
+        )?;
+        let mut capture = self.to.create_binary(out)?;
+        let mut create = |path: &Option<PathBuf>| {
+            path.as_deref()
+                .inspect(|path| out.writes_file(path))
+                .map(|path| NewFile::create(path, Access::Public, self.to.force))
+                .transpose()
+        };
+        let (mut verdicts, anchor) = (create(&verdicts_path)?, create(&anchor_path)?);
+
+        // The anchor comes first, so that it is there for a verifier at the other end of a pipe.
+        anchor.map(|file| file.finish(synthesizer.anchor.to_text().as_bytes())).transpose()?;
+        let mut row =
+            |text: String| verdicts.as_mut().map_or(Ok(()), |file| file.write(text.as_bytes()));
+        row("frame\tverdict\tcase\n".into())?;
+        let (bar, mut frames) = (out.progress(synthesizer.count(), "SIB1"), 0);
+        synthesizer.run(|bytes, expected| {
+            bar.inc(1);
+            frames = expected.frame;
+            row(format!("{frames}\t{}\t{}\n", expected.verdict, expected.case))?;
+            capture.write(bytes)
+        })?;
+        bar.finish_and_clear();
+        verdicts.map(NewFile::commit).transpose()?;
+        capture.commit()?;
+
+        let [verdicts, anchor] =
+            [verdicts_path, anchor_path].map(|path| path.map(|path| path.display().to_string()));
+        let record = json!({"type": "synth", "file": self.to.out.to_string_lossy(), "frames": frames, "sib1": synthesizer.count(), "verdicts_file": verdicts, "anchor_file": anchor});
+        let beside: String = [("expected verdicts", verdicts), ("anchor", anchor)]
+            .into_iter()
+            .filter_map(|(what, path)| Some(format!("; {what} in {}", path?)))
+            .collect();
+        out.result(
+            &record,
+            format_args!(
+                "wrote {} with {} SIB1 to {}{beside}",
+                counted(frames, "frame"),
+                synthesizer.count(),
+                self.to.name()
+            ),
+        )
+    }
+}

@@ -1,0 +1,225 @@
+//! `sib1 verify`.
+
+mod html;
+mod pipeline;
+mod print;
+mod tally;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use self::pipeline::Pipeline;
+use self::print::Printer;
+use super::ThreadArgs;
+use super::stream::Stream;
+use crate::Timestamp;
+use crate::cli::output::Output;
+use crate::cli::{input, interrupt, load, now, parse_time};
+use crate::e2ibs::{Engine, Verifier};
+use crate::error::{Error, Result};
+use crate::files::{self, Access, NewFile};
+use crate::sib1::check::Checker;
+use crate::sib1::{Anchor, CellId, Plmn, Trust, Verdict};
+use crate::values::{ParseError, parse_duration};
+
+#[derive(Args)]
+#[command(override_usage = "fgauth sib1 verify [OPTIONS] <IN>... --trust <ANCHOR>...")]
+pub(in crate::cli) struct Verify {
+    /// Captures or files of hex lines; - is stdin
+    #[arg(value_name = "IN")]
+    inputs: Vec<PathBuf>,
+    /// The anchors to trust, and endorsements made by them
+    #[arg(long, value_name = "ANCHOR", required = true, num_args = 1..)]
+    trust: Vec<PathBuf>,
+    /// An endorsed partner's newer anchor, trusted only as far as the endorsement goes
+    #[arg(long, value_name = "ANCHOR")]
+    partner: Vec<PathBuf>,
+    /// A revocation list to enforce
+    #[arg(long, value_name = "LIST")]
+    revocations: Vec<PathBuf>,
+    /// Judge as a subscriber of this network would, and skip SIB1s that do not name it
+    #[arg(long)]
+    plmn: Option<Plmn>,
+    /// Judge only this cell
+    #[arg(long)]
+    cell: Vec<CellId>,
+    /// Let this verdict pass, such as unsigned
+    #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
+    allow: Vec<Verdict>,
+    /// Fail a signed SIB1 unless this was both signed and captured, and matches
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', ignore_case = true)]
+    require: Vec<Part>,
+    /// Take this as the time of every frame
+    #[arg(long, value_name = "TIME", value_parser = parse_time, conflicts_with = "clock_offset")]
+    at: Option<Timestamp>,
+    /// Add this to every frame's time, such as 2s or -1h
+    #[arg(long, value_name = "DURATION", allow_hyphen_values = true)]
+    clock_offset: Option<Offset>,
+    /// How far the signer's clock and the capturing one may differ
+    #[arg(long, value_name = "DURATION", default_value = "50ms", value_parser = parse_duration)]
+    skew: Duration,
+    /// How long a cell's older key is accepted once a newer one has been seen
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = parse_duration)]
+    overlap: Duration,
+    #[command(flatten)]
+    threads: ThreadArgs,
+    /// The arithmetic that checks signatures
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    engine: Engine,
+    /// Print each frame's verdict, as is done anyway for a pipe
+    #[arg(short, long)]
+    verbose: bool,
+    /// Print each SIB1 as a row of CSV
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+    /// Also write one web page with a timeline for each cell
+    #[arg(long, value_name = "HTML")]
+    report: Option<PathBuf>,
+    /// Also write the capture with each verdict as a packet comment
+    #[arg(long, value_name = "PCAPNG")]
+    annotate: Option<PathBuf>,
+    /// Replace an existing report or annotated capture
+    #[arg(long)]
+    force: bool,
+}
+
+/// What a signature can cover beside SIB1.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Part {
+    /// The cell's MIB
+    Mib,
+    /// The PCI and the SSB's ARFCN
+    Radio,
+}
+
+/// A duration with a sign, in nanoseconds.
+#[derive(Clone, Copy)]
+struct Offset(i128);
+
+impl std::str::FromStr for Offset {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> std::result::Result<Self, ParseError> {
+        let nanos =
+            parse_duration(text.strip_prefix(['-', '+']).unwrap_or(text))?.as_nanos() as i128;
+        Ok(Self(if text.starts_with('-') { -nanos } else { nanos }))
+    }
+}
+
+impl std::fmt::Display for Offset {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let size = Duration::from_nanos(self.0.unsigned_abs().try_into().unwrap_or(u64::MAX));
+        write!(f, "{}{}", if self.0 < 0 { "-" } else { "" }, crate::values::Span(size))
+    }
+}
+
+impl Verify {
+    pub fn run(mut self, out: &mut Output) -> Result<()> {
+        self.reclaim_inputs()?;
+        let trust = self.load_trust(out)?;
+        let verifier = Verifier::new(self.engine)
+            .map_err(|why| Error::input(why).hint("leave --engine out"))?;
+        let checker = Checker::new(&trust, verifier);
+        files::check_distinct(self.report.iter().chain(&self.annotate))?;
+        let mut create = |path: &Option<PathBuf>| {
+            path.as_deref()
+                .inspect(|path| out.writes_file(path))
+                .map(|path| NewFile::create(path, Access::Public, self.force))
+                .transpose()
+        };
+        let (report, mut annotated) = (create(&self.report)?, create(&self.annotate)?);
+        let mut overdue: Vec<_> = trust.overdue(self.at.unwrap_or_else(now)).collect();
+        overdue.iter().for_each(|warning| out.warn(warning));
+
+        interrupt::defer();
+        if self.csv {
+            print::csv_header(out)?;
+        }
+        let (mut sections, mut all_read) = (Vec::new(), true);
+        for path in self.inputs.iter().take_while(|_| !interrupt::requested()) {
+            let verified = Stream::open(path).and_then(|mut stream| {
+                let mut printer = Printer::new(&self, &stream);
+                Pipeline::new(&self, &trust, &checker, annotated.as_mut(), &mut printer)
+                    .run(&mut stream, out)?;
+                printer.finish(&stream, out)?;
+                // A list can also fall due while a live capture runs.
+                for warning in printer.tally.last_time.iter().flat_map(|last| trust.overdue(*last))
+                {
+                    if !overdue.contains(&warning) {
+                        out.warn(&warning);
+                        overdue.push(warning);
+                    }
+                }
+                sections.extend(
+                    report
+                        .is_some()
+                        .then(|| html::section(&stream, &printer.tally, printer.clock_remark())),
+                );
+                Ok(())
+            });
+            all_read &= verified.is_ok();
+            sections.extend(
+                verified.as_ref().err().map(|error| html::failure(&input::name(path), error)),
+            );
+            out.carry_on(path, verified)?;
+        }
+        report.map(|file| file.finish(html::page(&sections, &overdue).as_bytes())).transpose()?;
+        // A copy that lacks an input must not take the place of anything.
+        annotated.filter(|_| all_read).map(NewFile::commit).transpose().map(drop)
+    }
+
+    /// `--trust` takes every value after it, so in `--trust a.toml in.pcap` it has taken the input.
+    fn reclaim_inputs(&mut self) -> Result<()> {
+        let is_ours = |path: &Path| {
+            let file = if path.is_file() {
+                files::read(path, files::SMALL).unwrap_or_default()
+            } else {
+                Default::default()
+            };
+            Anchor::is_binary(&file)
+                || crate::text::decode(&file)
+                    .is_ok_and(|text| crate::document::declared(&text).is_some())
+        };
+        if self.inputs.is_empty() {
+            self.inputs = self
+                .trust
+                .split_off(self.trust.iter().rposition(|path| is_ours(path)).unwrap_or(0) + 1);
+        }
+        if self.inputs.is_empty() {
+            return Err(
+                Error::input("no capture is named").hint("give one before --trust, or - for stdin")
+            );
+        }
+        Ok(())
+    }
+
+    fn load_trust(&self, out: &mut Output) -> Result<Trust> {
+        let mut builder = Trust::builder();
+        self.trust.iter().try_for_each(|path| load(path, |file| builder.trust(file).map(drop)))?;
+        self.partner
+            .iter()
+            .try_for_each(|path| load(path, |file| builder.partner(file).map(drop)))?;
+        self.revocations
+            .iter()
+            .try_for_each(|path| load(path, |file| builder.revocations(file).map(drop)))?;
+        let mut trust = builder.build()?;
+        trust.warnings.iter().for_each(|warning| out.warn(warning));
+        if let Some(plmn) = self.plmn {
+            trust.restrict(plmn);
+        }
+        Ok(trust)
+    }
+
+    /// The time at which a frame is judged.
+    fn time_of(&self, captured: Option<Timestamp>) -> Timestamp {
+        self.at.unwrap_or_else(|| {
+            Timestamp::from_nanos(
+                captured.unwrap_or_else(now).nanos()
+                    + self.clock_offset.map_or(0, |offset| offset.0),
+            )
+        })
+    }
+}

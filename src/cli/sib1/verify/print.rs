@@ -1,0 +1,320 @@
+//! Verdicts for people, as JSON and as CSV.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::{Map, json};
+
+use super::tally::{Subject, Tally};
+use super::{Offset, Part, Verify};
+use crate::Timestamp;
+use crate::cli::input;
+use crate::cli::output::{BAD, DOUBTFUL, GOOD, Output, Status};
+use crate::cli::sib1::stream::{Sib1Record, Stream, or_empty, plmns_of};
+use crate::cli::table::{Table, csv_row};
+use crate::error::Result;
+use crate::sib1::check::Checked;
+use crate::sib1::decoder::entries;
+use crate::sib1::message::plmns;
+use crate::sib1::{Coverage, Judgement, Plmn, Verdict};
+use crate::text::{counted, joined};
+
+/// The table for people stops here.
+const MAX_CELLS_PRINTED: usize = 40;
+
+/// A judgement, and what `--allow` and `--require` make of it.
+pub(super) struct Outcome {
+    pub judgement: Judgement,
+    pub passed: bool,
+    /// What was required and not matched.
+    unmet: Vec<Part>,
+}
+
+impl Outcome {
+    pub fn reason(&self) -> Option<Cow<'_, str>> {
+        let unmet = |part: &Part| match part {
+            Part::Mib => format!("the MIB is required, and is {}", self.judgement.mib.name()),
+            Part::Radio => format!("the radio is required, and is {}", self.judgement.radio.name()),
+        };
+        match self.judgement.reason.as_deref() {
+            None if !self.unmet.is_empty() => {
+                Some(joined(self.unmet.iter().map(unmet), "; ").into())
+            }
+            reason => reason.map(Cow::from),
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.judgement.verdict)?;
+        self.reason().map_or(Ok(()), |reason| write!(f, ": {reason}"))
+    }
+}
+
+/// A verdict, with a word on how it counts where that is not the obvious.
+pub(super) fn label(verdict: Verdict, passed: bool) -> String {
+    match (verdict == Verdict::Valid, passed) {
+        (true, false) => format!("{verdict} (fails --require)"),
+        (false, true) => format!("{verdict} (allowed)"),
+        _ => verdict.to_string(),
+    }
+}
+
+#[derive(Serialize)]
+struct FrameRecord<'a> {
+    #[serde(flatten)]
+    common: Sib1Record<'a>,
+    verdict: &'static str,
+    reason: Option<Cow<'a, str>>,
+    seq: Option<u32>,
+    mib: &'static str,
+    radio: &'static str,
+    unvouched: &'a [Plmn],
+    passed: bool,
+}
+
+pub(super) fn csv_header(out: &mut Output) -> Result<()> {
+    csv_row(
+        out,
+        [
+            "file",
+            "frame",
+            "time",
+            "plmns",
+            "cell",
+            "length",
+            "verdict",
+            "reason",
+            "seq",
+            "mib",
+            "radio",
+            "unvouched",
+            "passed",
+        ],
+    )
+}
+
+impl FrameRecord<'_> {
+    fn print_csv(&self, out: &mut Output) -> Result<()> {
+        let Sib1Record { file, frame, time, plmns, cell, length } = &self.common;
+        let frame = [
+            file.to_string(),
+            frame.to_string(),
+            time.to_string(),
+            joined(plmns, " "),
+            or_empty(*cell),
+            or_empty(*length),
+        ];
+        let verdict = [
+            self.verdict.into(),
+            or_empty(self.reason.as_ref()),
+            or_empty(self.seq),
+            self.mib.into(),
+            self.radio.into(),
+            joined(self.unvouched, " "),
+            self.passed.to_string(),
+        ];
+        csv_row(out, frame.iter().chain(&verdict))
+    }
+}
+
+/// Reports on one input.
+pub(super) struct Printer<'a> {
+    options: &'a Verify,
+    file: String,
+    /// Whether people get a line for each frame.
+    each_frame: bool,
+    pub tally: Tally,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(options: &'a Verify, stream: &Stream<'_>) -> Self {
+        Self {
+            options,
+            file: stream.path.to_string_lossy().into(),
+            each_frame: options.verbose || stream.is_live(),
+            tally: Tally::default(),
+        }
+    }
+
+    /// Whether nothing reaches the terminal before the summary.
+    pub fn is_silent(&self, out: &Output) -> bool {
+        !(self.each_frame || self.options.csv || out.json)
+            || !std::io::IsTerminal::is_terminal(&std::io::stdout())
+    }
+
+    /// Whether `--plmn` and `--cell` let a SIB1 through. One that is too damaged to tell is judged.
+    fn is_wanted(&self, checked: &Checked, judgement: &Judgement) -> bool {
+        let (entries, Verify { plmn, cell: cells, .. }) = (entries(&checked.decoded), self.options);
+        let mut named = entries.iter().map(|entry| entry.cell).chain(judgement.cell);
+        entries.is_empty()
+            || (plmn.is_none_or(|wanted| plmns(entries).any(|plmn| plmn == wanted))
+                && (cells.is_empty() || named.any(|cell| cells.contains(&cell))))
+    }
+
+    /// Counts and prints one SIB1, unless it is left out.
+    pub fn frame(
+        &mut self,
+        out: &mut Output,
+        frame: u64,
+        time: Timestamp,
+        checked: &Checked,
+        judgement: Judgement,
+    ) -> Result<Option<Outcome>> {
+        if !self.is_wanted(checked, &judgement) {
+            self.tally.skipped += 1;
+            return Ok(None);
+        }
+        let coverage =
+            |part: &Part| if *part == Part::Mib { judgement.mib } else { judgement.radio };
+        let unmet: Vec<_> = self
+            .options
+            .require
+            .iter()
+            .copied()
+            .filter(|part| judgement.signed.is_some() && coverage(part) != Coverage::Matched)
+            .collect();
+        let passed = unmet.is_empty()
+            && (judgement.verdict == Verdict::Valid
+                || self.options.allow.contains(&judgement.verdict));
+        let outcome = Outcome { judgement, passed, unmet };
+        self.tally.add(frame, time, &outcome, self.options.report.is_some());
+
+        let Judgement { verdict, cell, plmn, signed, mib, radio, ref unvouched, .. } =
+            outcome.judgement;
+        if out.json || self.options.csv {
+            let common = Sib1Record {
+                file: &self.file,
+                frame,
+                time,
+                plmns: plmns_of(&checked.decoded),
+                cell,
+                length: checked.length(),
+            };
+            let seq = signed.map(|header| header.key.seq);
+            let record = FrameRecord {
+                common,
+                verdict: verdict.name(),
+                reason: outcome.reason(),
+                seq,
+                mib: mib.name(),
+                radio: radio.name(),
+                unvouched,
+                passed,
+            };
+            if self.options.csv { record.print_csv(out)? } else { out.record(&record)? }
+        } else if self.each_frame {
+            let subject = plmn
+                .zip(cell)
+                .map_or(String::new(), |(plmn, cell)| format!("{}  ", Subject::Cell(plmn, cell)));
+            out.raw(format!("frame {frame}  {time:.3}  {subject}").as_bytes())?;
+            out.styled(
+                if !passed {
+                    BAD
+                } else if verdict == Verdict::Valid {
+                    GOOD
+                } else {
+                    DOUBTFUL
+                },
+                label(verdict, passed),
+            )?;
+            out.line(outcome.reason().map_or(String::new(), |reason| format!(": {reason}")))?;
+        }
+        Ok(Some(outcome))
+    }
+
+    /// The `--clock-offset` that would put the signatures in time, if the clock seems to be off.
+    fn suggested_offset(&self) -> Option<Offset> {
+        let error = self.tally.clock_error().filter(|_| self.options.at.is_none())?;
+        Some(Offset(error.0 + self.options.clock_offset.map_or(0, |given| given.0)))
+    }
+
+    pub fn clock_remark(&self) -> Option<String> {
+        self.suggested_offset().map(|offset| {
+            format!("every good signature is out of time by about as much, so the capturing clock may be off; try --clock-offset={offset}. A replay of the whole capture would look the same")
+        })
+    }
+
+    pub fn finish(&self, stream: &Stream<'_>, out: &mut Output) -> Result<()> {
+        let tally = &self.tally;
+        if out.json {
+            let verdicts: Map<_, _> = Verdict::ALL
+                .iter()
+                .zip(tally.verdicts)
+                .map(|(verdict, count)| (verdict.name().into(), count.into()))
+                .collect();
+            let offset = self.suggested_offset().map(|offset| offset.to_string());
+            // What was left out is not among the SIB1s, so that they and the verdicts add up.
+            out.record(&stream.summary(json!({"sib1": tally.judged(), "verdicts": verdicts, "failed": tally.failed, "skipped": tally.skipped, "suggested_clock_offset": offset})))?;
+        } else if !self.options.csv {
+            out.line(stream.heading())?;
+            self.print_cells(out)?;
+        }
+        if tally.failed > 0 {
+            out.raise(Status::No);
+        }
+        let name = input::name(stream.path);
+        if tally.judged() == 0 && tally.skipped > 0 {
+            out.nothing_to_check(format_args!("none of the {} SIB1 in {name} is of that --plmn or --cell; `fgauth sib1 inspect` lists its cells", tally.skipped));
+        }
+        if let Some(remark) = self.clock_remark() {
+            out.note(format_args!("{name}: {remark}"));
+        }
+        stream.conclude(out);
+        Ok(())
+    }
+
+    fn print_cells(&self, out: &mut Output) -> Result<()> {
+        let cells = self.tally.cells();
+        for (subject, rows) in cells.iter().take(MAX_CELLS_PRINTED) {
+            out.line(format_args!("\n{subject}"))?;
+            let plain = rows.iter().all(|row| row.reason.is_empty());
+            let mut table =
+                Table::new(&["  verdict", "SIB1", "frames", "why"][..if plain { 2 } else { 4 }]);
+            for row in rows {
+                table.row([
+                    format!("  {}", label(row.verdict, row.passed)),
+                    row.count.to_string(),
+                    if row.reason.is_empty() { String::new() } else { row.frames() },
+                    row.reason.clone(),
+                ]);
+            }
+            table.print(out)?;
+        }
+        if cells.len() > MAX_CELLS_PRINTED {
+            out.line(format_args!(
+                "\nand {} more; --json, --csv and --report have them",
+                counted(cells.len() - MAX_CELLS_PRINTED, "cell")
+            ))?;
+        }
+        if self.tally.judged() > 0 {
+            out.line("")?;
+            out.styled(if self.tally.failed > 0 { BAD } else { GOOD }, self.tally.conclusion())?;
+            out.line("")?;
+        }
+        Ok(())
+    }
+}
+
+impl Tally {
+    /// The result in one line.
+    pub fn conclusion(&self) -> String {
+        let counts = Verdict::ALL
+            .iter()
+            .zip(self.verdicts)
+            .rev()
+            .filter(|(_, count)| *count > 0)
+            .map(|(verdict, count)| format!("{count} {verdict}"));
+        let skipped =
+            if self.skipped > 0 { format!("; {} skipped", self.skipped) } else { String::new() };
+        match (self.failed, self.judged()) {
+            (_, 0) => "nothing to check: no SIB1 was judged".into(),
+            (0, judged) => format!("passed: all {judged} SIB1 ({}){skipped}", joined(counts, ", ")),
+            (failed, judged) => {
+                format!("FAILED: {failed} of {judged} SIB1 ({}){skipped}", joined(counts, ", "))
+            }
+        }
+    }
+}
