@@ -241,14 +241,14 @@ mod tests {
     use super::*;
 
     fn read(file: &[u8]) -> Vec<String> {
-        let describe = |row: Row<'_>| {
+        let describe = |row: &Row<'_>| {
             Ok::<_, ParseError>(format!("{} {:?} {:?}", row.cell()?, row.pci()?, row.ssb_arfcn()?))
         };
         CellTable::parse(file)
             .unwrap()
             .rows()
             .map(|row| {
-                format!("{}: {}", row.line, describe(row).unwrap_or_else(|why| why.to_string()))
+                format!("{}: {}", row.line, describe(&row).unwrap_or_else(|why| why.to_string()))
             })
             .collect()
     }

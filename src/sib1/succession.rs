@@ -55,11 +55,12 @@ impl Succession {
             }
         }
         if keys.len() > MAX_KEYS {
-            // A key that its successor followed closely adds least: without it, the keys before
-            // it are found superseded only that much later.
+            // A key adds nothing if a newer one was on air no later and lasts as long. Failing
+            // that, one that its successor followed closely adds least: without it, the keys
+            // before it are found superseded only that much later.
+            let outdone = |&at: &usize| keys[at + 1..].iter().any(|newer| newer.since <= keys[at].since && newer.expiry >= keys[at].expiry);
             let gap = |&at: &usize| keys[at + 1].since.since(keys[at - 1].since);
-            let least_needed =
-                keys.iter().position(expired).or_else(|| (1..MAX_KEYS).min_by_key(gap));
+            let least_needed = keys.iter().position(expired).or_else(|| (0..MAX_KEYS).find(outdone)).or_else(|| (1..MAX_KEYS).min_by_key(gap));
             keys.remove(least_needed.unwrap_or(0));
         }
         newer
