@@ -7,6 +7,7 @@
 
 pub mod e2ibs;
 pub mod sib1;
+pub mod suci;
 
 mod bench;
 mod capture;

@@ -1,0 +1,265 @@
+//! Finds a key in a file, whichever way it was written down.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use zeroize::Zeroizing;
+
+use super::curve::{self, Curve};
+use super::mlkem::{self, Level};
+use super::{PrivateKey, PublicKey, Result, Scheme, bad_key, der};
+use crate::text::{counted, joined};
+
+type Bytes = Zeroizing<Vec<u8>>;
+
+const LENGTHS: &str = "a Profile A key or a Profile B private key has 32 bytes (64 hex digits), \
+    a Profile B public key 33 or 65, an ML-KEM seed 64, and an ML-KEM public key 800, 1184 or 1568";
+
+#[derive(Debug)]
+pub(crate) enum Key {
+    Private(PrivateKey),
+    Public(PublicKey),
+}
+
+impl Key {
+    pub fn public(&self) -> &PublicKey {
+        match self {
+            Self::Private(key) => key.public(),
+            Self::Public(key) => key,
+        }
+    }
+
+    pub fn is_private(&self) -> bool {
+        matches!(self, Self::Private(_))
+    }
+
+    /// Such as `a-private`.
+    pub fn kind(&self) -> String {
+        kind(self.public().scheme(), self.is_private())
+    }
+
+    /// Joins the two halves of a hybrid key.
+    fn join(self, other: Self) -> Result<Self> {
+        let distinct = self.public().kem.is_some() != other.public().kem.is_some()
+            && self.public().curve.is_some() != other.public().curve.is_some();
+        match (self, other) {
+            (Self::Private(a), Self::Private(b)) if distinct => {
+                PrivateKey::new(a.kem.or(b.kem), a.curve.or(b.curve)).map(Self::Private)
+            }
+            (Self::Public(a), Self::Public(b)) if distinct => {
+                PublicKey::new(a.kem.or(b.kem), a.curve.or(b.curve)).map(Self::Public)
+            }
+            _ => Err(bad_key("it holds several keys; keep one in each file")),
+        }
+    }
+}
+
+fn kind(scheme: Scheme, private: bool) -> String {
+    format!("{}-{}", scheme.name(), if private { "private" } else { "public" })
+}
+
+pub(crate) struct KeyFile {
+    /// Such as `PKCS#8 in PEM`.
+    pub encoding: String,
+    /// Whether the file has the key's bytes alone, with nothing to say what they are.
+    pub bare: bool,
+    /// Each key that it may be. There is at least one, and only bare bytes give more.
+    pub readings: Vec<Key>,
+}
+
+impl KeyFile {
+    pub fn parse(file: &[u8]) -> Result<Self> {
+        let text = crate::text::decode(file).unwrap_or_else(|_| from_latin1(file));
+        let binary = || (Zeroizing::new(file.to_vec()), "binary");
+        let (bytes, encoding) = match Some(&*text).filter(|text| !text.contains(is_binary)) {
+            Some(text) if text.contains("-----BEGIN ") => return Self::from_pem(text),
+            Some(text) => match decode(text) {
+                // A bare key in binary can look like text by chance.
+                Err(_) if file.len() <= 65 && str::from_utf8(file).is_err() => binary(),
+                decoded => decoded?,
+            },
+            None => binary(),
+        };
+        if der::is_der(&bytes) {
+            let (key, structure) = der::parse(&bytes)?;
+            let encoding = format!("{structure} in {}", encoding.replace("binary", "DER"));
+            return Ok(Self { encoding, bare: false, readings: vec![key] });
+        }
+        // As Kubernetes keeps a secret.
+        if let Some(text) = str::from_utf8(&bytes).ok().filter(|text| text.contains("-----BEGIN "))
+        {
+            return Self::from_pem(text);
+        }
+        let encoding = format!("{} in {encoding}", counted(bytes.len(), "byte"));
+        let (mut readings, mut fault) = (Vec::new(), None);
+        for reading in bare_readings(&bytes) {
+            match reading {
+                Ok(key) => readings.push(key),
+                Err(why) => fault = Some(why),
+            }
+        }
+        if readings.is_empty() {
+            return Err(fault.unwrap_or_else(|| bad_key(format!("it holds {encoding}; {LENGTHS}"))));
+        }
+        Ok(Self { encoding, bare: true, readings })
+    }
+
+    fn from_pem(text: &str) -> Result<Self> {
+        let (mut private, mut public, mut structure) = (None::<Key>, None::<Key>, "");
+        for block in text.split("-----BEGIN ").skip(1) {
+            let (label, body) = block
+                .split_once("-----")
+                .and_then(|(label, rest)| Some((label, rest.split_once("-----END ")?.0)))
+                .ok_or_else(|| bad_key("its PEM is cut short: the END line is missing"))?;
+            match label {
+                "EC PARAMETERS" => continue,
+                _ if label.starts_with("ENCRYPTED") || body.contains("ENCRYPTED") => {
+                    return Err(bad_key("it is encrypted; decrypt it with `openssl pkey`"));
+                }
+                "PRIVATE KEY" | "EC PRIVATE KEY" | "PUBLIC KEY" => {}
+                _ => {
+                    // The label is quoted only so far as it cannot be part of a key.
+                    let label = label.split(|c: char| !c.is_ascii_uppercase() && c != ' ').next();
+                    return Err(bad_key(format!(
+                        "its PEM holds `{}`, not a key for X25519, P-256 or ML-KEM",
+                        label.unwrap_or_default()
+                    )));
+                }
+            }
+            let der =
+                base64(body).ok_or_else(|| bad_key("its PEM is damaged: it is not base64"))?;
+            let (key, name) = der::parse(&der)?;
+            if key.is_private() || private.is_none() {
+                structure = name;
+            }
+            let slot = if key.is_private() { &mut private } else { &mut public };
+            *slot = Some(match slot.take() {
+                Some(first) => first.join(key)?,
+                None => key,
+            });
+        }
+        let key = match (private, public) {
+            (Some(private), Some(public)) if private.public() != public.public() => {
+                return Err(bad_key("it holds a private key and a public key that do not match"));
+            }
+            (Some(key), _) | (None, Some(key)) => key,
+            (None, None) => return Err(bad_key("its PEM names a curve but holds no key")),
+        };
+        Ok(Self { encoding: format!("{structure} in PEM"), bare: false, readings: vec![key] })
+    }
+
+    /// Its readings by kind, such as `a-private or b-private`.
+    pub fn kinds(&self) -> String {
+        joined(self.readings.iter().map(Key::kind), " or ")
+    }
+
+    /// Drops every reading but this one.
+    pub fn narrow(&mut self, scheme: Scheme, private: bool) -> Result<()> {
+        let wanted = kind(scheme, private);
+        if !self.readings.iter().any(|key| key.kind() == wanted) {
+            return Err(bad_key(format!("its kind is {}, not {wanted}", self.kinds())));
+        }
+        self.readings.retain(|key| key.kind() == wanted);
+        Ok(())
+    }
+
+    pub(super) fn take(mut self, scheme: Scheme, private: bool) -> Result<Key> {
+        self.narrow(scheme, private)?;
+        Ok(self.readings.remove(0))
+    }
+}
+
+/// A key is ASCII, so only comments can suffer from a wrong guess at an 8-bit encoding.
+fn from_latin1(file: &[u8]) -> Zeroizing<String> {
+    let mut text = Zeroizing::new(String::with_capacity(2 * file.len()));
+    text.extend(file.iter().copied().map(char::from));
+    text
+}
+
+fn is_binary(c: char) -> bool {
+    c.is_ascii_control() && !c.is_whitespace() && c != '\x1a'
+}
+
+/// The characters of `text` that count: no white space, and no line breaks written as `\n`.
+fn squeezed(text: &str) -> Bytes {
+    let mut kept = Zeroizing::new(Vec::with_capacity(text.len()));
+    for piece in text.split("\\n").flat_map(str::split_whitespace) {
+        kept.extend(piece.bytes());
+    }
+    kept
+}
+
+/// Either alphabet, with or without padding.
+fn base64(text: &str) -> Option<Bytes> {
+    let mut symbols = squeezed(text);
+    while symbols.pop_if(|symbol| *symbol == b'=').is_some() {}
+    for symbol in symbols.iter_mut() {
+        *symbol = match *symbol {
+            b'-' => b'+',
+            b'_' => b'/',
+            other => other,
+        };
+    }
+    let mut bytes = Zeroizing::new(Vec::with_capacity(symbols.len() + 3));
+    STANDARD_NO_PAD.decode_vec(&*symbols, &mut bytes).ok().map(|()| bytes)
+}
+
+/// The bytes that text spells in hex or base64, with `#` comments and quotes left out.
+fn decode(text: &str) -> Result<(Bytes, &'static str)> {
+    let mut body = Zeroizing::new(String::with_capacity(text.len() + 1));
+    for line in text.split(['\n', '\r']) {
+        let line = line.split('#').next().unwrap_or(line);
+        let words = line.split(|c: char| c.is_whitespace() || "\"';\x1a\u{200b}".contains(c));
+        body.extend(words.filter(|word| !word.is_empty()).flat_map(|word| [word, " "]));
+    }
+    if body.is_empty() {
+        return Err(bad_key("it is empty"));
+    }
+    // Mistyped hex is still valid base64, so the choice goes by what most of the text is.
+    let strays = body.bytes().filter(|byte| !byte.is_ascii_hexdigit() && !b" :,xX".contains(byte));
+    if strays.count() * 8 >= body.len() {
+        let bytes = base64(&body)
+            .ok_or_else(|| bad_key("it is text, but not a key in PEM, hex or base64"))?;
+        return Ok((bytes, "base64"));
+    }
+    let mut bytes = Zeroizing::new(Vec::with_capacity(body.len() / 2));
+    crate::values::parse_hex_into(body.as_bytes(), &mut bytes)
+        .map_err(|why| bad_key(format!("it looks like hex, but {why}; {LENGTHS}")))?;
+    Ok((bytes, "hex"))
+}
+
+/// Each key that has as many bytes as these, or why they are not that key.
+fn bare_readings(bytes: &[u8]) -> Vec<Result<Key>> {
+    // OpenSSL and Java print a zero byte before a number whose top bit is set.
+    if let ([0, scalar @ ..], 33) = (bytes, bytes.len()) {
+        let key = curve::Private::new(Curve::P256, scalar);
+        return vec![key.and_then(|key| PrivateKey::new(None, Some(key))).map(Key::Private)];
+    }
+    let mut readings = Vec::new();
+    for scheme in Scheme::KEYED {
+        let (level, curve) = (scheme.kem(), scheme.curve());
+        // The KEM's part and the curve's, if they can have these lengths.
+        let split = |kem: &dyn Fn(Level, usize) -> bool, points: &[usize]| {
+            let points = if curve.is_some() { points } else { &[0] };
+            let fits = |&length: &usize| level.map_or(length == 0, |level| kem(level, length));
+            let at =
+                points.iter().filter_map(|&point| bytes.len().checked_sub(point)).find(fits)?;
+            Some(bytes.split_at(at))
+        };
+        let private =
+            |level: Level, length| [mlkem::SEED_BYTES, level.private_bytes()].contains(&length);
+        readings.extend(split(&private, &[32]).map(|(kem, scalar)| {
+            let kem = level.map(|level| mlkem::Private::new(level, kem)).transpose()?;
+            let curve = curve.map(|curve| curve::Private::new(curve, scalar)).transpose()?;
+            PrivateKey::new(kem, curve).map(Key::Private)
+        }));
+        let points: &[usize] = if scheme == Scheme::B { &[33, 65] } else { &[32] };
+        readings.extend(split(&|level, length| level.public_bytes() == length, points).map(
+            |(kem, point)| {
+                let kem = level.map(|level| mlkem::Public::new(level, kem)).transpose()?;
+                let curve = curve.map(|curve| curve::Public::new(curve, point)).transpose()?;
+                PublicKey::new(kem, curve).map(Key::Public)
+            },
+        ));
+    }
+    readings
+}

@@ -1,0 +1,176 @@
+//! The 5GS mobile identity (TS 24.501 §9.11.3.4), and the NAS messages that carry a SUCI in one.
+
+use super::supi::{self, Home};
+use super::{Result, Routing, Suci, digits, malformed, nai, tlv};
+
+/// The extended protocol discriminator of mobility management.
+const MOBILITY: u8 = 0x7e;
+const REGISTRATION_REQUEST: u8 = 0x41;
+const DEREGISTRATION_REQUEST: u8 = 0x45;
+const IDENTITY_RESPONSE: u8 = 0x5c;
+const SECURITY_MODE_COMPLETE: u8 = 0x5e;
+const MESSAGE_CONTAINER: u8 = 0x71;
+const MOBILE_IDENTITY: u8 = 0x77;
+/// The tag around a card's answer to GET IDENTITY.
+const CARD_ANSWER: u8 = 0xa1;
+
+/// By type of identity.
+const IDENTITIES: [&str; 8] = [
+    "no identity",
+    "a SUCI",
+    "a 5G-GUTI",
+    "an IMEI",
+    "a 5G-S-TMSI",
+    "an IMEISV",
+    "a MAC address",
+    "an EUI-64",
+];
+/// Turns a SUPI format into a SUPI type and back: the two number GCI and GLI differently.
+const SWAPPED: [u8; 4] = [0, 1, 3, 2];
+
+/// What a NAS message has by way of a SUCI.
+pub(crate) enum Found {
+    Suci(Suci),
+    /// Another type of identity, by name.
+    Other(&'static str),
+    Ciphered,
+    Nothing,
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Suci> {
+    let found = match bytes {
+        [MOBILITY, ..] => find(bytes)?,
+        [MOBILE_IDENTITY, rest @ ..] => identity(with_length(rest)?.0)?,
+        // A length, since no identity starts with a zero byte.
+        [0, ..] => identity(with_length(bytes)?.0)?,
+        [CARD_ANSWER, ..] => match tlv::split(bytes) {
+            Some((_, value, [] | [0x90, 0])) => identity(value)?,
+            _ => {
+                return Err(malformed("it starts as a card's answer does, but its length is wrong"));
+            }
+        },
+        _ => identity(bytes)?,
+    };
+    match found {
+        Found::Suci(suci) => Ok(suci),
+        Found::Other(name) => Err(malformed(format!("as NAS it holds {name}, not a SUCI"))),
+        Found::Ciphered => Err(malformed("it is a ciphered NAS message")),
+        Found::Nothing => Err(malformed(
+            "it is a NAS message with no SUCI; give a Registration Request or an Identity Response",
+        )),
+    }
+}
+
+/// Looks in a message from the UE. One that is ciphered with the null algorithm is read too.
+pub(crate) fn find(message: &[u8]) -> Result<Found> {
+    let plain = match message {
+        [MOBILITY, header, rest @ ..] if header & 15 != 0 => {
+            // A 4-byte MAC and a sequence number come first.
+            let inner = rest.get(5..).ok_or_else(cut_short)?;
+            if matches!(header & 15, 2 | 4) && !inner.starts_with(&[MOBILITY, 0]) {
+                return Ok(Found::Ciphered);
+            }
+            inner
+        }
+        _ => message,
+    };
+    let [MOBILITY, 0, SECURITY_MODE_COMPLETE, elements @ ..] = plain else {
+        return find_in_plain(plain);
+    };
+    // Each of its optional elements has a tag from 70 to 7f, and so a 2-byte length.
+    let mut elements = elements;
+    while let [tag @ 0x70..=0x7f, rest @ ..] = elements {
+        let value;
+        (value, elements) = with_length(rest)?;
+        if *tag == MESSAGE_CONTAINER {
+            return find_in_plain(value);
+        }
+    }
+    Ok(Found::Nothing)
+}
+
+fn find_in_plain(message: &[u8]) -> Result<Found> {
+    match message {
+        [MOBILITY, 0, REGISTRATION_REQUEST | DEREGISTRATION_REQUEST, _, rest @ ..]
+        | [MOBILITY, 0, IDENTITY_RESPONSE, rest @ ..] => identity(with_length(rest)?.0),
+        _ => Ok(Found::Nothing),
+    }
+}
+
+fn cut_short() -> super::Error {
+    malformed("as NAS it is cut short")
+}
+
+/// A value with a 2-byte length before it, and what follows it.
+fn with_length(bytes: &[u8]) -> Result<(&[u8], &[u8])> {
+    let (length, rest) = bytes.split_first_chunk().ok_or_else(cut_short)?;
+    rest.split_at_checked(u16::from_be_bytes(*length).into()).ok_or_else(cut_short)
+}
+
+fn identity(value: &[u8]) -> Result<Found> {
+    let (first, rest) = value.split_first().ok_or_else(|| malformed("it is empty"))?;
+    if first & 7 != 1 {
+        return Ok(Found::Other(IDENTITIES[usize::from(first & 7)]));
+    }
+    let format = first >> 4 & 7;
+    match SWAPPED.get(usize::from(format)) {
+        Some(0) => parse_imsi(rest),
+        Some(&supi_type) => {
+            let text = str::from_utf8(rest).ok().filter(|text| nai::is_nai(text));
+            let suci = nai::parse(text.ok_or_else(|| {
+                malformed(format!(
+                    "as NAS it has SUPI format {format}, but holds no SUCI in NAI form"
+                ))
+            })?)?;
+            if suci.home.supi_type() != supi_type {
+                return Err(malformed(format!(
+                    "its SUPI format, {format}, needs a NAI of type{supi_type}"
+                )));
+            }
+            Ok(suci)
+        }
+        None => Err(malformed(format!("its SUPI format, {format}, is kept for future standards"))),
+    }
+    .map(Found::Suci)
+}
+
+fn parse_imsi(value: &[u8]) -> Result<Suci> {
+    let &[p0, p1, p2, r0, r1, scheme, key_id, ref output @ ..] = value else {
+        return Err(cut_short());
+    };
+    // The MNC's third digit stands in the place of a fourth digit of the MCC.
+    let (mcc, mnc) = (digits::unpack(&[p0, p1 | 0xf0]), digits::unpack(&[p2, p1 >> 4 | 0xf0]));
+    let home = Home::Plmn(Home::plmn(&mcc.unwrap_or_default(), &mnc.unwrap_or_default())?);
+    let routing = Routing::from_bytes([r0, r1])?;
+    match scheme & 15 {
+        _ if output.is_empty() => Err(cut_short()),
+        0 => {
+            let msin = supi::from_plaintext(&home, output)?;
+            Suci::in_clear(home, routing, &msin)
+        }
+        scheme_id => Ok(Suci { home, routing, scheme_id, key_id, output: output.into() }),
+    }
+}
+
+pub(super) fn write(suci: &Suci) -> Result<Vec<u8>> {
+    match &suci.home {
+        Home::Plmn(plmn) => {
+            let text = plmn.to_string();
+            let (mcc, mnc) = (&text[..3], &text[4..]);
+            let third = if plmn.long_mnc { &mnc[2..] } else { "" };
+            let mut value = vec![1];
+            value.extend(digits::pack(&[mcc, third].concat()).chain(digits::pack(&mnc[..2])));
+            value.extend(suci.routing.bytes());
+            value.extend([suci.scheme_id, suci.key_id]);
+            value.extend(&suci.output);
+            Ok(value)
+        }
+        Home::Padded(_) => Err(suci.home.unknown_mnc_length()),
+        Home::Realm(supi_type, _) => {
+            let format = SWAPPED.get(usize::from(*supi_type));
+            let format =
+                format.ok_or_else(|| malformed(format!("NAS has no SUPI type {supi_type}")))?;
+            Ok([&[format << 4 | 1], nai::write(suci)?.as_bytes()].concat())
+        }
+    }
+}
