@@ -6,6 +6,7 @@ mod interrupt;
 mod meta;
 mod output;
 mod table;
+mod suci;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -53,6 +54,9 @@ struct Global {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Conceal and deconceal subscriber identities
+    #[command(subcommand)]
+    Suci(suci::Command),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -66,6 +70,7 @@ struct Context {
 impl Command {
     fn run(self, context: &mut Context) -> Result<()> {
         match self {
+            Self::Suci(command) => command.run(context),
             Self::Meta(command) => command.run(context),
         }
     }

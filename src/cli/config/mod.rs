@@ -25,7 +25,7 @@ pub(super) struct Section {
     pub check: fn(&Config) -> Result<()>,
 }
 
-const SECTIONS: &[Section] = &[];
+const SECTIONS: &[Section] = &[super::suci::KEY_RING];
 
 /// One key of the file.
 pub(super) struct Setting {

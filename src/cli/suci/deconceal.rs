@@ -1,0 +1,46 @@
+//! `suci deconceal`.
+
+use clap::Args;
+use serde_json::json;
+
+use super::failure::Failure;
+use super::lines::{self, Answer, Threads};
+use super::opener::PrivateKeys;
+use super::remarks::Remark;
+use crate::cli::Context;
+use crate::error::Result;
+use crate::suci::Suci;
+
+#[derive(Args)]
+pub(in crate::cli) struct Deconceal {
+    /// suci-..., a NAI, or NAS in hex; `-` reads one a line from stdin
+    #[arg(required = true, value_name = "SUCI")]
+    sucis: Vec<String>,
+    #[command(flatten)]
+    keys: PrivateKeys,
+    /// How many digits the MNC has, where a NAI's realm leaves that open
+    #[arg(long, value_name = "2|3", value_parser = super::parse_mnc_len)]
+    mnc_len: Option<u8>,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+impl Deconceal {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let opener = self.keys.load(context, lines::names_stdin(&self.sucis))?;
+        let json = context.out.json;
+        self.threads.answer(&mut context.out, &self.sucis, "SUCI", &|text, line| {
+            let mut suci = text.parse::<Suci>().map_err(Failure::suci)?.with_mnc_len(self.mnc_len);
+            let supi = opener.open(&suci)?;
+            let text = if json {
+                // The MSIN may have settled the length of the MNC.
+                suci.home = supi.home().clone();
+                super::record(json!({"line": line}), &suci, &super::usual_text(&suci), Some(&supi))
+                    .to_string()
+            } else {
+                supi.to_string()
+            };
+            Ok(Answer { text, remarks: Remark::on(&suci, Some(&supi)) })
+        })
+    }
+}

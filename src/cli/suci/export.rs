@@ -1,0 +1,222 @@
+//! `suci export`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde::Serialize;
+use zeroize::Zeroizing;
+
+use super::keys::{self, KeyName};
+use super::peers::{self, Entry, Peer};
+use super::remarks::{Remark, Remarks};
+use crate::cli::Context;
+use crate::cli::output::Output;
+use crate::error::{Error, Result};
+use crate::files::{self, Access, NewFile};
+use crate::suci::Routing;
+
+/// Where Open5GS's packages keep its keys.
+const OPEN5GS_KEYS: &str = "/etc/open5gs/hnet";
+
+#[derive(Args)]
+pub(in crate::cli) struct Export {
+    /// A key; those with no ID get the lowest free ones [default: the config's [suci.keys]]
+    #[arg(long, value_name = keys::SYNTAX)]
+    key: Vec<KeyName>,
+    /// Only these keys of the config's [suci.keys], in this order
+    #[arg(long, value_name = "ID", conflicts_with = "key", value_delimiter = ',')]
+    key_id: Vec<u8>,
+    /// Whom to write for; the three cores get the private key
+    #[arg(long = "for", value_name = "PEER", ignore_case = true)]
+    peer: Peer,
+    /// The routing indicator, for a UE or a card
+    #[arg(long, value_name = "DIGITS", default_value = "0000")]
+    routing: Routing,
+    /// For a card: compress Profile B keys
+    #[arg(long)]
+    compressed: bool,
+    /// For a card: do not list the null scheme as the last choice
+    #[arg(long)]
+    no_null: bool,
+    /// Write to FILE, not to stdout
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// For Open5GS: write the key files to DIR, and print their list
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    /// Replace existing files
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "suci-export")]
+struct Record<'a> {
+    #[serde(rename = "for")]
+    peer: Peer,
+    key_ids: Vec<u8>,
+    /// `None` if it went to a file.
+    text: Option<&'a str>,
+    ef_suci_calc_info: &'a str,
+    ef_routing_indicator: &'a str,
+}
+
+impl Export {
+    fn names(&self, Context { config, .. }: &Context) -> Result<Vec<KeyName>> {
+        if !self.key.is_empty() {
+            return Ok(keys::resolved(config, self.key.clone()));
+        }
+        let ring = keys::ring(config)?;
+        let missing = |what: String| {
+            Error::input(what)
+                .hint("pass --key ID=FILE, or list the key under [suci.keys] in the config")
+        };
+        if self.key_id.is_empty() {
+            return if ring.is_empty() {
+                Err(missing("there is no key to export".into()))
+            } else {
+                Ok(ring)
+            };
+        }
+        let find = |&id| {
+            let name = ring.iter().find(|name| name.id == Some(id)).cloned();
+            name.ok_or_else(|| missing(format!("the key ring has no key {id}")))
+        };
+        self.key_id.iter().map(find).collect()
+    }
+
+    fn load(&self, context: &mut Context) -> Result<Vec<Entry>> {
+        let names = self.names(context)?;
+        keys::refuse_shared_stdin(&names, false)?;
+        if names.len() > 254 {
+            return Err(Error::input(format!(
+                "{} keys are more than the 254 that there are ids for",
+                names.len()
+            )));
+        }
+        let mut free = (1..=u8::MAX).filter(|&id| names.iter().all(|name| name.id != Some(id)));
+        let (mut entries, mut remarks) = (Vec::<Entry>::new(), Remarks::default());
+        for name in &names {
+            let id = name.id.or_else(|| free.next()).unwrap_or_default();
+            if let Some(earlier) = entries.iter().find(|entry| entry.id == id) {
+                return Err(Error::input(format!(
+                    "{} and {} both have key id {id}",
+                    earlier.file,
+                    name.label()
+                ))
+                .hint("give each key an id of its own"));
+            }
+            let mut file = name.read_and_warn(&mut context.out)?;
+            if self.peer.is_core() {
+                name.refuse_inline()?;
+                if file.readings.iter().any(|key| key.is_private()) {
+                    file.readings.retain(|key| key.is_private());
+                }
+            }
+            entries.push(Entry { id, file: name.label(), key: name.only_reading(file)? });
+        }
+        self.peer.check(&entries)?;
+        for entry in &entries {
+            remarks.make(&mut context.out, Remark::on_key(Some(entry.scheme()), entry.id));
+        }
+        Ok(entries)
+    }
+
+    /// The one key file, or the list of those that it writes to `--out-dir`.
+    fn open5gs(&self, out: &mut Output, entries: &[Entry]) -> Result<Zeroizing<String>> {
+        let keys: Vec<_> = entries.iter().map(Entry::private).collect::<Result<_>>()?;
+        let Some(directory) = &self.out_dir else {
+            let [key] = keys[..] else {
+                return Err(
+                    Error::input("Open5GS needs a file for each key").hint("pass --out-dir DIR")
+                );
+            };
+            let list = peers::open5gs(entries, Path::new(OPEN5GS_KEYS));
+            out.note(format_args!(
+                "install this key file, and name it in udm.yaml:\n{}",
+                list.trim_end()
+            ));
+            return Ok(key.to_pem());
+        };
+        files::create_dir(directory, Access::Public)?;
+        let create = |entry: &Entry| {
+            NewFile::create(&directory.join(entry.open5gs_name()), Access::Secret, self.force)
+        };
+        let created: Vec<_> = entries.iter().map(create).collect::<Result<_>>()?;
+        created
+            .into_iter()
+            .zip(keys)
+            .try_for_each(|(file, key)| file.finish(key.to_pem().as_bytes()))?;
+        out.note(
+            "only their owner can read the key files, so give them to the user that runs the UDM",
+        );
+        let directory =
+            directory.canonicalize().map_err(|cause| Error::io("find", directory, &cause))?;
+        Ok(peers::open5gs(entries, &directory).into())
+    }
+
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        if self.out_dir.is_some() && self.peer != Peer::Open5gs {
+            return Err(Error::input("--out-dir is for Open5GS, which alone keeps keys in files")
+                .hint("use -o FILE"));
+        }
+        let mut entries = self.load(context)?;
+        let out = &mut context.out;
+        let access = if self.peer.is_core() && self.out_dir.is_none() {
+            Access::Secret
+        } else {
+            Access::Public
+        };
+        let path = self.out.as_deref().filter(|path| !files::is_stdio(path));
+        let file = path.map(|path| NewFile::create(path, access, self.force)).transpose()?;
+
+        let card = peers::calc_info(&entries, self.compressed, !self.no_null);
+        let card_hex = hex::encode(card.to_bytes());
+        let routing_hex = hex::encode(self.routing.bytes()) + "ffff";
+        let text = match self.peer {
+            Peer::Open5gs => self.open5gs(out, &entries)?,
+            Peer::Free5gc => {
+                entries.sort_by_key(|entry| entry.id);
+                if let Some((entry, _)) =
+                    entries.iter().zip(1..=u8::MAX).find(|(entry, at)| entry.id != *at)
+                {
+                    out.warn(format_args!(
+                        "free5GC takes a key's id from its position, so key {0} works only as entry {0} of the list",
+                        entry.id
+                    ));
+                }
+                peers::free5gc(&entries)?
+            }
+            Peer::Oai => peers::oai(&entries)?,
+            Peer::Ueransim => peers::ueransim(&entries[0], self.routing).into(),
+            Peer::Packetrusher => peers::packetrusher(&entries[0], self.routing).into(),
+            Peer::Pysim => {
+                out.note(format_args!(
+                    "in pySim-shell, select ADF.USIM/DF.5GS/EF.SUCI_Calc_Info and pass this to \
+                     update_binary_decoded; its bytes are {card_hex}"
+                ));
+                peers::pysim(&card).into()
+            }
+            Peer::Usim => format!("{card_hex}\n").into(),
+        };
+        if matches!(self.peer, Peer::Pysim | Peer::Usim) {
+            out.note(format_args!(
+                "for routing indicator {}, EF.Routing_Indicator is {routing_hex}",
+                self.routing
+            ));
+        }
+        let record = Record {
+            peer: self.peer,
+            key_ids: entries.iter().map(|entry| entry.id).collect(),
+            text: file.is_none().then_some(&text),
+            ef_suci_calc_info: &card_hex,
+            ef_routing_indicator: &routing_hex,
+        };
+        match file {
+            Some(file) => file.finish(text.as_bytes())?,
+            None if !out.json => out.raw(text.as_bytes())?,
+            None => {}
+        }
+        if out.json { out.record(&record) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,260 @@
+//! `suci inspect`. It needs no private key, and never prints one.
+
+use std::path::Path;
+
+use base64::Engine;
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::failure::Failure;
+use super::keys::KeyName;
+use super::lines::{Answer, Outcome, Threads};
+use super::remarks::{Remark, Remarks};
+use super::{extended, scheme_title};
+use crate::cli::Context;
+use crate::cli::output::{Output, Status};
+use crate::error::Result;
+use crate::suci::card::CalcInfo;
+use crate::suci::{Form, Home, Key, KeyFile, PublicKey, Scheme, Suci};
+
+#[derive(Args)]
+pub(in crate::cli) struct Inspect {
+    /// A SUCI, a key, a key file, or EF.SUCI_Calc_Info in hex; `-` reads one SUCI a line from stdin
+    #[arg(required = true, value_name = "SUCI_OR_KEY")]
+    things: Vec<String>,
+    /// How many digits the MNC has, where a NAI's realm leaves that open
+    #[arg(long, value_name = "2|3", value_parser = super::parse_mnc_len)]
+    mnc_len: Option<u8>,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+/// Labelled lines, of which those with no value are left out.
+#[derive(Default)]
+struct Sheet(String);
+
+impl Sheet {
+    fn row<T: std::fmt::Display>(&mut self, label: &str, value: Option<T>) {
+        self.0.extend(value.map(|value| format!("{label:15}{value}\n")));
+    }
+}
+
+/// A key in a file or on a card, with every public key that it may stand for.
+struct Seen {
+    label: String,
+    publics: Vec<PublicKey>,
+}
+
+impl Inspect {
+    pub fn run(self, Context { out, .. }: &mut Context) -> Result<()> {
+        let json = out.json;
+        let (mut keys, mut cards, mut remarks) = (Vec::new(), Vec::new(), Remarks::default());
+        for thing in &self.things {
+            let name = KeyName::file(thing);
+            let result = if let Some(card) = card_in(thing) {
+                explain_card(out, &card).map(|seen| cards.push(seen))
+            } else if is_key(thing, &name) {
+                name.read_and_warn(out).and_then(|file| {
+                    if let [key] = &file.readings[..] {
+                        remarks.make(out, Remark::on_key(Some(key.public().scheme()), 1));
+                    }
+                    explain_key(out, &name.label(), &file).map(|seen| keys.push(seen))
+                })
+            } else {
+                let work = |text: &str, line| explain_suci(text, line, self.mnc_len, json);
+                self.threads.answer(out, std::slice::from_ref(thing), "SUCI", &work)
+            };
+            out.carry_on(Path::new(&name.label()), result)?;
+        }
+        keys.extend(cards);
+        match &keys[..] {
+            [first, second] => compare(out, first, second),
+            [_, _, _, ..] => {
+                out.note("keys are compared when there are two");
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn card_in(text: &str) -> Option<CalcInfo> {
+    CalcInfo::parse(&crate::values::parse_hex(text).ok()?)
+}
+
+/// Whether an argument is meant as a key. Hex can be a key or a SUCI.
+fn is_key(text: &str, name: &KeyName) -> bool {
+    if text == "-"
+        || (Form::of(text) != Form::Nas && !name.path.exists() && !text.starts_with("suci."))
+    {
+        return false;
+    }
+    let whole = |suci: Suci| suci.scheme() == Some(Scheme::Null) || suci.parts().is_ok();
+    match name.inline() {
+        Some(key) => {
+            !text.parse().is_ok_and(whole)
+                && (KeyFile::parse(key.as_bytes()).is_ok() || !starts_as_nas(text))
+        }
+        None => {
+            name.path.exists()
+                || (text.contains(['.', '/'])
+                    && !text.contains('@')
+                    && !text.starts_with(|c: char| c.is_ascii_digit()))
+        }
+    }
+}
+
+fn starts_as_nas(text: &str) -> bool {
+    let text = text.trim().to_lowercase();
+    ["00", "01", "11", "21", "31", "77", "7e", "a1"]
+        .iter()
+        .any(|byte| text.trim_start_matches("0x").starts_with(byte))
+}
+
+fn explain_suci(text: &str, line: Option<u64>, mnc_len: Option<u8>, json: bool) -> Outcome {
+    let suci = text.parse::<Suci>().map_err(Failure::suci)?.with_mnc_len(mnc_len);
+    let (supi, parts) = (suci.exposed().ok(), suci.parts());
+    let mut remarks = Remark::on(&suci, supi.as_ref());
+    let fault = match &parts {
+        Err(crate::suci::Error::Malformed(why)) => Some(why),
+        _ => None,
+    };
+    remarks.extend(fault.map(|_| Remark::CutShort));
+    remarks.extend(matches!(suci.home, Home::Padded(_)).then_some(Remark::OpenMncLength));
+    let parts = parts.as_ref().ok();
+    let [ephemeral, ciphertext, tag] = [
+        parts.map(|parts| parts.ephemeral),
+        parts.map(|parts| parts.ciphertext),
+        parts.map(|parts| &parts.tag[..]),
+    ]
+    .map(|part| part.map(hex::encode));
+    let [sbi, nai, nas] = [Form::Sbi, Form::Nai, Form::Nas].map(|form| suci.to_text(form).ok());
+    let form = Form::of(text.trim()).name();
+    if json {
+        let common =
+            super::record(json!({"line": line}), &suci, &super::usual_text(&suci), supi.as_ref());
+        let more = json!({
+            "form": form,
+            "supi_type": suci.home.supi_type(),
+            "plmn": if let Home::Plmn(plmn) = &suci.home { Some(plmn) } else { None },
+            "realm": if let Home::Realm(_, realm) = &suci.home { Some(realm) } else { None },
+            "routing": suci.routing.to_string(),
+            "ephemeral": ephemeral,
+            "ciphertext": ciphertext,
+            "tag": tag,
+            "sbi": sbi,
+            "nai": nai,
+            "nas": nas,
+        });
+        return Ok(Answer { text: extended(common, more).to_string(), remarks });
+    }
+    let mut sheet = Sheet::default();
+    let kind = suci.home.type_name().unwrap_or("unassigned").to_uppercase();
+    sheet.row("SUPI type", Some(format!("{} ({kind})", suci.home.supi_type())));
+    sheet.row("home network", Some(&suci.home));
+    sheet.row("routing", Some(suci.routing));
+    sheet.row("scheme", Some(format!("{} ({})", suci.scheme_id, scheme_title(suci.scheme_id))));
+    sheet.row("key id", Some(suci.key_id));
+    sheet.row("SUPI", supi.map(|supi| format!("{supi}, in the clear")));
+    sheet.row("ephemeral", ephemeral);
+    sheet.row("ciphertext", ciphertext);
+    sheet.row("tag", tag);
+    sheet.row("fault", fault);
+    sheet.row("as SBI", sbi);
+    sheet.row("as NAI", nai);
+    sheet.row("as NAS", nas);
+    Ok(Answer { text: sheet.0, remarks })
+}
+
+fn explain_key(out: &mut Output, label: &str, file: &KeyFile) -> Result<Seen> {
+    let mut sheet = Sheet::default();
+    sheet.row("key", Some(label));
+    sheet.row("encoding", Some(&file.encoding));
+    let several = file.readings.len() > 1;
+    let mut readings = Vec::new();
+    for key in &file.readings {
+        let scheme = key.public().scheme();
+        // Bytes that may be a private key are not printed as the public key that they may also be.
+        let public = (key.is_private() || !several).then(|| key.public());
+        let bytes = public.map(PublicKey::to_bytes);
+        let base64 =
+            bytes.as_ref().map(|bytes| base64::engine::general_purpose::STANDARD.encode(bytes));
+        let uncompressed =
+            public.filter(|_| scheme == Scheme::B).map(|key| hex::encode(key.to_uncompressed()));
+        let half = if key.is_private() { "private" } else { "public" };
+        sheet.row(
+            if several { "it may be" } else { "it is" },
+            Some(format!("a {scheme} {half} key ({})", key.kind())),
+        );
+        sheet.row("  public", bytes.as_ref().map(hex::encode));
+        sheet.row("  uncompressed", uncompressed.as_ref());
+        sheet.row("  in base64", base64.filter(|_| scheme.is_standard()));
+        readings.push(json!({
+            "kind": key.kind(),
+            "scheme": scheme.name(),
+            "standard": scheme.is_standard(),
+            "private": key.is_private(),
+            "public": bytes.map(hex::encode),
+            "public_uncompressed": uncompressed,
+            "sample": key.public().publisher().is_some(),
+        }));
+    }
+    let record = json!({"type": "suci-key-file", "file": label, "encoding": file.encoding, "readings": readings});
+    out.result(&record, &sheet.0)?;
+    Ok(Seen {
+        label: label.into(),
+        publics: file.readings.iter().map(Key::public).cloned().collect(),
+    })
+}
+
+fn explain_card(out: &mut Output, card: &CalcInfo) -> Result<Seen> {
+    let mut sheet = Sheet::default();
+    sheet.row("card file", Some("EF.SUCI_Calc_Info"));
+    let (mut choices, mut publics) = (Vec::<Value>::new(), Vec::new());
+    for (position, &[scheme_id, index]) in card.schemes.iter().enumerate() {
+        let entry = usize::from(index).checked_sub(1).and_then(|at| card.keys.get(at));
+        let title = scheme_title(scheme_id);
+        if let Some(scheme) = Scheme::from_id(scheme_id).filter(|scheme| *scheme != Scheme::Null) {
+            match entry.map(|(id, key)| (id, PublicKey::parse(hex::encode(key).as_bytes(), scheme))) {
+                Some((id, Ok(key))) => {
+                    if let Some(publisher) = key.publisher() {
+                        out.warn(format_args!("the card's key {id} is a published sample key, from {publisher}"));
+                    }
+                    publics.push(key);
+                }
+                Some((id, Err(_))) => out.warn(format_args!("the card's key {id} is not a valid {title} public key")),
+                None => out.warn(format_args!(
+                    "{title} has key index {index}, and the card has no such key; the index is a position from 1, not a key id"
+                )),
+            }
+        }
+        let key_id = entry.map(|(id, _)| id);
+        let with = key_id.map_or(String::new(), |id| format!(", key id {id}"));
+        sheet.row(&format!("choice {}", position + 1), Some(title + &with));
+        choices.push(json!({"scheme_id": scheme_id, "key_index": index, "key_id": key_id}));
+    }
+    let mut keys = Vec::new();
+    for (id, key) in &card.keys {
+        sheet.row(&format!("key id {id}"), Some(hex::encode(key)));
+        keys.push(json!({"key_id": id, "public": hex::encode(key)}));
+    }
+    out.result(&json!({"type": "suci-card", "schemes": choices, "keys": keys}), &sheet.0)?;
+    Ok(Seen { label: "the card".into(), publics })
+}
+
+fn compare(out: &mut Output, first: &Seen, second: &Seen) -> Result<()> {
+    let common: Vec<_> = first.publics.iter().filter(|key| second.publics.contains(key)).collect();
+    // The same bare bytes twice match under every reading, which tells nothing of the scheme.
+    let scheme = if let [key] = common[..] { Some(key.scheme()) } else { None };
+    let files = [&first.label, &second.label];
+    let record = json!({"type": "suci-match", "files": files, "match": !common.is_empty(), "scheme": scheme.map(Scheme::name)});
+    let verdict = match scheme {
+        Some(scheme) => format!("match, as {scheme}"),
+        None if common.is_empty() => "do not match".into(),
+        None => "match".into(),
+    };
+    if common.is_empty() {
+        out.raise(Status::No);
+    }
+    out.result(&record, format_args!("{} and {} {verdict}", files[0], files[1]))
+}

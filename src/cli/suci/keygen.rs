@@ -1,0 +1,95 @@
+//! `suci keygen`.
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::PossibleValue;
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use super::remarks::{Remark, Remarks};
+use crate::cli::Context;
+use crate::error::{Error, Result};
+use crate::files::{self, Access, NewFile};
+use crate::suci::{PrivateKey, Scheme};
+
+/// A scheme that has keys.
+#[derive(Clone, Copy)]
+struct Keyed(Scheme);
+
+impl ValueEnum for Keyed {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: std::sync::LazyLock<[Keyed; 6]> =
+            std::sync::LazyLock::new(|| Scheme::KEYED.map(Keyed));
+        &*ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.0.name()).help(format!("{}, scheme {}", self.0, self.0.id())))
+    }
+}
+
+#[derive(Args)]
+pub(in crate::cli) struct Keygen {
+    /// The protection scheme
+    #[arg(long, ignore_case = true)]
+    scheme: Keyed,
+    /// The file for the private key, in PEM
+    #[arg(short, long, value_name = "PRIVATE")]
+    out: PathBuf,
+    /// The file for the public key, in PEM
+    #[arg(long, value_name = "PUBLIC")]
+    public: Option<PathBuf>,
+    /// Replace existing files
+    #[arg(long)]
+    force: bool,
+}
+
+/// Where a file is or will be, with links followed.
+fn location(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok().or_else(|| {
+        let path = std::path::absolute(path).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    })
+}
+
+impl Keygen {
+    pub fn run(self, Context { out, .. }: &mut Context) -> Result<()> {
+        let Keyed(scheme) = self.scheme;
+        let same = |public: &Path| {
+            location(public).is_some_and(|place| Some(place) == location(&self.out))
+        };
+        if self.public.as_deref().is_some_and(|public| !files::is_stdio(public) && same(public)) {
+            return Err(Error::input(format!(
+                "--out and --public both name {}",
+                self.out.display()
+            ))
+            .hint("give each half a file of its own"));
+        }
+        let private_file = NewFile::create(&self.out, Access::Secret, self.force)?;
+        let create = |path| NewFile::create(path, Access::Public, self.force);
+        let public_file = self.public.as_deref().map(create).transpose()?;
+        self.public.iter().chain([&self.out]).for_each(|path| out.writes_file(path));
+
+        let key = PrivateKey::generate(scheme).map_err(Error::input)?;
+        private_file.finish(key.to_pem().as_bytes())?;
+        public_file.map_or(Ok(()), |file| file.finish(key.public().to_pem().as_bytes()))?;
+
+        Remarks::default().make(out, Remark::on_key(Some(scheme), 1));
+        let record = json!({
+            "type": "suci-key",
+            "file": self.out.to_string_lossy(),
+            "public_file": self.public.as_deref().map(Path::to_string_lossy),
+            "scheme": scheme.name(),
+            "standard": scheme.is_standard(),
+            "public": hex::encode(key.public().to_bytes()),
+        });
+        out.result(
+            &record,
+            format_args!(
+                "wrote a {scheme} key to {}; its public half is {}",
+                self.out.display(),
+                key.public().brief()
+            ),
+        )
+    }
+}

@@ -1,0 +1,234 @@
+//! `suci scan`.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde::Serialize;
+use serde_json::json;
+
+use super::failure::{Failure, Reason};
+use super::opener::{Opener, PrivateKeys};
+use super::remarks::{Remark, Remarks};
+use crate::capture::Packet;
+use crate::capture::ngap::{self, Damaged};
+use crate::cli::output::{DOUBTFUL, Output, Status};
+use crate::cli::{Context, input};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::source::Next;
+use crate::suci::nas::{self, Found};
+use crate::suci::{Scheme, Suci};
+use crate::text::counted;
+
+#[derive(Args)]
+pub(in crate::cli) struct Scan {
+    /// pcap or pcapng, or NGAP messages in hex; `-` is stdin
+    #[arg(required = true, value_name = "CAPTURE")]
+    captures: Vec<PathBuf>,
+    #[command(flatten)]
+    keys: PrivateKeys,
+}
+
+#[derive(Default, Serialize)]
+#[serde(tag = "type", rename = "summary")]
+struct Summary {
+    file: String,
+    frames: u64,
+    ngap: u64,
+    /// Different SUCIs. The next four add up to it.
+    sucis: u64,
+    null: u64,
+    deconcealed: u64,
+    no_key: u64,
+    failed: u64,
+    repeats: u64,
+    /// NAS messages from the UE that are ciphered.
+    ciphered: u64,
+    /// Messages from the UE that are cut short or damaged.
+    unreadable: u64,
+    loose_pieces: u64,
+    truncated: bool,
+}
+
+/// The scan of one capture.
+struct Scanner<'a> {
+    out: &'a mut Output,
+    opener: &'a Opener,
+    remarks: &'a mut Remarks,
+    path: &'a Path,
+    seen: HashSet<Suci>,
+    exposed: u64,
+    summary: Summary,
+}
+
+impl Scan {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let opener =
+            self.keys.load(context, self.captures.iter().any(|path| files::is_stdio(path)))?;
+        let (out, mut remarks) = (&mut context.out, Remarks::default());
+        for path in &self.captures {
+            let summary = Summary { file: path.to_string_lossy().into(), ..Summary::default() };
+            let scanner = Scanner {
+                out,
+                opener: &opener,
+                remarks: &mut remarks,
+                path,
+                seen: HashSet::new(),
+                exposed: 0,
+                summary,
+            };
+            let result = scanner.run();
+            out.carry_on(path, result)?;
+        }
+        Ok(())
+    }
+}
+
+impl Scanner<'_> {
+    fn run(mut self) -> Result<()> {
+        let name = input::name(self.path);
+        let mut reader = input::open_capture(self.path)?;
+        let mut messages = ngap::Messages::default();
+        loop {
+            let record = match reader.next().map_err(|error| error.about(&name))? {
+                Next::Item(record) => record,
+                Next::Pause => {
+                    self.out.flush()?;
+                    continue;
+                }
+                Next::End => break,
+            };
+            if let Some(fault) = record.fault {
+                return Err(Error::input(format!("{name}: {fault}"))
+                    .hint("give a capture; for a list of SUCIs, use `fgauth suci deconceal -`"));
+            }
+            if let Some(packet) = &record.packet {
+                let mut result = Ok(());
+                messages.read(packet, |message| {
+                    if result.is_ok() {
+                        result = self.message(packet, message);
+                    }
+                });
+                result?;
+            }
+        }
+        if let Some(broken) = reader.broken() {
+            self.out.warn(format_args!("{name}: {broken}"));
+        }
+        self.summary.frames = reader.frames();
+        self.summary.truncated = reader.broken().is_some();
+        self.summary.loose_pieces = messages.loose_pieces();
+        self.finish(&name)
+    }
+
+    fn message(&mut self, packet: &Packet<'_>, message: &[u8]) -> Result<()> {
+        self.summary.ngap += 1;
+        let why = match ngap::uplink_nas(message).map(|message| message.map(nas::find)) {
+            Ok(Some(Ok(Found::Suci(suci)))) => return self.suci(packet, suci),
+            Ok(Some(Err(why))) => format!("cannot read the identity: {why}"),
+            Err(Damaged) => "a message from the UE is cut short or damaged".into(),
+            Ok(found) => {
+                self.summary.ciphered += u64::from(matches!(found, Some(Ok(Found::Ciphered))));
+                return Ok(());
+            }
+        };
+        self.summary.unreadable += 1;
+        let place = self.place(packet);
+        if packet.snapped {
+            self.out.warn(format_args!("{place}: {why}; capture with a larger snap length"));
+        } else {
+            self.out.error(
+                Some(self.path),
+                &Error::input(why).about(place).hint("look at that frame in Wireshark"),
+            );
+        }
+        Ok(())
+    }
+
+    fn place(&self, packet: &Packet<'_>) -> String {
+        format!("{}, frame {}", input::name(self.path), packet.number)
+    }
+
+    fn suci(&mut self, packet: &Packet<'_>, suci: Suci) -> Result<()> {
+        if !self.seen.insert(suci.clone()) {
+            self.summary.repeats += 1;
+            return Ok(());
+        }
+        let opened = self.opener.open(&suci);
+        let (supi, reason) =
+            (opened.as_ref().ok(), opened.as_ref().err().map(|failure| failure.reason));
+        let null = suci.scheme() == Some(Scheme::Null);
+        let exposed = null && supi.is_some_and(|supi| !supi.is_anonymous());
+        self.remarks.make(self.out, Remark::on(&suci, supi));
+        self.exposed += u64::from(exposed);
+        self.summary.sucis += 1;
+        let (count, state) = match reason {
+            None if exposed => (&mut self.summary.null, "exposed"),
+            None if null => (&mut self.summary.null, "anonymous"),
+            None => (&mut self.summary.deconcealed, "deconcealed"),
+            Some(Reason::NoKey | Reason::UnknownScheme) => (&mut self.summary.no_key, "no key"),
+            Some(_) => (&mut self.summary.failed, "failed"),
+        };
+        *count += 1;
+
+        let text = super::usual_text(&suci);
+        if self.out.json {
+            let time = packet.time.map(|time| time.to_string());
+            let place = json!({"file": self.summary.file, "frame": packet.number, "time": time});
+            let record = super::record(place, &suci, &text, supi);
+            self.out
+                .record(&super::extended(record, json!({"exposed": exposed, "reason": reason})))?;
+        } else {
+            let supi = supi.map_or("-".into(), ToString::to_string);
+            let scheme = super::scheme_title(suci.scheme_id);
+            self.out.styled(
+                Default::default(),
+                format_args!("frame {:<6} {supi:20}  ", packet.number),
+            )?;
+            self.out.styled(
+                if exposed { DOUBTFUL } else { Default::default() },
+                format_args!("{state:11}"),
+            )?;
+            self.out.line(format_args!("  {scheme:11}  {text}"))?;
+        }
+        if let Some(failure) = opened
+            .err()
+            .filter(|failure| !matches!(failure.reason, Reason::NoKey | Reason::UnknownScheme))
+        {
+            Failure { error: failure.error.about(self.place(packet)), ..failure }.report(self.out);
+        }
+        Ok(())
+    }
+
+    fn finish(self, name: &str) -> Result<()> {
+        let (out, summary) = (self.out, &self.summary);
+        let Summary { null, deconcealed, no_key, failed, .. } = summary;
+        out.result(summary, format_args!(
+            "{name}: {}, {}, {}: {null} null, {deconcealed} deconcealed, {no_key} with no key, {failed} failed",
+            counted(summary.frames, "frame"),
+            counted(summary.ngap, "NGAP message"),
+            counted(summary.sucis, "SUCI"),
+        ))?;
+        if summary.loose_pieces > 0 {
+            let pieces = counted(summary.loose_pieces, "fragment");
+            out.warn(format_args!(
+                "{name}: {pieces} could not be put together, so a SUCI may be missed"
+            ));
+        }
+        if self.exposed > 0 {
+            let subscribers = counted(self.exposed, "subscriber");
+            out.warn(format_args!(
+                "{name}: {subscribers} used the null scheme, which sends the SUPI in the clear"
+            ));
+        }
+        if summary.sucis == 0 {
+            out.raise(Status::NothingToCheck);
+            out.note(match summary.ngap {
+                0 => format!("{name} holds no NGAP; capture between gNB and AMF, since MAC, F1AP and RLS are not searched"),
+                _ => format!("{name} holds no SUCI; a UE that has a 5G-GUTI sends none"),
+            });
+        }
+        Ok(())
+    }
+}
