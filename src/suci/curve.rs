@@ -11,6 +11,13 @@ use super::{Error, Result, bad_key};
 
 type Shared = Zeroizing<[u8; 32]>;
 
+/// 5l - 1, for the order l of Curve25519's base point. Clamping leaves it alone, and it negates
+/// exactly the multiples of that point, so X25519 with it gives back every true public key.
+const MINUS_ONE: [u8; 32] = [
+    0xa0, 0x23, 0xcd, 0xd0, 0x83, 0xef, 0x5b, 0xb8, 0x2f, 0x10, 0xd6, 0x2e, 0x59, 0xe1, 0x5a, 0x68,
+    0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x50,
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Curve {
     X25519,
@@ -68,8 +75,10 @@ impl Public {
         let parsed = curve.parse(point).ok_or_else(invalid)?;
         let bytes = match curve {
             Curve::X25519 => {
-                // No X25519 function sets the top bit, and a point of low order agrees on zero.
-                if point[31] >> 7 == 1 || Private::new(curve, &[1; 32])?.agree_with(point).is_err()
+                // X25519 takes any bytes, but only one string in 32 is anybody's public key. So this
+                // finds most slips in copying, and most private keys that are given as public.
+                if *Private::new(curve, &MINUS_ONE)?.agree_with(point).map_err(|_| invalid())?
+                    != point
                 {
                     return Err(invalid());
                 }

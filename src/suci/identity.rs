@@ -22,7 +22,7 @@ pub enum Form {
 impl Form {
     /// The form that `text` is meant to be in.
     pub(crate) fn of(text: &str) -> Self {
-        if after(text, "suci").is_some() {
+        if after(&supi::plain_hyphens(text), "suci-").is_some() {
             Self::Sbi
         } else if nai::is_nai(text) {
             Self::Nai

@@ -62,6 +62,8 @@ pub(crate) struct KeyFile {
     pub encoding: String,
     /// Whether the file has the key's bytes alone, with nothing to say what they are.
     pub bare: bool,
+    /// Whether it has the length of a Profile A public key, but is no point that one could be.
+    pub invalid_as_public: bool,
     /// Each key that it may be. There is at least one, and only bare bytes give more.
     pub readings: Vec<Key>,
 }
@@ -82,7 +84,12 @@ impl KeyFile {
         if der::is_der(&bytes) {
             let (key, structure) = der::parse(&bytes)?;
             let encoding = format!("{structure} in {}", encoding.replace("binary", "DER"));
-            return Ok(Self { encoding, bare: false, readings: vec![key] });
+            return Ok(Self {
+                encoding,
+                bare: false,
+                invalid_as_public: false,
+                readings: vec![key],
+            });
         }
         // As Kubernetes keeps a secret.
         if let Some(text) = str::from_utf8(&bytes).ok().filter(|text| text.contains("-----BEGIN "))
@@ -100,7 +107,8 @@ impl KeyFile {
         if readings.is_empty() {
             return Err(fault.unwrap_or_else(|| bad_key(format!("it holds {encoding}; {LENGTHS}"))));
         }
-        Ok(Self { encoding, bare: true, readings })
+        let invalid_as_public = bytes.len() == 32 && readings.iter().all(Key::is_private);
+        Ok(Self { encoding, bare: true, invalid_as_public, readings })
     }
 
     fn from_pem(text: &str) -> Result<Self> {
@@ -144,7 +152,12 @@ impl KeyFile {
             (Some(key), _) | (None, Some(key)) => key,
             (None, None) => return Err(bad_key("its PEM names a curve but holds no key")),
         };
-        Ok(Self { encoding: format!("{structure} in PEM"), bare: false, readings: vec![key] })
+        Ok(Self {
+            encoding: format!("{structure} in PEM"),
+            bare: false,
+            invalid_as_public: false,
+            readings: vec![key],
+        })
     }
 
     /// Its readings by kind, such as `a-private or b-private`.
@@ -155,6 +168,11 @@ impl KeyFile {
     /// Drops every reading but this one.
     pub fn narrow(&mut self, scheme: Scheme, private: bool) -> Result<()> {
         let wanted = kind(scheme, private);
+        if self.invalid_as_public && (scheme, private) == (Scheme::A, false) {
+            return Err(bad_key(
+                "it is not a valid Profile A public key; check that it was copied right",
+            ));
+        }
         if !self.readings.iter().any(|key| key.kind() == wanted) {
             return Err(bad_key(format!("its kind is {}, not {wanted}", self.kinds())));
         }

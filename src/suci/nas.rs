@@ -46,7 +46,9 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Suci> {
         [CARD_ANSWER, ..] => match tlv::split(bytes) {
             Some((_, value, [] | [0x90, 0])) => identity(value)?,
             _ => {
-                return Err(malformed("it starts as a card's answer does, but its length is wrong"));
+                return Err(malformed(
+                    "it starts as a card's answer does, but its length is wrong",
+                ));
             }
         },
         _ => identity(bytes)?,

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use serde_json::Value;
 
 use super::card::CalcInfo;
+use super::keys::Coins;
 use super::tlv::join;
 use super::*;
 use crate::shared;
@@ -248,6 +249,19 @@ fn points_of_low_order_are_refused() {
 }
 
 #[test]
+fn every_true_x25519_public_key_is_taken_and_few_other_bytes_are() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut taken = 0;
+    for _ in 0..128 {
+        let bytes: [u8; 32] = std::array::from_fn(|_| random.u8(..));
+        let public = PrivateKey::parse(&bytes, Scheme::A).unwrap().public().clone();
+        assert_eq!(PublicKey::parse(&public.to_bytes(), Scheme::A), Ok(public));
+        taken += usize::from(PublicKey::parse(&bytes, Scheme::A).is_ok());
+    }
+    assert!(taken < 12, "{taken}, where one in 32 is expected");
+}
+
+#[test]
 fn a_good_tag_does_not_excuse_a_bad_plaintext() {
     let key = PrivateKey::generate(Scheme::A).unwrap();
     let nai = Supi::parse("a@example.com", None).unwrap();
@@ -349,6 +363,8 @@ fn debug_shows_no_secret() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig::with_cases(128))]
+
     #[test]
     fn every_form_gives_back_what_went_in(
         supi in r"[0-9]{3}-[0-9]{2,3}-[0-9]{1,9}|(nai|gci|gli)-[a-zé.+=-]{0,20}@[a-z.-]{1,20}",

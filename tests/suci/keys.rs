@@ -92,12 +92,14 @@ fn the_config_names_keys_relative_to_itself() {
 
 #[test]
 fn a_bare_key_is_neither_guessed_at_nor_shown() {
-    let (sandbox, secret) = (Sandbox::new(), "21".repeat(32));
+    // These bytes are valid as a public key and as either private one.
+    let sandbox = with_keys(&[("hn", "a")]);
+    let secret = public(&sandbox, "hn.pub");
     sandbox.write("bare.hex", &secret);
     let runs = [
         sandbox.run("suci export --key bare.hex --for pysim").exits(2).says("a-private:bare.hex"),
         sandbox.ok("suci export --key a-private:bare.hex --for ueransim"),
-        sandbox.ok("suci inspect bare.hex").prints("b-private"),
+        sandbox.ok("suci inspect bare.hex").prints("b-private").prints("a-public"),
         sandbox.ok("suci inspect bare.hex --json"),
         sandbox
             .run(&format!("suci deconceal suci-0-001-01-0-0-0-1 --key 1={secret}"))

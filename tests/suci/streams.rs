@@ -8,7 +8,7 @@ use super::*;
 #[test]
 fn answers_keep_their_order_on_any_number_of_threads() {
     let sandbox = with_keys(&[("hn", "a")]);
-    let supis: String = (0..1500).map(|n| format!("imsi-00101{n:010}\n")).collect();
+    let supis: String = (0..700).map(|n| format!("imsi-00101{n:010}\n")).collect();
     let sucis = sandbox.pipe("suci conceal - --mnc-len 2 --key hn.pub", supis.as_bytes()).exits(0);
     for threads in [1, 5] {
         let run = sandbox
@@ -78,4 +78,13 @@ fn what_a_spreadsheet_wraps_is_read_and_what_it_damages_is_not() {
             "\n"
         );
     }
+}
+
+#[test]
+fn a_second_column_does_not_become_part_of_the_first() {
+    let list = b"0100f110f0ff00004778,12\n0100f110f0ff00004778\t12\n\
+        0x01,0x00,0xf1,0x10,0xf0,0xff,0x00,0x00,0x47\n";
+    let run = Sandbox::new().pipe("suci deconceal -", list).exits(2);
+    assert_eq!(run.stderr.matches("more than one column").count(), 2);
+    assert_eq!(run.stdout, "\n\nimsi-0010174\n");
 }

@@ -29,6 +29,8 @@ fn a_public_key_that_was_copied_wrongly_is_found_out() {
     sandbox.ok("suci inspect hn.pem hn.pub").prints("hn.pem and hn.pub match");
     sandbox.ok(&format!("suci inspect hn.pem {right}")).prints("match, as Profile A");
     sandbox.run(&format!("suci inspect hn.pem {wrong}")).exits(1).prints("do not match");
+    let slip = text(&annex_c("C.4.3.1"), "homePublicKey").replacen("5a8d", "5a8b", 1);
+    sandbox.run(&format!("suci conceal a@b --key {slip}")).exits(2).says("copied wrongly");
     let verdict =
         sandbox.run("suci inspect hn.pem other.pub --json").exits(1).records("suci-match");
     assert_eq!(verdict[0]["match"], false);
@@ -65,7 +67,7 @@ fn a_key_is_read_in_any_encoding_or_its_length_is_explained() {
     for (file, found) in [
         (&hex[2..], "31 bytes in hex"),
         (&hex[1..], "(63)"),
-        (&hex.replacen('0', "O", 1), "character 7"),
+        (&hex.replacen('0', "O", 1), "character 8"),
     ] {
         sandbox.write("key", file);
         sandbox.run(&open).exits(2).says(found).says("32 bytes (64 hex digits)");

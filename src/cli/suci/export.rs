@@ -113,7 +113,11 @@ impl Export {
                     file.readings.retain(|key| key.is_private());
                 }
             }
-            entries.push(Entry { id, file: name.label(), key: name.only_reading(file)? });
+            entries.push(Entry {
+                id,
+                file: name.label(),
+                key: name.only_reading(file, !self.peer.is_core())?,
+            });
         }
         self.peer.check(&entries)?;
         for entry in &entries {

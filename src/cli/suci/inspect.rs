@@ -13,9 +13,12 @@ use super::remarks::{Remark, Remarks};
 use super::{extended, scheme_title};
 use crate::cli::Context;
 use crate::cli::output::{Output, Status};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::suci::card::CalcInfo;
 use crate::suci::{Form, Home, Key, KeyFile, PublicKey, Scheme, Suci};
+
+/// The first bytes that a SUCI has in NAS, bare or wrapped.
+const NAS_STARTS: [&str; 8] = ["01", "11", "21", "31", "00", "77", "7e", "a1"];
 
 #[derive(Args)]
 pub(in crate::cli) struct Inspect {
@@ -49,12 +52,12 @@ impl Inspect {
     pub fn run(self, Context { out, .. }: &mut Context) -> Result<()> {
         let json = out.json;
         let (mut keys, mut cards, mut remarks) = (Vec::new(), Vec::new(), Remarks::default());
-        for thing in &self.things {
+        for (thing, position) in self.things.iter().zip(1..) {
             let name = KeyName::file(thing);
             let result = if let Some(card) = card_in(thing) {
                 explain_card(out, &card).map(|seen| cards.push(seen))
             } else if is_key(thing, &name) {
-                name.read_and_warn(out).and_then(|file| {
+                name.read_and_warn(out).map_err(|error| list_hint(error, &name)).and_then(|file| {
                     if let [key] = &file.readings[..] {
                         remarks.make(out, Remark::on_key(Some(key.public().scheme()), 1));
                     }
@@ -62,7 +65,11 @@ impl Inspect {
                 })
             } else {
                 let work = |text: &str, line| explain_suci(text, line, self.mnc_len, json);
-                self.threads.answer(out, std::slice::from_ref(thing), "SUCI", &work)
+                let result = self.threads.answer(out, std::slice::from_ref(thing), "SUCI", &work);
+                match self.things.len() {
+                    1 => result,
+                    _ => result.map_err(|error| error.about(format_args!("argument {position}"))),
+                }
             };
             out.carry_on(Path::new(&name.label()), result)?;
         }
@@ -78,37 +85,36 @@ impl Inspect {
     }
 }
 
+/// A file that is no key may have been meant as a list.
+fn list_hint(error: Error, name: &KeyName) -> Error {
+    if !name.path.is_file() {
+        return error;
+    }
+    error.hint(format!("if it is a list of SUCIs, write `- < {}`", name.path.display()))
+}
+
 fn card_in(text: &str) -> Option<CalcInfo> {
     CalcInfo::parse(&crate::values::parse_hex(text).ok()?)
 }
 
-/// Whether an argument is meant as a key. Hex can be a key or a SUCI.
+/// Whether an argument is meant as a key. What is neither gets the message that suits its looks.
 fn is_key(text: &str, name: &KeyName) -> bool {
-    if text == "-"
-        || (Form::of(text) != Form::Nas && !name.path.exists() && !text.starts_with("suci."))
-    {
+    if text == "-" {
         return false;
     }
-    let whole = |suci: Suci| suci.scheme() == Some(Scheme::Null) || suci.parts().is_ok();
-    match name.inline() {
-        Some(key) => {
-            !text.parse().is_ok_and(whole)
-                && (KeyFile::parse(key.as_bytes()).is_ok() || !starts_as_nas(text))
-        }
-        None => {
-            name.path.exists()
-                || (text.contains(['.', '/'])
-                    && !text.contains('@')
-                    && !text.starts_with(|c: char| c.is_ascii_digit()))
-        }
+    if name.path.exists() {
+        return true;
     }
-}
-
-fn starts_as_nas(text: &str) -> bool {
-    let text = text.trim().to_lowercase();
-    ["00", "01", "11", "21", "31", "77", "7e", "a1"]
-        .iter()
-        .any(|byte| text.trim_start_matches("0x").starts_with(byte))
+    let whole = |suci: Suci| suci.scheme() == Some(Scheme::Null) || suci.parts().is_ok();
+    if text.parse().is_ok_and(whole) || Form::of(text) != Form::Nas {
+        return false;
+    }
+    let digits = text.trim_start_matches("0x").to_lowercase();
+    let starts_as_nas = NAS_STARTS.iter().any(|byte| digits.starts_with(byte));
+    match name.inline() {
+        Some(key) => !starts_as_nas || KeyFile::parse(key.as_bytes()).is_ok(),
+        None => text.contains(['.', '/']) && !text.contains(['@', '+']),
+    }
 }
 
 fn explain_suci(text: &str, line: Option<u64>, mnc_len: Option<u8>, json: bool) -> Outcome {
@@ -199,6 +205,7 @@ fn explain_key(out: &mut Output, label: &str, file: &KeyFile) -> Result<Seen> {
             "sample": key.public().publisher().is_some(),
         }));
     }
+    sheet.row("it is not", file.invalid_as_public.then_some("a valid Profile A public key"));
     let record = json!({"type": "suci-key-file", "file": label, "encoding": file.encoding, "readings": readings});
     out.result(&record, &sheet.0)?;
     Ok(Seen {

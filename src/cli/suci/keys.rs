@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::suci::{Key, KeyFile, PrivateKey, PublicKey, Scheme};
 
-/// What the manual and the help call a key.
+/// How the help shows a key.
 pub(super) const SYNTAX: &str = "[ID=]FILE";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -76,9 +76,9 @@ impl KeyName {
         let text = self.path.to_str().filter(|text| text.len() >= 43 && !self.path.exists())?;
         let spelled =
             |extra: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c));
-        // A long path with no dot or dash could be base64, so that needs its padding or has to parse.
-        let base64 =
-            spelled("+/=") && (text.ends_with('=') || KeyFile::parse(text.as_bytes()).is_ok());
+        // A long path with no dot could be base64, so that needs its padding or has to parse.
+        let base64 = (spelled("+/=") || spelled("-_="))
+            && (text.ends_with('=') || KeyFile::parse(text.as_bytes()).is_ok());
         (spelled(": ") || base64 || text.contains("-----BEGIN ")).then_some(text)
     }
 
@@ -131,22 +131,35 @@ impl KeyName {
         if !of_either_half && file.readings.iter().any(|key| !key.is_private()) {
             file.readings.retain(|key| !key.is_private());
         }
-        self.only_reading(file).map(|key| key.public().clone())
+        self.only_reading(file, true).map(|key| key.public().clone())
     }
 
     /// The one key that the file is. A guess could put a private key on every card.
-    pub fn only_reading(&self, mut file: KeyFile) -> Result<Key> {
+    ///
+    /// `as_public` says whether a public key would do.
+    pub fn only_reading(&self, mut file: KeyFile, as_public: bool) -> Result<Key> {
         if file.readings.len() == 1 {
             return Ok(file.readings.remove(0));
         }
+        let (doubt, check) = if file.invalid_as_public && as_public {
+            (
+                ", but is not a valid public key",
+                "if it is meant as a public key, it was copied wrongly; otherwise ",
+            )
+        } else {
+            ("", "")
+        };
         let shown = if self.inline().is_some() { "KEY".into() } else { self.label() };
         Err(Error::input(format!(
-            "{} holds {}, which may be {}",
+            "{} holds {}, which may be {}{doubt}",
             self.label(),
             file.encoding,
             file.kinds()
         ))
-        .hint(format!("say which before its name, as in {}:{shown}", file.readings[0].kind())))
+        .hint(format!(
+            "{check}say which before its name, as in {}:{shown}",
+            file.readings[0].kind()
+        )))
     }
 
     pub fn refuse_inline(&self) -> Result<()> {

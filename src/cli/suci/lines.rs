@@ -62,11 +62,24 @@ fn answer_line(work: Work<'_>, number: u64, raw: &[u8]) -> Option<Outcome> {
     if text.is_empty() || HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(text)) {
         return None;
     }
-    if text.contains(['\u{fffd}', '\0']) {
-        let error = Error::input("it is not text in UTF-8").hint("save the list as UTF-8");
-        return Some(Err(Failure { reason: Reason::Unreadable, error }));
-    }
-    Some(work(text, Some(number)))
+    let error = if text.contains(['\u{fffd}', '\0']) {
+        Error::input("it is not text in UTF-8").hint("save the list as UTF-8")
+    } else if has_columns(text) {
+        Error::input("it has more than one column")
+            .hint("keep the identifiers alone, as with `cut -d, -f1`")
+    } else {
+        return Some(work(text, Some(number)));
+    };
+    Some(Err(Failure { reason: Reason::Unreadable, error }))
+}
+
+/// A second column of digits would otherwise be read as more of a SUCI in hex. Bytes as C writes
+/// them (`0x01, 0x00`) and numbers such as `2,74E+14` are left to the parsers.
+fn has_columns(text: &str) -> bool {
+    let separator = |byte: &u8| matches!(byte, b',' | b';' | b'\t');
+    text.as_bytes().iter().any(separator)
+        && !text.contains("E+")
+        && text.as_bytes().split(separator).any(|cell| cell.trim_ascii().len() > 4)
 }
 
 struct Printer<'a> {
