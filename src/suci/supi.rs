@@ -164,7 +164,7 @@ impl Supi {
         (self.home.supi_type() == 0).then_some(&self.user)
     }
 
-    /// Whether it names no subscriber (TS 23.003 §28.7.12).
+    /// Whether it names no subscriber (TS 29.503 Annex C).
     pub(crate) fn is_anonymous(&self) -> bool {
         matches!(self.user.as_str(), "" | "anonymous")
     }
