@@ -252,6 +252,12 @@ fn bare_readings(bytes: &[u8]) -> Vec<Result<Key>> {
         let key = curve::Private::new(Curve::P256, scalar);
         return vec![key.and_then(|key| PrivateKey::new(None, Some(key))).map(Key::Private)];
     }
+    // Two coordinates without their leading 04. An ML-KEM seed is as long, but is not on the curve.
+    if bytes.len() == 64
+        && let Ok(point) = curve::Public::new(Curve::P256, &Zeroizing::new([&[4], bytes].concat()))
+    {
+        return vec![PublicKey::new(None, Some(point)).map(Key::Public)];
+    }
     let mut readings = Vec::new();
     for scheme in Scheme::KEYED {
         let (level, curve) = (scheme.kem(), scheme.curve());

@@ -61,6 +61,16 @@ fn snippets_have_each_peers_fields() {
 }
 
 #[test]
+fn a_profile_b_point_is_the_same_key_in_each_of_its_spellings() {
+    let sandbox = Sandbox::new();
+    let [_, (_, point)] = annex_keys(&sandbox);
+    for spelling in [&point, &point[2..], &format!("02{}", &point[2..66])] {
+        sandbox.write("b.pub", spelling);
+        sandbox.ok("suci export --for packetrusher --key b.pub").prints(&format!("'{point}'"));
+    }
+}
+
+#[test]
 fn open5gs_gets_the_exact_bytes_that_it_compares() {
     let sandbox = Sandbox::new();
     let [a, b] = annex_keys(&sandbox);

@@ -37,6 +37,10 @@ fn a_bad_line_keeps_its_place_and_the_rest_go_on() {
     assert_eq!(kinds, ["suci", "error", "blank", "suci", "error", "error", "suci"]);
     assert!(records.iter().zip(1..).all(|(record, line)| record["line"] == line));
 
+    sandbox.write("list.txt", &good);
+    for command in ["deconceal", "inspect"] {
+        sandbox.run(&format!("suci {command} list.txt")).exits(2).says("`- < list.txt`");
+    }
     sandbox.pipe(open, b"\n# none\n").exits(3).says("no SUCI");
 }
 

@@ -14,6 +14,7 @@ use super::{extended, scheme_title};
 use crate::cli::Context;
 use crate::cli::output::{Output, Status};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::suci::card::CalcInfo;
 use crate::suci::{Form, Home, Key, KeyFile, PublicKey, Scheme, Suci};
 
@@ -87,10 +88,13 @@ impl Inspect {
 
 /// A file that is no key may have been meant as a list.
 fn list_hint(error: Error, name: &KeyName) -> Error {
-    if !name.path.is_file() {
+    let text =
+        name.path.is_file().then(|| files::read_text(&name.path, files::SMALL).ok()).flatten();
+    if !text.is_some_and(|text| text.lines().any(|line| line.parse::<Suci>().is_ok())) {
         return error;
     }
-    error.hint(format!("if it is a list of SUCIs, write `- < {}`", name.path.display()))
+    Error::input(format!("{} holds SUCIs, not a key", name.label()))
+        .hint(format!("to read a list, write `- < {}`", name.path.display()))
 }
 
 fn card_in(text: &str) -> Option<CalcInfo> {
