@@ -9,6 +9,7 @@ pub(crate) mod carrier;
 mod census;
 pub(crate) mod framing;
 mod hexlines;
+pub(crate) mod ngap;
 pub(crate) mod pcap;
 mod pcapng;
 mod reader;

@@ -16,6 +16,11 @@ pub(crate) struct Chunk<'a> {
     pub protocol: Protocol,
     /// Whether this is a whole message: not one piece of several, and not cut by the snap length.
     pub whole: bool,
+    /// Whether a message begins with it, and whether one ends with it.
+    pub first: bool,
+    pub last: bool,
+    /// The transmission sequence number, which rises by one from piece to piece.
+    pub tsn: u32,
     pub data: &'a [u8],
 }
 
@@ -32,6 +37,9 @@ pub(crate) fn chunks(packet: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
                 return Some(Chunk {
                     protocol: protocol(be32(chunk, 12)?, ports),
                     whole,
+                    first: chunk[1] & 2 != 0,
+                    last: chunk[1] & 1 != 0,
+                    tsn: be32(chunk, 4)?,
                     data: &chunk[16..],
                 });
             }

@@ -10,6 +10,7 @@ mod meta;
 mod output;
 mod pkg;
 mod sib1;
+mod suci;
 mod table;
 mod unlock;
 
@@ -71,6 +72,9 @@ enum Command {
     /// Sign, verify and inspect SIB1 in captures
     #[command(subcommand)]
     Sib1(sib1::Command),
+    /// Conceal and deconceal subscriber identities
+    #[command(subcommand)]
+    Suci(suci::Command),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -88,6 +92,7 @@ impl Command {
             Self::Pkg(command) => command.run(context),
             Self::Key(command) => command.run(context),
             Self::Sib1(command) => command.run(context),
+            Self::Suci(command) => command.run(context),
             Self::Meta(command) => command.run(context),
         }
     }

@@ -39,7 +39,8 @@ impl Sandbox {
     pub fn program(&self, name: &str) -> Command {
         let ours = PathBuf::from(env!("CARGO_BIN_EXE_fgauth"));
         let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let path = std::iter::once(ours.parent().unwrap().into()).chain(std::env::split_paths(&inherited));
+        let path =
+            std::iter::once(ours.parent().unwrap().into()).chain(std::env::split_paths(&inherited));
         let mut command = Command::new(name);
         command
             .current_dir(&self.0)
@@ -75,8 +76,10 @@ impl Sandbox {
     /// Runs the `sh` code blocks of a page of the manual, in order, as one script.
     #[track_caller]
     pub fn follow(&self, page: &str) -> Run {
-        let text = std::fs::read_to_string(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
-        let script: String = text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+        let text =
+            std::fs::read_to_string(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
+        let script: String =
+            text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
         assert!(script.contains("fgauth "), "{page} shows no command");
         Run::of(self.program("bash").args(["-euxo", "pipefail", "-c", &script]), b"").exits(0)
     }
@@ -92,7 +95,12 @@ pub struct Run {
 
 impl Run {
     pub fn of(command: &mut Command, input: &[u8]) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         let output = std::thread::scope(|scope| {
             // A command may well finish without reading it all.
@@ -109,7 +117,13 @@ impl Run {
 
     #[track_caller]
     pub fn exits(self, status: i32) -> Self {
-        assert_eq!(self.status, Some(status), "\nstdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.status,
+            Some(status),
+            "\nstdout:\n{}\nstderr:\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -129,7 +143,9 @@ impl Run {
 
     /// The JSON lines on stdout that have this `type`.
     pub fn records(&self, kind: &str) -> Vec<Value> {
-        let parse = |line| serde_json::from_str::<Value>(line).unwrap_or_else(|_| panic!("not JSON: {line}"));
+        let parse = |line| {
+            serde_json::from_str::<Value>(line).unwrap_or_else(|_| panic!("not JSON: {line}"))
+        };
         self.stdout.lines().map(parse).filter(|record| record["type"] == kind).collect()
     }
 }

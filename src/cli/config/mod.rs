@@ -26,7 +26,7 @@ pub(super) struct Section {
 }
 
 const SECTIONS: &[Section] =
-    &[Section { name: "policy", check: |config| config.policy().map(drop) }];
+    &[Section { name: "policy", check: |config| config.policy().map(drop) }, super::suci::KEY_RING];
 
 /// One key of the file.
 pub(super) struct Setting {
