@@ -7,6 +7,7 @@
 
 pub mod e2ibs;
 pub mod sib1;
+pub mod hors;
 
 mod bench;
 mod capture;

@@ -6,6 +6,7 @@ mod interrupt;
 mod meta;
 mod output;
 mod table;
+mod hors;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -53,6 +54,9 @@ struct Global {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Calculate HORS parameters, and sign with one-time keys
+    #[command(subcommand)]
+    Hors(hors::Command),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -66,6 +70,7 @@ struct Context {
 impl Command {
     fn run(self, context: &mut Context) -> Result<()> {
         match self {
+            Self::Hors(command) => command.run(context),
             Self::Meta(command) => command.run(context),
         }
     }

@@ -1,0 +1,129 @@
+//! Reading messages, keys and signatures, and guarding what the commands write.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Read};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use crate::cli::input::name;
+use crate::cli::output::Output;
+use crate::error::{Error, Result};
+use crate::files::{self, Access, NewFile};
+use crate::hors::{Header, Message, PrivateKey, Signature};
+
+/// A message that is open and not yet read. It may be of any length.
+pub(super) struct MessageFile<'a>(File, &'a Path);
+
+impl<'a> MessageFile<'a> {
+    pub fn open(path: &'a Path) -> Result<Self> {
+        Ok(Self(files::open(path)?, path))
+    }
+
+    pub fn hash_into(mut self, mut message: Message) -> Result<Message> {
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            match self.0.read(&mut buffer) {
+                Ok(0) => return Ok(message),
+                Ok(count) => message.update(&buffer[..count]),
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                Err(cause) => return Err(Error::io("read", self.1, &cause)),
+            }
+        }
+    }
+}
+
+/// A stored file of any kind. Of a large public key on disk, only what is needed is read.
+pub(super) struct Stored<'a> {
+    path: &'a Path,
+    /// All of a pipe or a small file, else its start.
+    pub start: zeroize::Zeroizing<Vec<u8>>,
+    /// The file and its length, if `start` is not all of it.
+    rest: Option<(File, u64)>,
+}
+
+impl<'a> Stored<'a> {
+    /// More than any private key or signature.
+    const START: u64 = 1 << 16;
+
+    pub fn open(path: &'a Path) -> Result<Self> {
+        let large = |found: &fs::Metadata| found.is_file() && found.len() > Self::START;
+        if files::is_stdio(path) || !fs::metadata(path).is_ok_and(|found| large(&found)) {
+            return Ok(Self { path, start: files::read(path, files::LARGE)?, rest: None });
+        }
+        let failed = |cause| Error::io("read", path, &cause);
+        let file = files::open(path)?;
+        let mut start = zeroize::Zeroizing::new(vec![0; Self::START as usize]);
+        file.read_exact_at(&mut start, 0).map_err(failed)?;
+        let length = file.metadata().map_err(failed)?.len();
+        Ok(Self { path, start, rest: Some((file, length)) })
+    }
+
+    fn named<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.about(name(self.path)))
+    }
+
+    pub fn private_key(&self) -> Result<PrivateKey> {
+        self.named(PrivateKey::decode(&self.start))
+    }
+
+    pub fn signature(&self) -> Result<Signature> {
+        self.named(Signature::parse(&self.start))
+    }
+
+    /// The header of a public key.
+    pub fn header(&self) -> Result<Header> {
+        let length = self.rest.as_ref().map_or(self.start.len() as u64, |(_, length)| *length);
+        self.named(Header::parse(&self.start, length))
+    }
+
+    /// The entry at `offset` of the public key with this `header`.
+    pub fn entry(&self, header: &Header, offset: u64) -> Result<Vec<u8>> {
+        let Some((file, _)) = &self.rest else {
+            return Ok(self.start[offset as usize..][..header.entry_bytes()].to_vec());
+        };
+        let mut entry = vec![0; header.entry_bytes()];
+        file.read_exact_at(&mut entry, offset)
+            .map_err(|cause| Error::io("read", self.path, &cause))?;
+        Ok(entry)
+    }
+}
+
+/// Starts a public key or a signature.
+pub(super) fn create_binary(out: &mut Output, path: &Path, force: bool) -> Result<NewFile> {
+    if files::is_stdio(path) && io::stdout().is_terminal() {
+        return Err(Error::input("the output is binary, and stdout is a terminal")
+            .hint("name a file, or pipe it to a program such as base64"));
+    }
+    out.writes_file(path);
+    NewFile::create(path, Access::Public, force)
+}
+
+/// What a path leads to, to tell whether two lead to the same.
+#[derive(PartialEq)]
+enum Place {
+    Stdio,
+    File { device: u64, inode: u64 },
+    Unmade(PathBuf),
+}
+
+fn place(path: &Path) -> Option<Place> {
+    match fs::metadata(path) {
+        _ if files::is_stdio(path) => Some(Place::Stdio),
+        Ok(found) => {
+            found.is_file().then(|| Place::File { device: found.dev(), inode: found.ino() })
+        }
+        Err(_) => {
+            let path = std::path::absolute(path).ok()?;
+            Some(Place::Unmade(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
+        }
+    }
+}
+
+/// Refuses two arguments, each with its name, that lead to one file or to one stream.
+pub(super) fn check_apart((a, first): (&str, &Path), (b, second): (&str, &Path)) -> Result<()> {
+    if place(first).is_none_or(|first| Some(first) != place(second)) {
+        return Ok(());
+    }
+    Err(Error::input(format!("{a} and {b} both name {}", first.display()))
+        .hint("give each a file of its own"))
+}

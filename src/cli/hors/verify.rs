@@ -1,0 +1,105 @@
+//! `hors verify`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use serde_json::json;
+
+use super::io::{MessageFile, Stored, check_apart};
+use super::{show, state};
+use crate::Timestamp;
+use crate::cli::input::name;
+use crate::cli::output::{BAD, GOOD, Output, Status};
+use crate::cli::{now, parse_time};
+use crate::error::Result;
+use crate::files::is_stdio;
+use crate::hors::{Message, Rejection};
+use crate::values::parse_duration;
+
+#[derive(Args)]
+pub(in crate::cli) struct Options {
+    /// The file that was signed, or - for stdin
+    file: PathBuf,
+    /// The public key
+    #[arg(long, value_name = "PUBLIC")]
+    key: PathBuf,
+    /// The signature
+    #[arg(long, value_name = "SIG")]
+    signature: PathBuf,
+    /// Keep a record of accepted one-time keys in FILE, and refuse any that it holds
+    #[arg(long, value_name = "FILE")]
+    seen: Option<PathBuf>,
+    /// For a time-valid key, the time to judge by [default: now]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    at: Option<Timestamp>,
+    /// For a time-valid key, how far outside its window a signature may be
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "0s")]
+    skew: Duration,
+}
+
+fn verdict_of(rejection: &Rejection) -> &'static str {
+    match rejection {
+        Rejection::WrongKey => "wrong-key",
+        Rejection::Malformed => "malformed",
+        Rejection::BadPad => "bad-pad",
+        Rejection::BadSignature => "bad-signature",
+        Rejection::Early(_) => "early",
+        Rejection::Expired(_) => "expired",
+    }
+}
+
+impl Options {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let inputs =
+            [("FILE", &*self.file), ("--key", &self.key), ("--signature", &self.signature)];
+        if let [first, second, ..] =
+            inputs.into_iter().filter(|(_, path)| is_stdio(path)).collect::<Vec<_>>()[..]
+        {
+            check_apart(first, second)?;
+        }
+        let key = Stored::open(&self.key)?;
+        let header = key.header()?;
+        let signature = Stored::open(&self.signature)?.signature()?;
+        let input = MessageFile::open(&self.file)?;
+        let located = header.locate(&signature);
+        let outcome = match located.clone() {
+            Ok(offset) => {
+                let entry = key.entry(&header, offset)?;
+                let message = input.hash_into(Message::salted(&header, signature.salt))?;
+                // The clock is read last, so that a slow sender gains no time.
+                header.verify(&entry, message, &signature, self.at.unwrap_or_else(now), self.skew)
+            }
+            Err(rejection) => Err(rejection),
+        };
+        let index = signature.index;
+        let (verdict, reason) = match (outcome, &self.seen) {
+            (Err(rejection), _) => (verdict_of(&rejection), Some(rejection.to_string())),
+            (Ok(verified), Some(seen)) if !state::record(seen, header.id, &verified)? => {
+                ("replayed", Some(format!("{} already holds one-time key {index}", seen.display())))
+            }
+            (Ok(_), _) => ("valid", None),
+        };
+        if reason.is_some() {
+            out.raise(Status::No);
+        }
+        if out.json {
+            let file = self.file.to_string_lossy();
+            let record =
+                json!({"type": "hors-verdict", "file": file, "verdict": verdict, "reason": reason});
+            let mut record = show::merged([record, show::use_fields(&header, index)]);
+            if located.is_err() {
+                // The index names no window of this key.
+                record["valid_from"].take();
+                record["valid_until"].take();
+            }
+            out.record(&record)?;
+        } else {
+            out.styled(if reason.is_some() { BAD } else { GOOD }, verdict)?;
+            let signer = || format!("signed with {}", show::one_time_key(&header, index));
+            out.line(format_args!(": {}: {}", name(&self.file), reason.unwrap_or_else(signer)))?;
+        }
+        show::warn_if_insecure(out, &self.key, &header.params);
+        Ok(())
+    }
+}
