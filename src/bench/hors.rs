@@ -8,8 +8,8 @@ use crate::Timestamp;
 use crate::hors::paper::TABLE_I;
 use crate::hors::{Message, OneWay, Params, PrivateKey, PublicKey, Schedule, Signature};
 
-/// How many one-time keys take turns, each with a message of its own.
-const KEYS: usize = 16;
+/// How many messages take turns. One key signs them all and stays in the cache.
+const MESSAGES: usize = 64;
 /// The paper's message length.
 const MESSAGE_BYTES: usize = 256;
 const START: Timestamp = Timestamp::from_secs(1_767_225_600);
@@ -29,55 +29,46 @@ pub(super) fn groups() -> Vec<Group> {
 struct Fixture {
     key: PrivateKey,
     public: PublicKey,
-    unmasked: Vec<Vec<u8>>,
-    signatures: Vec<Signature>,
-}
-
-fn message(index: usize) -> [u8; MESSAGE_BYTES] {
-    [index as u8; MESSAGE_BYTES]
+    unmasked: Vec<u8>,
+    signed: Vec<([u8; MESSAGE_BYTES], Signature)>,
 }
 
 /// The salt is fixed, so that the result can be checked. The counter search is all there.
-fn sign(key: &PrivateKey, index: usize) -> Signature {
-    let hashed = Message::salted(&key.header, [7; 16]).with(&message(index));
-    key.unrecorded_ticket(index as u32).sign_hashed(hashed)
+fn sign(key: &PrivateKey, message: &[u8]) -> Signature {
+    key.unrecorded_ticket(0).sign_hashed(Message::salted(&key.header, [7; 16]).with(message))
 }
 
 impl Fixture {
     fn new(params: Params) -> Self {
         let key = Schedule::new(START, SLOT)
-            .and_then(|schedule| {
-                PrivateKey::from_seed(&[1; 32], params, KEYS as u32, Some(schedule))
-            })
+            .and_then(|schedule| PrivateKey::from_seed(&[1; 32], params, 1, Some(schedule)))
             .expect("the set signs");
-        Self {
-            public: key.public_key(),
-            unmasked: (0..KEYS).map(|index| key.unmasked(index as u32)).collect(),
-            signatures: (0..KEYS).map(|index| sign(&key, index)).collect(),
-            key,
-        }
+        let messages = (0..MESSAGES).map(|n| [n as u8; MESSAGE_BYTES]);
+        let signed = messages.map(|message| (message, sign(&key, &message))).collect();
+        Self { public: key.public_key(), unmasked: key.unmasked(0), signed, key }
     }
 
-    fn keygen(&self, index: usize) -> bool {
-        self.key.unmasked(index as u32) == self.unmasked[index]
+    /// As the paper defines it: t secrets from a seed, and their table or filter.
+    fn keygen(&self, _: usize) -> bool {
+        std::hint::black_box(&self.key).unmasked(0) == self.unmasked
     }
 
-    fn sign(&self, index: usize) -> bool {
-        sign(&self.key, index) == self.signatures[index]
+    fn sign(&self, n: usize) -> bool {
+        let (message, signature) = &self.signed[n];
+        sign(&self.key, message) == *signature
     }
 
     /// As the paper defines it: the message hash, the window, and a key that is in the clear.
-    fn verify(&self, index: usize) -> bool {
-        let (header, signature) = (&self.key.header, &self.signatures[index]);
-        let hashed = Message::salted(header, signature.salt).with(&message(index));
-        let at = START + SLOT * index as u32;
-        header.verify_unmasked(&self.unmasked[index], hashed, signature, at).is_ok()
+    fn verify(&self, n: usize) -> bool {
+        let (header, (message, signature)) = (&self.key.header, &self.signed[n]);
+        let hashed = Message::salted(header, signature.salt).with(message);
+        header.verify_unmasked(&self.unmasked, hashed, signature, START).is_ok()
     }
 
     /// As `hors verify` does it, with the pad checked and the mask taken off.
-    fn verify_masked(&self, index: usize) -> bool {
-        let at = START + SLOT * index as u32;
-        self.public.verify(&message(index), &self.signatures[index], at, Duration::ZERO).is_ok()
+    fn verify_masked(&self, n: usize) -> bool {
+        let (message, signature) = &self.signed[n];
+        self.public.verify(message, signature, START, Duration::ZERO).is_ok()
     }
 }
 
@@ -98,7 +89,7 @@ fn cases<const N: usize>(schemes: [(&str, Params); N]) -> Vec<Case> {
         for (scheme, fixture) in &fixtures {
             let fixture = Rc::clone(fixture);
             cases.push(Case::new(format!("{name}, {scheme}"), move |n| {
-                operation(&fixture, n % KEYS)
+                operation(&fixture, n % MESSAGES)
             }));
         }
     }

@@ -74,7 +74,7 @@ pub(crate) fn estimates(params: &Params) -> Vec<Estimate> {
         },
     ];
     let filter = match &params.layout {
-        Layout::Filter(filter) => Some((filter.bits(), filter.sizes().len() as u32)),
+        Layout::Filter(filter) => Some((filter.bits(), filter.p())),
         Layout::Table { .. } => Sizer::new(t).smallest(rate),
     };
     if let Some((bits, p)) = filter {

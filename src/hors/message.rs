@@ -1,15 +1,20 @@
 //! From a message to k different positions: one salted hash of it, then one short hash a try.
 
-use ring::digest::{self, Context, Digest, SHA256, SHA512};
+use sha2::{Digest, Sha256};
 
-use super::oneway::sha256_short;
+use super::oneway::{block_of, sha256_blocks};
 use super::{Header, Params};
+
+/// The most positions that 512 bits give, of 7 bits each. With fewer bits, t is the limit.
+const MAX_K: usize = 73;
+
+const COUNTER: std::ops::Range<usize> = 38..42;
 
 pub(crate) type Salt = [u8; 16];
 
 /// A message being hashed for one key.
 pub(crate) struct Message {
-    context: Context,
+    context: Sha256,
     id: [u8; 16],
     salt: Salt,
 }
@@ -21,8 +26,7 @@ impl Message {
     }
 
     pub fn salted(header: &Header, salt: Salt) -> Self {
-        let wide = header.params.message_hash_bits() > 256;
-        let mut context = Context::new(if wide { &SHA512 } else { &SHA256 });
+        let mut context = Sha256::new();
         for part in [b"fgauth/1/hors/msg", &header.id[..], &salt] {
             context.update(part);
         }
@@ -49,37 +53,43 @@ impl Message {
 
     /// Ends the message, which one-time key `index` signs.
     pub(super) fn finish(self, params: &Params, index: u32) -> Draw {
-        let positions = vec![0; params.k as usize];
-        Draw { digest: self.context.finish(), index, bits: params.t.ilog2(), positions }
+        let digest = self.context.finalize();
+        let block = |part| block_of([&[2, part], &digest, &index.to_be_bytes(), &[0; 4]]);
+        Draw {
+            blocks: [block(0), block(1)],
+            parts: params.message_hash_bits() as usize / 256,
+            bits: params.t.ilog2(),
+            positions: [0; MAX_K],
+            k: params.k as usize,
+        }
     }
 }
 
 /// Draws positions for a hashed message.
 pub(super) struct Draw {
-    digest: Digest,
-    index: u32,
+    /// What is hashed for a try, with its counter at [`COUNTER`].
+    blocks: [[u8; 64]; 2],
+    /// How many of the two hashes the positions need.
+    parts: usize,
+    /// The width of a position.
     bits: u32,
-    positions: Vec<u16>,
+    positions: [u16; MAX_K],
+    k: usize,
 }
 
 impl Draw {
     /// The positions for this `counter`, unless one of them comes twice.
     pub fn at(&mut self, counter: u32) -> Option<&[u16]> {
-        let (index, counter) = (self.index.to_be_bytes(), counter.to_be_bytes());
-        // The spare bytes let the last position be read as a whole word.
-        let mut hash = [0; 64 + 3];
-        if let Ok(narrow) = <&[u8; 32]>::try_from(self.digest.as_ref()) {
-            hash[..32].copy_from_slice(&sha256_short([&[2], narrow, &index, &counter]));
-        } else {
-            let mut input = [2; 73];
-            input[1..65].copy_from_slice(self.digest.as_ref());
-            input[65..69].copy_from_slice(&index);
-            input[69..].copy_from_slice(&counter);
-            hash[..64].copy_from_slice(digest::digest(&SHA512, &input).as_ref());
+        for block in &mut self.blocks {
+            block[COUNTER].copy_from_slice(&counter.to_be_bytes());
         }
+        // The spare row lets the last position be read as a whole word.
+        let mut hash = [[0; 32]; 3];
+        sha256_blocks(&self.blocks, &mut hash[..self.parts]);
+        let hash = hash.as_flattened();
         // One flag for each position modulo 512. For a greater t it only says where to look.
         let mut drawn = [false; 512];
-        for n in 0..self.positions.len() {
+        for n in 0..self.k {
             let start = n * self.bits as usize;
             let word = u32::from_be_bytes(*hash[start / 8..].first_chunk()?);
             let position = (word << (start % 8) >> (32 - self.bits)) as u16;
@@ -90,12 +100,12 @@ impl Draw {
             }
             self.positions[n] = position;
         }
-        Some(&self.positions)
+        Some(&self.positions[..self.k])
     }
 
     /// The first counter that gives k different positions, and those positions.
     pub fn search(mut self) -> (u32, Vec<u16>) {
         let counter = (0..=u32::MAX).find(|&counter| self.at(counter).is_some());
-        (counter.expect("a key expects at most 2^24 tries"), self.positions)
+        (counter.expect("a key expects at most 2^24 tries"), self.positions[..self.k].to_vec())
     }
 }

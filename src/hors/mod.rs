@@ -41,7 +41,6 @@ pub(crate) mod search;
 pub(crate) mod security;
 mod seen;
 mod signature;
-#[cfg(target_arch = "x86_64")]
 mod simd;
 mod stream;
 #[cfg(test)]

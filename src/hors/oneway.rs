@@ -3,6 +3,7 @@
 use blake2::digest::consts::{U16, U20, U32};
 use blake2::{Blake2b, Blake2s, Digest};
 
+use super::simd;
 use super::stream::wipe;
 use crate::values::ParseError;
 
@@ -30,7 +31,7 @@ pub(crate) enum OneWay {
 
 /// How many inputs are laid out before any is hashed. A hash that reads bytes which were only just
 /// stored has to wait for them, and then cannot overlap with the hash before it.
-const BATCH: usize = 16;
+pub(super) const BATCH: usize = 16;
 
 impl OneWay {
     pub const ALL: [Self; 7] = [
@@ -70,34 +71,50 @@ impl OneWay {
         !matches!(self, Self::Xxh3_64 | Self::Xxh3_128 | Self::City256)
     }
 
-    /// The image of each secret, where `secrets` holds one for each of `positions`.
-    pub fn images(self, owner: Owner, positions: &[u16], secrets: &[u8]) -> Vec<Image> {
+    /// Hashes `secrets`, which holds one for each of `positions`, a batch at a time.
+    ///
+    /// `each` gets the batch's positions and their images, and stops the work by returning false.
+    /// A short batch is filled up with its first image.
+    #[inline]
+    pub fn all_images(
+        self,
+        owner: Owner,
+        positions: &[u16],
+        secrets: &[u8],
+        mut each: impl FnMut(&[u16], &[Image; BATCH]) -> bool,
+    ) -> bool {
         let width = secrets.len() / positions.len();
         let mut template = [0; 64];
-        let (secret_at, position_at, length) = if self.is_cryptographic() {
+        let (at, length) = if self.is_cryptographic() {
             template[0] = 1;
             template[1..17].copy_from_slice(&owner.id);
             template[17..21].copy_from_slice(&owner.index.to_be_bytes());
             pad(&mut template, 23 + width);
-            (23, 21, 23 + width)
+            ([23, 21], 23 + width)
         } else {
             template[width + 2..width + 6].copy_from_slice(&owner.index.to_be_bytes());
-            (0, width, width + 6)
+            ([0, width], width + 6)
         };
-        let mut inputs = [template; BATCH];
-        let mut images = vec![[0; 32]; positions.len()];
-        let batches = positions.chunks(BATCH).zip(secrets.chunks(BATCH * width));
-        for ((positions, secrets), images) in batches.zip(images.chunks_mut(BATCH)) {
-            for ((input, position), secret) in
-                inputs.iter_mut().zip(positions).zip(secrets.chunks_exact(width))
-            {
-                input[secret_at..][..width].copy_from_slice(secret);
-                input[position_at..][..2].copy_from_slice(&position.to_be_bytes());
+        let (inputs, mut images) = (&mut [template; BATCH], [[0; 32]; BATCH]);
+        let mut batches = positions.chunks(BATCH).zip(secrets.chunks(BATCH * width));
+        let all = batches.all(|(positions, secrets)| {
+            // A width that the compiler knows turns a call to copy each secret into a move or two.
+            match width {
+                4 => lay_out(inputs, at, positions, secrets, 4),
+                6 => lay_out(inputs, at, positions, secrets, 6),
+                8 => lay_out(inputs, at, positions, secrets, 8),
+                9 => lay_out(inputs, at, positions, secrets, 9),
+                12 => lay_out(inputs, at, positions, secrets, 12),
+                16 => lay_out(inputs, at, positions, secrets, 16),
+                _ => lay_out(inputs, at, positions, secrets, width),
             }
-            self.hash(&inputs, length, images);
-        }
+            let (used, spare) = images.split_at_mut(positions.len());
+            self.hash(inputs, length, used);
+            spare.fill(used[0]);
+            each(positions, &images)
+        });
         wipe(inputs.as_flattened_mut());
-        images
+        all
     }
 
     /// Hashes the first `length` bytes of an input into each of `images`.
@@ -113,14 +130,13 @@ impl OneWay {
             };
         }
         match self {
-            Self::Sha256 => {
-                inputs.iter().zip(images).for_each(|(block, image)| *image = sha256_padded(block));
-            }
+            Self::Sha256 => sha256_blocks(inputs, images),
             Self::Blake2s128 => each!(|input| Blake2s::<U16>::digest(input)),
             Self::Blake2s160 => each!(|input| Blake2s::<U20>::digest(input)),
             Self::Blake2b256 => each!(|input| Blake2b::<U32>::digest(input)),
             Self::Xxh3_64 => each!(|input| xxh3_64(input).to_le_bytes()),
             Self::Xxh3_128 => each!(|input| xxh3_128(input).to_le_bytes()),
+            Self::City256 if simd::city256(inputs, length, images) => {}
             Self::City256 => {
                 for (input, image) in inputs.iter().zip(images) {
                     let hash = cith::city_hash256_crc(&input[..length]);
@@ -132,6 +148,27 @@ impl OneWay {
     }
 }
 
+#[inline(always)]
+fn lay_out(
+    inputs: &mut [[u8; 64]; BATCH],
+    [secret_at, position_at]: [usize; 2],
+    positions: &[u16],
+    secrets: &[u8],
+    width: usize,
+) {
+    for ((input, position), secret) in
+        inputs.iter_mut().zip(positions).zip(secrets.chunks_exact(width))
+    {
+        input[secret_at..][..width].copy_from_slice(secret);
+        input[position_at..][..2].copy_from_slice(&position.to_be_bytes());
+    }
+}
+
+/// FIPS 180-4 §5.3.3
+pub(super) const SHA256_START: [u32; 8] = [
+    0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19,
+];
+
 /// FIPS 180-4 §5.1.1: makes a block of its first `length` bytes, which are at most 55.
 fn pad(block: &mut [u8; 64], length: usize) {
     block[length] = 0x80;
@@ -140,12 +177,8 @@ fn pad(block: &mut [u8; 64], length: usize) {
 
 /// SHA-256 of a message that its padding makes into this one block.
 #[inline]
-fn sha256_padded(block: &[u8; 64]) -> [u8; 32] {
-    // FIPS 180-4 §5.3.3
-    let mut state = [
-        0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab,
-        0x5be0cd19,
-    ];
+pub(super) fn sha256_padded(block: &[u8; 64]) -> [u8; 32] {
+    let mut state = SHA256_START;
     sha2::block_api::compress256(&mut state, std::slice::from_ref(block));
     let mut digest = [0; 32];
     for (bytes, word) in digest.as_chunks_mut().0.iter_mut().zip(state) {
@@ -154,18 +187,24 @@ fn sha256_padded(block: &[u8; 64]) -> [u8; 32] {
     digest
 }
 
-/// SHA-256 of `parts` joined, which are at most 55 bytes.
+/// Hashes a padded block into each of `images`. There are as many blocks, rounded up to even.
+#[inline]
+pub(super) fn sha256_blocks(blocks: &[[u8; 64]], images: &mut [Image]) {
+    if images.len() < 2 || !simd::sha256(blocks, images) {
+        blocks.iter().zip(images).for_each(|(block, image)| *image = sha256_padded(block));
+    }
+}
+
+/// The padded SHA-256 block of `parts` joined, which are at most 55 bytes.
 #[inline(always)]
-pub(super) fn sha256_short<const N: usize>(parts: [&[u8]; N]) -> [u8; 32] {
+pub(super) fn block_of<const N: usize>(parts: [&[u8]; N]) -> [u8; 64] {
     let (mut block, mut length) = ([0; 64], 0);
     for part in parts {
         block[..55][length..][..part.len()].copy_from_slice(part);
         length += part.len();
     }
     pad(&mut block, length);
-    let digest = sha256_padded(&block);
-    wipe(&mut block);
-    digest
+    block
 }
 
 impl std::fmt::Display for OneWay {

@@ -27,6 +27,7 @@ const fn set(
     Set { tkl: [t, k, l], p, filter_bits, parts, printed_kib, printed_verify }
 }
 
+#[allow(clippy::approx_constant, reason = "6.28 is a size in KiB")]
 pub(crate) const TABLE_I: [Set; 11] = [
     set([64, 16, 32, 8], 7960, "ab", 0.971, 0.66),
     set([64, 32, 32, 8], 7960, "ab", 0.971, 1.28),

@@ -91,7 +91,7 @@ impl Params {
     pub(crate) fn p_and_bits(&self) -> (u32, u32) {
         match &self.layout {
             Layout::Table { bits } => (0, *bits),
-            Layout::Filter(filter) => (filter.sizes().len() as u32, filter.bits()),
+            Layout::Filter(filter) => (filter.p(), filter.bits()),
         }
     }
 
@@ -101,7 +101,7 @@ impl Params {
         sizes: Result<Vec<u32>, Error>,
     ) -> Result<Self, Error> {
         Self::check([t, k, l])?;
-        Ok(Self { t, k, l, hash, layout: Layout::Filter(Filter::new(sizes?, hash.bits())) })
+        Ok(Self { t, k, l, hash, layout: Layout::Filter(Filter::new(&sizes?, hash.bits())) })
     }
 
     pub(crate) fn check([t, k, l]: [u32; 3]) -> Result<(), Error> {
@@ -121,8 +121,8 @@ impl Params {
             )
         } else if k * t.ilog2() > MAX_POSITION_BITS {
             format!(
-                "k = {k} positions of {} bits each need more than the {MAX_POSITION_BITS} bits of \
-                 SHA-512",
+                "k = {k} positions of {} bits each need more than a message hash of \
+                 {MAX_POSITION_BITS} bits",
                 t.ilog2()
             )
         } else {
@@ -161,7 +161,7 @@ impl Params {
             return Some(format!("{} is not a cryptographic hash", self.hash));
         }
         let bits = self.security_bits();
-        let shown = (bits * 10.0).floor() / 10.0;
+        let shown = bits.min(SECURE_BITS - 0.1);
         (bits < SECURE_BITS).then(|| format!("it gives {shown:.1} bits, less than {SECURE_BITS}"))
     }
 
@@ -187,7 +187,7 @@ impl Params {
         }
     }
 
-    /// The width of the message hash.
+    /// The width of the hash that the positions are cut from.
     pub(crate) fn message_hash_bits(&self) -> u32 {
         if self.k * self.t.ilog2() > 256 { 512 } else { 256 }
     }

@@ -90,12 +90,12 @@ fn bits_of(size: u32, t: u32) -> f64 {
 }
 
 /// -log2 of the false-positive rate, as the product of each partition's own.
-pub(super) fn direct_bits(sizes: &[u32], t: u32) -> f64 {
+pub(crate) fn direct_bits(sizes: &[u32], t: u32) -> f64 {
     sizes.iter().map(|&size| bits_of(size, t)).sum()
 }
 
 /// -log2 of the false-positive rate by equation 1 of the paper.
-pub(super) fn paper_bits(sizes: &[u32], t: u32) -> f64 {
+pub(crate) fn paper_bits(sizes: &[u32], t: u32) -> f64 {
     let p = sizes.len() as f64;
     let load = sizes.iter().map(|&size| f64::from(t) / f64::from(size)).sum::<f64>() / p;
     -p * (-(-load).exp_m1()).ln() / LN_2
@@ -136,10 +136,15 @@ fn first_window(p: u32, suffices: impl Fn(usize) -> bool) -> Option<&'static [u3
     PRIMES.get(low..low + p as usize)
 }
 
-/// The size of the smallest filter of `p` partitions that reaches `bits` by the paper's equation.
-pub(crate) fn smallest(t: u32, p: u32, bits: f64) -> Result<u32, Error> {
+/// The size of the smallest filter of `p` partitions that reaches `bits`, by one of the two rates.
+pub(crate) fn smallest(
+    t: u32,
+    p: u32,
+    bits: f64,
+    rate: fn(&[u32], u32) -> f64,
+) -> Result<u32, Error> {
     check_count(p)?;
-    let window = first_window(p, |first| paper_bits(&PRIMES[first..][..p as usize], t) >= bits);
+    let window = first_window(p, |first| rate(&PRIMES[first..][..p as usize], t) >= bits);
     window.map(|sizes| sizes.iter().sum()).ok_or_else(|| {
         Error::Params(format!(
             "p = {p} is too few partitions for a false-positive rate of 2^-{bits} with t = {t}"

@@ -183,9 +183,7 @@ impl PrivateKey {
         file.bare("t", params.t).bare("k", params.k).bare("l", params.l);
         match &params.layout {
             Layout::Table { bits } => file.bare("hash-bits", bits),
-            Layout::Filter(filter) => {
-                file.bare("p", filter.sizes().len()).bare("filter-bits", filter.bits())
-            }
+            Layout::Filter(filter) => file.bare("p", filter.p()).bare("filter-bits", filter.bits()),
         };
         file.bare("keys", keys)
             .optional("from", schedule.map(|schedule| schedule.from))

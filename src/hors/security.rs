@@ -113,7 +113,7 @@ impl Security {
                 f64::from(params.hash.bits()) / 2.0,
                 match &params.layout {
                     Layout::Table { bits } => f64::from(*bits),
-                    Layout::Filter(filter) => partitions::paper_bits(filter.sizes(), t),
+                    Layout::Filter(filter) => partitions::paper_bits(&filter.sizes(), t),
                 },
             ],
             false_positive_direct,
@@ -151,7 +151,7 @@ fn element_bits(params: &Params) -> (f64, f64) {
     let (rate, accepted) = match &params.layout {
         Layout::Table { bits } => (f64::from(*bits), -f64::from(*bits)),
         Layout::Filter(filter) => {
-            let rate = partitions::direct_bits(filter.sizes(), params.t);
+            let rate = partitions::direct_bits(&filter.sizes(), params.t);
             // A guess also passes if its image equals any of the t that went in.
             (rate, add(-rate, log2(params.t) - f64::from(params.hash.bits())))
         }

@@ -117,8 +117,10 @@ impl Choice {
         Ok(match self.p {
             None => Params::table_of(hash, tkl, self.hash_bits.unwrap_or(l.min(hash.bits())))?,
             Some(p) => {
-                let bits =
-                    self.filter_bits.map_or_else(|| partitions::smallest(t, p, l.into()), Ok);
+                let bits = self.filter_bits.map_or_else(
+                    || partitions::smallest(t, p, l.into(), partitions::paper_bits),
+                    Ok,
+                );
                 Params::filter_of(hash, tkl, p, bits?)?
             }
         })

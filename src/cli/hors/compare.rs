@@ -19,7 +19,10 @@ fn hash_nanos(params: &Params) -> f64 {
     let secrets = vec![0x5a; positions.len() * params.l as usize / 8];
     let mut rounds: [_; 31] = std::array::from_fn(|round| {
         let (owner, start) = (Owner { id: [0; 16], index: round as u32 }, Instant::now());
-        black_box(params.hash.images(owner, &positions, black_box(&secrets)));
+        params.hash.all_images(owner, &positions, black_box(&secrets), |_, images| {
+            black_box(images);
+            true
+        });
         start.elapsed()
     });
     rounds.sort();

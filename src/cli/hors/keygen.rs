@@ -56,7 +56,7 @@ impl Options {
             schedule.transpose().map_err(|error| Error::input(error).hint("change --slot"))?;
         params.check_signs()?;
         let key = PrivateKey::generate(params, self.keys, schedule)
-            .map_err(|error| Error::input(error).hint("change --keys"))?;
+            .map_err(|error| Error::input(error).hint("choose another number for --keys"))?;
         if let Some(weakness) = key.params().weakness().filter(|_| !self.insecure) {
             return Err(Error::input(format!("{} is insecure: {weakness}", key.params()))
                 .hint("choose a set with --security 128, or pass --insecure for an experiment"));

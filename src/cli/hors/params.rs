@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::hors::paper::TABLE_I;
 use crate::hors::search::Goal;
 use crate::hors::security::{Security, TERMS, tries_bits};
-use crate::hors::{Layout, Params};
+use crate::hors::{Layout, Params, partitions};
 use crate::text::joined;
 
 /// TS 38.331 §5.2.1 caps SIB1 at 372 bytes, and a container's length takes two of them.
@@ -77,6 +77,18 @@ impl<'a> Report<'a> {
         rounded(tries_bits(self.params.t, self.params.k).exp2())
     }
 
+    /// The smallest filter with as many partitions whose false-positive rate meets the claim.
+    fn least_filter_bytes(&self) -> Option<u32> {
+        let Layout::Filter(filter) = &self.params.layout else { return None };
+        let bits = partitions::smallest(
+            self.params.t,
+            filter.p(),
+            self.claim.into(),
+            partitions::direct_bits,
+        );
+        Some(bits.ok()?.div_ceil(8))
+    }
+
     /// The longest SIB1 that has room for a signature.
     fn sib1_room(&self) -> usize {
         SIB1_BYTES.saturating_sub(self.params.signature_bytes())
@@ -96,10 +108,11 @@ impl<'a> Report<'a> {
         let figures = json!({
             "partitions": match &params.layout {
                 Layout::Filter(filter) => filter.sizes(),
-                Layout::Table { .. } => &[],
+                Layout::Table { .. } => Vec::new(),
             },
             "false_positive_bits": rounded(security.terms[4]),
             "false_positive_bits_direct": rounded(security.false_positive_direct),
+            "least_filter_bytes": self.least_filter_bytes(),
             "expected_tries": self.tries(),
             "public_key_bytes": params.public_key_bytes(),
             "secrets_bytes": params.shown_bytes(),
@@ -166,6 +179,9 @@ impl<'a> Report<'a> {
             );
         }
         row("public key", format!("{} bytes for each signature", params.public_key_bytes()));
+        if let Some(least) = self.least_filter_bytes() {
+            row("least filter", format!("{least} bytes for a direct rate of 2^-{}", self.claim));
+        }
         let (whole, secrets) = (params.signature_bytes(), params.shown_bytes());
         row("signature", format!("{whole} bytes, of which {secrets} are secrets"));
         let [least, most] = REAL_SIB1_BYTES;

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use zeroize::Zeroizing;
 
+use crate::cli::output::Output;
 use crate::error::{Error, Result};
 use crate::files::{self, Access, NewFile};
 use crate::hors::{PrivateKey, Seen, Verified};
@@ -81,7 +82,12 @@ fn check_on_disk(path: &Path) -> Result<()> {
 }
 
 /// Adds a signature by the key `id` to the record at `path`, and says whether it was new.
-pub(super) fn record(path: &Path, id: [u8; 16], signature: &Verified) -> Result<bool> {
+pub(super) fn record(
+    out: &mut Output,
+    path: &Path,
+    id: [u8; 16],
+    signature: &Verified,
+) -> Result<bool> {
     check_on_disk(path)?;
     if !path.exists() {
         let created = File::options().append(true).create(true).open(path);
@@ -95,6 +101,9 @@ pub(super) fn record(path: &Path, id: [u8; 16], signature: &Verified) -> Result<
     }
     if locked.metadata.len() > files::SMALL {
         return refusal("is over the limit of 16 MiB", "keep a record for each key");
+    }
+    if locked.bytes.is_empty() {
+        out.note(format_args!("starting a new record in {}", path.display()));
     }
     let seen = crate::text::decode(&locked.bytes).and_then(|text| Seen::parse(&text));
     let mut seen = seen.map_err(|error| error.about(path.display()))?;

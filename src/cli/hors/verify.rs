@@ -75,7 +75,7 @@ impl Options {
         let index = signature.index;
         let (verdict, reason) = match (outcome, &self.seen) {
             (Err(rejection), _) => (verdict_of(&rejection), Some(rejection.to_string())),
-            (Ok(verified), Some(seen)) if !state::record(seen, header.id, &verified)? => {
+            (Ok(verified), Some(seen)) if !state::record(out, seen, header.id, &verified)? => {
                 ("replayed", Some(format!("{} already holds one-time key {index}", seen.display())))
             }
             (Ok(_), _) => ("valid", None),
