@@ -84,7 +84,7 @@ pub(crate) fn estimates(params: &Params) -> Vec<Estimate> {
             public_key_bytes: ((bloom / 8.0).ceil() as u32).max(1),
             keygen: t * p,
             verify: k * p,
-            ..plain("Bloom HORS", &format!("{p} hashes"))
+            ..plain("Bloom HORS", &format!("p={p} separate hashes"))
         });
         let assumes = format!("p={p}, probes not counted");
         all.push(Estimate { public_key_bytes: bits.div_ceil(8), ..plain("TVPD-HORS", &assumes) });

@@ -5,7 +5,7 @@
 //! unmasks. `docs/hors.md` defines every byte.
 //!
 //! ```
-//! use fgauth::hors::{Error, Params, PrivateKey};
+//! use fgauth::hors::{Error, Params, PrivateKey, Rejection};
 //! use std::time::Duration;
 //!
 //! let now = "2026-01-01T00:00:00Z".parse()?;
@@ -21,7 +21,8 @@
 //! assert_eq!(PrivateKey::from_text(&disk)?.remaining(), 1);
 //!
 //! assert_eq!(public.verify(b"message", &signature, now, Duration::ZERO)?.index(), 0);
-//! assert!(public.verify(b"massage", &signature, now, Duration::ZERO).is_err());
+//! let altered = public.verify(b"massage", &signature, now, Duration::ZERO);
+//! assert_eq!(altered, Err(Rejection::BadSignature));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

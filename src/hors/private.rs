@@ -17,7 +17,18 @@ pub(super) const FORMAT: Format =
 
 /// The seed of many one-time keys, and how many of them are spent.
 ///
-/// It is not `Clone`, since two copies would spend the same keys. The [module](super) shows it in use.
+/// It is not `Clone`, since two copies would spend the same keys.
+///
+/// ```
+/// use fgauth::hors::{Error, Params, PrivateKey};
+///
+/// let now = "2026-01-01T00:00:00Z".parse()?;
+/// let mut key = PrivateKey::generate(Params::default(), 1, None)?;
+/// let save = |_: &PrivateKey| Ok::<(), Error>(()); // a real signer writes `to_text` and syncs
+/// key.reserve(now, save)?.sign(b"message");
+/// assert_eq!(key.reserve(now, save).unwrap_err(), Error::UsedUp);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct PrivateKey {
     pub(crate) header: Header,
     seed: Hex<32>,
@@ -27,6 +38,8 @@ pub struct PrivateKey {
 }
 
 /// The right to make one signature, with a one-time key whose spending has been saved.
+///
+/// [`PrivateKey`] shows one in use.
 #[must_use = "its one-time key is spent whether or not it signs"]
 #[derive(Debug)]
 pub struct Ticket<'a> {

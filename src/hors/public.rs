@@ -7,7 +7,7 @@ use super::stream::Stream;
 use super::{Error, Header, Message, Params, Signature, onetime};
 use crate::Timestamp;
 
-/// Why a signature was not accepted.
+/// Why a signature was not accepted. The [module](super) shows one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Rejection {
@@ -23,7 +23,7 @@ pub enum Rejection {
     /// The message or the signature was altered.
     #[error("the signature does not match the message")]
     BadSignature,
-    /// It is genuine, but its window does not open until this time.
+    /// It matches, but its window does not open until this time.
     #[error("the signature's window opens at {0}")]
     Early(Timestamp),
     /// It matches, but its window closed at this time.

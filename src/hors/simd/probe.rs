@@ -9,6 +9,8 @@ use crate::hors::oneway::{BATCH, Image};
 
 /// Limbs are made signed by taking this off them.
 const BIAS: i32 = 1 << 15;
+/// How many partitions the look-ups run behind the arithmetic, so that neither waits for the other.
+const LAG: usize = 3;
 
 #[derive(Clone, PartialEq)]
 struct Partition {
@@ -96,16 +98,18 @@ fn holds<const WORDS: usize>(
     let one = _mm256_set1_epi32(1);
     let mut all = one;
     // For each probe, the offset of a word of the filter and the number of a bit in that word.
-    let mut places = [[[one; 2]; 2]; 8];
-    for partitions in partitions.chunks(places.len()) {
-        for (partition, places) in partitions.iter().zip(&mut places) {
+    let mut places = [[[one; 2]; 2]; LAG + 1];
+    for n in 0..partitions.len() + LAG {
+        if let Some(partition) = partitions.get(n) {
             for half in 0..2 {
                 let bits = select(partition, &words[half]);
                 let offsets = _mm256_min_epu32(_mm256_srli_epi32::<3>(bits), last_word);
-                places[half] = [offsets, _mm256_sub_epi32(bits, _mm256_slli_epi32::<3>(offsets))];
+                places[n % (LAG + 1)][half] =
+                    [offsets, _mm256_sub_epi32(bits, _mm256_slli_epi32::<3>(offsets))];
             }
         }
-        for [offsets, bits] in places[..partitions.len()].as_flattened() {
+        let Some(earlier) = n.checked_sub(LAG) else { continue };
+        for [offsets, bits] in &places[earlier % (LAG + 1)] {
             // Plain loads beat the gather instruction. The volatile read stops the compiler from
             // pulling each offset out of a register.
             // SAFETY: a vector has eight lanes, and none is past the filter's last four bytes.
