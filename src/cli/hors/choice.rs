@@ -56,7 +56,13 @@ pub(super) struct Choice {
     #[arg(long, value_name = "BITS", requires = "p", help_heading = A_SET)]
     filter_bits: Option<u32>,
     /// The bits kept of each hash in a table [default: l]
-    #[arg(long, value_name = "BITS", requires = "t", conflicts_with_all = ["p", "filter_bits"], help_heading = A_SET)]
+    #[arg(
+        long,
+        value_name = "BITS",
+        requires = "t",
+        conflicts_with_all = ["p", "filter_bits"],
+        help_heading = A_SET
+    )]
     hash_bits: Option<u32>,
 
     /// Search for sets that take 2^BITS hashes to forge
@@ -69,13 +75,31 @@ pub(super) struct Choice {
     #[arg(long, requires = "security", conflicts_with_all = SET, help_heading = A_SEARCH)]
     layout: Option<Layout>,
     /// The longest whole signature to consider
-    #[arg(long, value_name = "N", requires = "security", conflicts_with_all = SET, help_heading = A_SEARCH)]
+    #[arg(
+        long,
+        value_name = "N",
+        requires = "security",
+        conflicts_with_all = SET,
+        help_heading = A_SEARCH
+    )]
     max_signature_bytes: Option<usize>,
     /// The largest table or filter to consider, for one signature
-    #[arg(long, value_name = "N", requires = "security", conflicts_with_all = SET, help_heading = A_SEARCH)]
+    #[arg(
+        long,
+        value_name = "N",
+        requires = "security",
+        conflicts_with_all = SET,
+        help_heading = A_SEARCH
+    )]
     max_public_key_bytes: Option<usize>,
     /// The most counter tries that a signature may take on average [default: 1000]
-    #[arg(long, value_name = "N", requires = "security", conflicts_with_all = SET, help_heading = A_SEARCH)]
+    #[arg(
+        long,
+        value_name = "N",
+        requires = "security",
+        conflicts_with_all = SET,
+        help_heading = A_SEARCH
+    )]
     max_tries: Option<u64>,
 }
 

@@ -22,7 +22,12 @@ const REAL_SIB1_BYTES: [usize; 2] = [76, 131];
 #[derive(Args)]
 pub(in crate::cli) struct Options {
     /// Print Table I of the TVPD-HORS paper, recomputed
-    #[arg(long, conflicts_with_all = SET, conflicts_with_all = SEARCH, conflicts_with_all = ["hash", "compare", "claim"])]
+    #[arg(
+        long,
+        conflicts_with_all = SET,
+        conflicts_with_all = SEARCH,
+        conflicts_with_all = ["hash", "compare", "claim"]
+    )]
     paper: bool,
     /// Add estimates for HORST, HORSE, HORS++, HORSIC, HORSIC+, TV-HORS and Bloom-filter HORS
     #[arg(long)]
@@ -365,9 +370,10 @@ fn print_paper(out: &mut Output) -> Result<()> {
     table.print(out)?;
     let [paper, chosen, grover] = misses;
     out.line(format_args!(
-        "\n`quoted` is the filter size that the paper prints; the rest is recomputed. Of {rows} rows, \
-         {paper} miss\ntheir claim in the paper's own model, {chosen} under a chosen message and \
-         {grover} under Grover's search.\nAll are INSECURE with the paper's filter hashes, which are \
-         not cryptographic."
+        "\n`quoted` is the filter size that the paper prints; the rest is recomputed. \
+         Of {rows} rows, {paper} miss\n\
+         their claim in the paper's own model, {chosen} under a chosen message and {grover} under \
+         Grover's search.\n\
+         All are INSECURE with the paper's filter hashes, which are not cryptographic."
     ))
 }
