@@ -6,6 +6,7 @@
 //! These modules do no I/O and read no clock: bytes and time arrive as arguments.
 
 pub mod e2ibs;
+pub mod hors;
 pub mod sib1;
 pub mod suci;
 

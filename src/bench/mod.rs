@@ -1,5 +1,6 @@
 //! Benchmarks of single operations, which `cargo bench --bench suites` runs.
 
+mod hors;
 mod measure;
 mod suci;
 
@@ -10,7 +11,7 @@ use measure::Group;
 const ROUNDS: usize = 101;
 
 /// The suites, by name.
-const SUITES: &[(&str, fn() -> Vec<Group>)] = &[("suci", suci::groups)];
+const SUITES: &[(&str, fn() -> Vec<Group>)] = &[("suci", suci::groups), ("hors", hors::groups)];
 
 /// Runs the groups whose `suite/group` name holds `filter`, and hands each one's table to `print`.
 pub fn run(filter: &str, mut print: impl FnMut(&str)) -> Result<(), String> {

@@ -3,6 +3,7 @@
 mod config;
 mod demo;
 mod destination;
+mod hors;
 mod input;
 mod interrupt;
 mod key;
@@ -75,6 +76,9 @@ enum Command {
     /// Conceal and deconceal subscriber identities
     #[command(subcommand)]
     Suci(suci::Command),
+    /// Calculate HORS parameters, and sign with one-time keys
+    #[command(subcommand)]
+    Hors(hors::Command),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -93,6 +97,7 @@ impl Command {
             Self::Key(command) => command.run(context),
             Self::Sib1(command) => command.run(context),
             Self::Suci(command) => command.run(context),
+            Self::Hors(command) => command.run(context),
             Self::Meta(command) => command.run(context),
         }
     }
