@@ -7,6 +7,7 @@
 
 pub mod e2ibs;
 pub mod sib1;
+pub mod pdcp;
 
 mod bench;
 mod capture;
