@@ -11,6 +11,8 @@ pub(crate) struct Case {
     pub name: String,
     /// How many bytes one operation processes, where a throughput means something.
     pub bytes: Option<u64>,
+    /// Whether those bytes are traffic on a link, so that the load of a bit rate means something.
+    is_traffic: bool,
     /// Does `n` operations on varied inputs, and says whether their results were right.
     run: Box<dyn FnMut(u64) -> bool>,
 }
@@ -32,11 +34,22 @@ impl Case {
 
     /// A case that does the given number of operations in one call.
     pub fn batched(name: impl Into<String>, run: impl FnMut(u64) -> bool + 'static) -> Self {
-        Self { name: name.into(), bytes: None, run: Box::new(run) }
+        Self { name: name.into(), bytes: None, is_traffic: false, run: Box::new(run) }
     }
 
     pub fn bytes(self, bytes: u64) -> Self {
         Self { bytes: Some(bytes), ..self }
+    }
+
+    /// Says that one operation is one packet of this size.
+    pub fn packet(self, bytes: usize) -> Self {
+        Self { is_traffic: true, ..self.bytes(bytes as u64) }
+    }
+
+    /// The share of one core that a link of this rate takes, if a packet takes `nanos`.
+    pub fn core_share(&self, nanos: f64, bits_per_second: f64) -> Option<f64> {
+        let bytes = self.bytes.filter(|_| self.is_traffic)?;
+        Some(bits_per_second / (8 * bytes) as f64 * nanos / 1e9)
     }
 
     pub fn time(&mut self, count: u64) -> Result<Duration, String> {

@@ -1,6 +1,7 @@
 //! Benchmarks of single operations, which `cargo bench --bench suites` runs.
 
 mod measure;
+mod pdcp;
 
 use std::fmt::Write;
 
@@ -8,8 +9,11 @@ use measure::Group;
 
 const ROUNDS: usize = 101;
 
+/// The rates for which a case that handles packets shows the share of one core that it needs.
+const LINK_RATES: [(f64, &str); 2] = [(100e6, "100 Mbit/s"), (1e9, "1 Gbit/s")];
+
 /// The suites, by name.
-const SUITES: &[(&str, fn() -> Vec<Group>)] = &[];
+const SUITES: &[(&str, fn() -> Vec<Group>)] = &[("pdcp", pdcp::groups)];
 
 /// Runs the groups whose `suite/group` name holds `filter`, and hands each one's table to `print`.
 pub fn run(filter: &str, mut print: impl FnMut(&str)) -> Result<(), String> {
@@ -31,8 +35,12 @@ pub fn run(filter: &str, mut print: impl FnMut(&str)) -> Result<(), String> {
                     high / 1e3
                 );
                 table.extend(
-                    case.bytes.map(|bytes| format!("  {:.0} MB/s", bytes as f64 * 1e3 / median)),
+                    case.bytes.map(|bytes| format!("  {:5.0} MB/s", bytes as f64 * 1e3 / median)),
                 );
+                for (rate, name) in LINK_RATES {
+                    let share = case.core_share(median, rate);
+                    table.extend(share.map(|share| format!("  {:7.2}% at {name}", 100.0 * share)));
+                }
                 table.push('\n');
             }
             print(&table);
