@@ -6,6 +6,7 @@ mod interrupt;
 mod meta;
 mod output;
 mod table;
+mod pdcp;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -53,6 +54,9 @@ struct Global {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Protect and check user-plane and signalling traffic
+    #[command(subcommand)]
+    Pdcp(pdcp::Command),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -66,6 +70,7 @@ struct Context {
 impl Command {
     fn run(self, context: &mut Context) -> Result<()> {
         match self {
+            Self::Pdcp(command) => command.run(context),
             Self::Meta(command) => command.run(context),
         }
     }

@@ -1,0 +1,160 @@
+//! `pdcp derive`: the algorithm keys under K_gNB or K_AMF.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args, ValueEnum};
+use serde::Serialize;
+use serde_json::json;
+use zeroize::Zeroizing;
+
+use super::keys::{Keys, Name};
+use super::values;
+use crate::cli::output::Output;
+use crate::error::{Error, Result};
+use crate::files::{self, Access, NewFile};
+use crate::pdcp::{Algorithm, Key, Purpose};
+use crate::text::counted;
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("parent").required(true))]
+#[command(group = ArgGroup::new("algorithms").required(true).multiple(true))]
+pub(in crate::cli) struct Derive {
+    /// Read K_gNB or K_AMF from FILE. A key with no name there is K_gNB
+    #[arg(long, value_name = "FILE", group = "parent")]
+    key_file: Option<PathBuf>,
+    /// K_gNB, for the RRC and UP keys. Other users of the machine can see it here
+    #[arg(long, value_name = "HEX", hide_default_value = true, group = "parent")]
+    kgnb: Option<Zeroizing<String>>,
+    /// K_AMF, for the NAS keys. Other users of the machine can see it here
+    #[arg(long, value_name = "HEX", hide_default_value = true, group = "parent")]
+    kamf: Option<Zeroizing<String>>,
+    /// Derive the ciphering keys for this algorithm
+    #[arg(long, value_name = "ALG", value_parser = values::algorithm("nea"))]
+    #[arg(ignore_case = true, group = "algorithms")]
+    cipher: Option<Algorithm>,
+    /// Derive the integrity keys for this algorithm
+    #[arg(long, value_name = "ALG", value_parser = values::algorithm("nia"))]
+    #[arg(ignore_case = true, group = "algorithms")]
+    integrity: Option<Algorithm>,
+    /// Give this key alone, as bare hex
+    #[arg(long, value_name = "KEY", ignore_case = true)]
+    only: Option<Which>,
+    /// Write the keys to FILE, which only its owner can read
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Replace an existing file
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Which {
+    RrcEnc,
+    RrcInt,
+    UpEnc,
+    UpInt,
+    NasEnc,
+    NasInt,
+}
+
+impl Which {
+    /// Its purpose, and whether it is a ciphering key.
+    fn purpose(self) -> (Purpose, bool) {
+        match self {
+            Self::RrcEnc => (Purpose::RrcEnc, true),
+            Self::RrcInt => (Purpose::RrcInt, false),
+            Self::UpEnc => (Purpose::UpEnc, true),
+            Self::UpInt => (Purpose::UpInt, false),
+            Self::NasEnc => (Purpose::NasEnc, true),
+            Self::NasInt => (Purpose::NasInt, false),
+        }
+    }
+}
+
+struct Derived {
+    name: &'static str,
+    alg: String,
+    key: Key,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "algorithm-key")]
+struct Record<'a> {
+    name: &'a str,
+    alg: &'a str,
+    key: &'a str,
+}
+
+impl Derived {
+    fn hex(&self) -> Zeroizing<String> {
+        Zeroizing::new(hex::encode(self.key.bytes()))
+    }
+}
+
+impl Derive {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let derived = self.derive()?;
+        // Reserved in full, so that growing leaves no copy behind.
+        let mut text = Zeroizing::new(String::with_capacity(64 * derived.len()));
+        for each in &derived {
+            let (name, key, alg) = (each.name, each.hex(), &each.alg);
+            let _ = match self.only {
+                Some(_) => writeln!(text, "{}", *key),
+                None => writeln!(text, "{name:8} = {}  # {alg}", *key),
+            };
+        }
+        match self.out.as_deref().filter(|path| !files::is_stdio(path)) {
+            Some(path) => self.write(out, path, &text, derived.len()),
+            None if out.json => derived.iter().try_for_each(|each| {
+                out.record(&Record { name: each.name, alg: &each.alg, key: &each.hex() })
+            }),
+            None => out.raw(text.as_bytes()),
+        }
+    }
+
+    fn write(&self, out: &mut Output, path: &Path, text: &str, keys: usize) -> Result<()> {
+        out.writes_file(path);
+        NewFile::create(path, Access::Secret, self.force)?.finish(text.as_bytes())?;
+        let record = json!({"type": "key-file", "file": path.to_string_lossy(), "keys": keys});
+        out.result(&record, format_args!("wrote {} to {}", counted(keys, "key"), path.display()))
+    }
+
+    fn derive(&self) -> Result<Vec<Derived>> {
+        let mut keys = self.key_file.as_deref().map(Keys::read).transpose()?.unwrap_or_default();
+        keys.add_flag("--kgnb", Name::Gnb, self.kgnb.as_ref())?;
+        keys.add_flag("--kamf", Name::Amf, self.kamf.as_ref())?;
+        let mut derived = Vec::with_capacity(Which::value_variants().len());
+        for &which in Which::value_variants() {
+            let (purpose, ciphers) = which.purpose();
+            let (flag, family, algorithm) = if ciphers {
+                ("--cipher", "nea", self.cipher)
+            } else {
+                ("--integrity", "nia", self.integrity)
+            };
+            let name = Name::Algorithm(purpose).label();
+            match (self.only, algorithm) {
+                (Some(only), _) if only != which => {}
+                (Some(_), None) => {
+                    return Err(Error::input(format!("{name} depends on its algorithm"))
+                        .hint(format!("name it, as in {flag} {family}2")));
+                }
+                (None, None) => {}
+                (_, Some(algorithm)) => {
+                    let alg = format!("{family}{}", algorithm.id());
+                    derived.extend(keys.derive(purpose, algorithm)?.map(|key| Derived {
+                        name,
+                        alg,
+                        key,
+                    }));
+                }
+            }
+        }
+        if derived.is_empty() {
+            let parent = self.only.map_or(Name::Gnb, |which| Name::parent_of(which.purpose().0));
+            return Err(Error::input(format!("{} is needed, and was not given", parent.label()))
+                .hint("the RRC and UP keys come from K_gNB, and the NAS keys from K_AMF"));
+        }
+        Ok(derived)
+    }
+}

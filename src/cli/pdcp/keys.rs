@@ -1,0 +1,217 @@
+//! Keys from flags and from key files. No message here quotes what it was given.
+
+use std::path::Path;
+
+use zeroize::Zeroizing;
+
+use crate::cli::input;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::pdcp::{Algorithm, Key, Purpose};
+use crate::values::parse_hex_into;
+
+/// A key of the hierarchy in TS 33.501 §6.2.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Name {
+    Amf,
+    Gnb,
+    Algorithm(Purpose),
+}
+
+const NAMES: [(Name, &str); 8] = [
+    (Name::Amf, "K_AMF"),
+    (Name::Gnb, "K_gNB"),
+    (Name::Algorithm(Purpose::NasEnc), "K_NASenc"),
+    (Name::Algorithm(Purpose::NasInt), "K_NASint"),
+    (Name::Algorithm(Purpose::RrcEnc), "K_RRCenc"),
+    (Name::Algorithm(Purpose::RrcInt), "K_RRCint"),
+    (Name::Algorithm(Purpose::UpEnc), "K_UPenc"),
+    (Name::Algorithm(Purpose::UpInt), "K_UPint"),
+];
+
+impl Name {
+    pub fn label(self) -> &'static str {
+        NAMES.iter().find(|(name, _)| *name == self).expect("every name is listed").1
+    }
+
+    /// Reads `K_RRCint`, `krrcint` and `rrc-int` alike.
+    fn parse(text: &str) -> Option<Self> {
+        let letters = |text: &str| text.replace(['_', '-'], "").to_ascii_lowercase();
+        let text = letters(text);
+        let found =
+            NAMES.iter().find(|(_, label)| [letters(label), letters(&label[1..])].contains(&text));
+        found.map(|(name, _)| *name)
+    }
+
+    pub fn parent_of(purpose: Purpose) -> Self {
+        if matches!(purpose, Purpose::NasEnc | Purpose::NasInt) { Self::Amf } else { Self::Gnb }
+    }
+}
+
+type Bytes = Zeroizing<Vec<u8>>;
+
+fn from_hex(text: &str) -> Result<Bytes> {
+    let mut bytes = Zeroizing::new(Vec::with_capacity(text.len() / 2));
+    parse_hex_into(text.as_bytes(), &mut bytes)?;
+    Ok(bytes)
+}
+
+fn wrong_length(what: &str, expected: usize, bytes: &[u8]) -> Error {
+    Error::input(format!(
+        "{what} has {} hex digits, and this has {}",
+        2 * expected,
+        2 * bytes.len()
+    ))
+}
+
+fn algorithm_key(bytes: &[u8]) -> Result<Key> {
+    bytes.try_into().map(Key::from_bytes).map_err(|_| {
+        wrong_length("an algorithm key", 16, bytes).hint(match bytes.len() {
+            32 => {
+                "if it is K_gNB, `fgauth pdcp derive` gives its algorithm keys; \
+                 if it is a 256-bit algorithm key from a log, give its last 32 digits"
+            }
+            _ => "check that it was copied whole",
+        })
+    })
+}
+
+fn parent_key(name: Name, bytes: &[u8]) -> Result<&[u8; 32]> {
+    let hint = "check that it is the right key, and that it was copied whole";
+    bytes.try_into().map_err(|_| wrong_length(name.label(), 32, bytes).hint(hint))
+}
+
+/// The key for algorithms that take none.
+pub(super) fn null() -> Key {
+    Key::from_bytes(&[0; 16])
+}
+
+/// An algorithm key given in hex to `flag`.
+pub(super) fn from_flag(flag: &str, text: &str) -> Result<Key> {
+    from_hex(text).and_then(|bytes| algorithm_key(&bytes)).map_err(|error| error.about(flag))
+}
+
+/// The keys that a command was given.
+#[derive(Default)]
+pub(super) struct Keys {
+    /// Each has the length that its name calls for.
+    named: Vec<(Name, Bytes)>,
+    /// A key that stood alone, with no name.
+    bare: Bytes,
+    /// The file that they came from.
+    origin: String,
+}
+
+impl Keys {
+    /// Adds a key given in hex to `flag`, if it was.
+    pub fn add_flag(
+        &mut self,
+        flag: &str,
+        name: Name,
+        text: Option<&Zeroizing<String>>,
+    ) -> Result<()> {
+        text.map_or(Ok(()), |text| self.add(name, text).map_err(|error| error.about(flag)))
+    }
+
+    fn add(&mut self, name: Name, text: &str) -> Result<()> {
+        let bytes = from_hex(text)?;
+        match name {
+            Name::Algorithm(_) => drop(algorithm_key(&bytes)?),
+            _ => drop(parent_key(name, &bytes)?),
+        }
+        match self.get(name) {
+            None => self.named.push((name, bytes)),
+            Some(earlier) if *earlier == **bytes => {}
+            Some(_) => {
+                return Err(Error::input(format!(
+                    "{} is given twice, and differently",
+                    name.label()
+                ))
+                .hint("keep the keys of one UE and one connection in a file"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads one key in hex, or lines of `NAME = HEX`. `#` starts a comment.
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = files::read_text(path, files::SMALL)?;
+        let bare = Zeroizing::new(Vec::with_capacity(text.len() / 2));
+        let mut keys = Self { named: Vec::new(), bare, origin: input::name(path) };
+        let lines = text.split_terminator('\n').flat_map(|line| line.trim_end().split('\r'));
+        for (number, line) in (1..).zip(lines) {
+            keys.read_line(line)
+                .map_err(|error| error.about(format!("{}, line {number}", keys.origin)))?;
+        }
+        if keys.named.is_empty() == keys.bare.is_empty() {
+            let what = if keys.bare.is_empty() { "no key" } else { "keys with names and without" };
+            return Err(Error::input(format!("{} holds {what}", keys.origin)).hint(FORMAT));
+        }
+        Ok(keys)
+    }
+
+    fn read_line(&mut self, line: &str) -> Result<()> {
+        let filler = |c: char| c.is_whitespace() || "=:,;\"'".contains(c);
+        let content = line.split('#').next().unwrap_or(line).trim_matches(filler);
+        let (first, rest) = content.split_once(filler).unwrap_or((content, ""));
+        // No name is as long as a key, so no key is copied in order to be compared with one.
+        match Some(first).filter(|first| first.len() < 16).and_then(Name::parse) {
+            Some(name) => self.add(name, rest.trim_matches(filler)),
+            None => parse_hex_into(content.as_bytes(), &mut self.bare).map_err(|why| {
+                Error::input(format!("it starts with no key's name, and is not hex: {why}"))
+                    .hint(FORMAT)
+            }),
+        }
+    }
+
+    fn get(&self, name: Name) -> Option<&[u8]> {
+        self.named.iter().find(|(other, _)| *other == name).map(|(_, bytes)| &bytes[..])
+    }
+
+    /// The key for `purpose` under its parent, if that is here. A key with no name is K_gNB.
+    pub fn derive(&self, purpose: Purpose, algorithm: Algorithm) -> Result<Option<Key>> {
+        let name = Name::parent_of(purpose);
+        let bare = Some(&self.bare[..]).filter(|bare| name == Name::Gnb && !bare.is_empty());
+        let Some(bytes) = self.get(name).or(bare) else { return Ok(None) };
+        let parent = parent_key(name, bytes).map_err(|error| {
+            error.about(&self.origin).hint("a key with no name is taken for K_gNB; put another's name before it, as in `K_UPint = HEX`")
+        })?;
+        Ok(Some(Key::derive(parent, purpose, algorithm)))
+    }
+
+    /// The key for `purpose`, as it was given or else derived.
+    pub fn find(&self, purpose: Purpose, algorithm: Algorithm) -> Result<Option<Key>> {
+        match self.get(Name::Algorithm(purpose)) {
+            _ if algorithm == Algorithm::Null => Ok(Some(null())),
+            Some(bytes) => algorithm_key(bytes).map(Some),
+            None => self.derive(purpose, algorithm),
+        }
+    }
+
+    /// The file's one algorithm key.
+    pub fn only(&self) -> Result<Key> {
+        let key = match &self.named[..] {
+            [] => algorithm_key(&self.bare),
+            [(_, bytes)] => algorithm_key(bytes),
+            several => {
+                Err(Error::input(format!("it holds {} keys, and this takes one", several.len()))
+                    .hint(
+                        "write the one to a file of its own, as `fgauth pdcp derive --only` does",
+                    ))
+            }
+        };
+        key.map_err(|error| error.about(&self.origin))
+    }
+}
+
+const FORMAT: &str = "a key file holds one key in hex, or lines such as `K_gNB = HEX`, \
+                      with K_gNB, K_AMF, K_RRCenc, K_RRCint, K_UPenc, K_UPint, K_NASenc or K_NASint";
+
+/// Refuses to read both the keys and the data from stdin.
+pub(super) fn check_stdin(key_file: Option<&Path>, data_from_stdin: bool) -> Result<()> {
+    if data_from_stdin && key_file.is_some_and(files::is_stdio) {
+        return Err(Error::input("the key and the data cannot both come from stdin")
+            .hint("give one of them as a file"));
+    }
+    Ok(())
+}

@@ -1,0 +1,196 @@
+//! `pdcp unprotect`: PDUs in, SDUs out, and a verdict for every line.
+
+use clap::Args;
+use serde::Serialize;
+use serde_json::json;
+
+use super::bearer::Bearer;
+use super::keys::Keys;
+use super::lines::{Event, Lines, print_hex};
+use super::{diagnose, values};
+use crate::cli::output::{Output, Status};
+use crate::cli::{input, interrupt};
+use crate::error::{Error, Result};
+use crate::pdcp::{Channel, Discard, Receiver};
+use crate::text::{counted, joined};
+
+#[derive(Args)]
+pub(in crate::cli) struct Unprotect {
+    #[command(flatten)]
+    bearer: Bearer,
+    /// The first COUNT to expect [default: the first PDU's sequence number]
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    count: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Valid,
+    Unchecked,
+    Control,
+    BadMac,
+    Replay,
+    OutOfRange,
+    Malformed,
+}
+
+/// The names of the verdicts, in their order.
+const VERDICTS: [&str; 7] =
+    ["valid", "unchecked", "control", "bad-mac", "replay", "out-of-range", "malformed"];
+
+/// How many bad MAC-Is are looked into. That takes a few hundred times as long as one check.
+const DIAGNOSES: u64 = 8;
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "pdu")]
+struct Record {
+    line: u64,
+    count: Option<u32>,
+    sn: Option<u32>,
+    verdict: &'static str,
+    reason: Option<String>,
+    hint: Option<String>,
+    late: bool,
+    sdu: Option<String>,
+}
+
+struct Stream<'a> {
+    bearer: &'a Bearer,
+    keys: Keys,
+    channel: Channel,
+    receiver: Receiver,
+    verdicts: [u64; VERDICTS.len()],
+    late: u64,
+    errors: u64,
+    /// The hints that have been given, since each is worth giving once.
+    hints: Vec<String>,
+    text: Vec<u8>,
+}
+
+impl Unprotect {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let bearer = &self.bearer;
+        let (channel, keys) = (bearer.channel()?, bearer.keys()?);
+        let mut stream = Stream {
+            bearer,
+            receiver: Receiver::starting(channel, bearer.security(&keys)?, self.count),
+            keys,
+            channel,
+            verdicts: Default::default(),
+            late: 0,
+            errors: 0,
+            hints: Vec::new(),
+            text: Vec::new(),
+        };
+        let lines = Lines::open(&bearer.input)?;
+        interrupt::defer();
+        let result = lines.read(out, |out, event| match event {
+            Event::Line { number, bytes } => stream.take(out, number, bytes),
+            Event::Fault(error) => {
+                stream.errors += 1;
+                out.error(Some(&bearer.input), &error);
+                Ok(())
+            }
+            Event::Pause => Ok(()),
+        });
+        out.carry_on(&bearer.input, result)?;
+        stream.finish(out)
+    }
+}
+
+impl Stream<'_> {
+    fn take(&mut self, out: &mut Output, line: u64, pdu: &[u8]) -> Result<()> {
+        let delivery = match self.receiver.unprotect(pdu) {
+            Ok(delivery) => delivery,
+            Err(why) => return self.discard(out, line, pdu, why),
+        };
+        let verdict = if delivery.verified { Verdict::Valid } else { Verdict::Unchecked };
+        self.verdicts[verdict as usize] += 1;
+        self.late += u64::from(delivery.late);
+        if !out.json {
+            return print_hex(out, delivery.sdu, &mut self.text);
+        }
+        out.record(&Record {
+            line,
+            count: Some(delivery.count),
+            sn: self.channel.read_sn(pdu),
+            verdict: VERDICTS[verdict as usize],
+            reason: None,
+            hint: None,
+            late: delivery.late,
+            sdu: Some(hex::encode(delivery.sdu)),
+        })
+    }
+
+    fn discard(&mut self, out: &mut Output, line: u64, pdu: &[u8], why: Discard) -> Result<()> {
+        let (verdict, count) = match why {
+            Discard::Control => (Verdict::Control, None),
+            Discard::BadMac { count } => (Verdict::BadMac, Some(count)),
+            Discard::Replay { count } => (Verdict::Replay, Some(count)),
+            Discard::OutOfRange => (Verdict::OutOfRange, None),
+            Discard::TooShort | Discard::TooLong => (Verdict::Malformed, None),
+        };
+        self.verdicts[verdict as usize] += 1;
+        let hint = self.hint(pdu, why).filter(|hint| !self.hints.contains(hint));
+        self.hints.extend(hint.clone());
+        let name = VERDICTS[verdict as usize];
+        if verdict != Verdict::Control {
+            out.raise(Status::No);
+        }
+        if out.json {
+            let (sn, reason) = (self.channel.read_sn(pdu), Some(why.to_string()));
+            let record =
+                Record { line, count, sn, verdict: name, reason, hint, late: false, sdu: None };
+            return out.record(&record);
+        }
+        let message = format!("{}, line {line}: {name}: {why}", input::name(&self.bearer.input));
+        match verdict {
+            Verdict::Control => out.note(message),
+            _ => out.error(None, &Error { hint, ..Error::refused(message) }),
+        }
+        Ok(())
+    }
+
+    fn hint(&self, pdu: &[u8], why: Discard) -> Option<String> {
+        match why {
+            Discard::BadMac { count } if self.verdicts[Verdict::BadMac as usize] <= DIAGNOSES => {
+                let none_valid = self.verdicts[Verdict::Valid as usize] == 0;
+                diagnose::bad_mac(self.bearer, &self.keys, count, pdu).or(none_valid.then(|| {
+                    "check the keys, and --count if the stream starts after a wrap".into()
+                }))
+            }
+            Discard::OutOfRange => Some("check --count and --sn-bits".into()),
+            Discard::TooShort => Some("check --sn-bits, --sdap and --integrity".into()),
+            Discard::TooLong => Some("give one PDU a line".into()),
+            _ => None,
+        }
+    }
+
+    fn finish(self, out: &mut Output) -> Result<()> {
+        let Self { bearer, late, errors, .. } = self;
+        let (pdus, missing) = (self.verdicts.iter().sum::<u64>(), self.receiver.missing());
+        let verdicts = VERDICTS.into_iter().zip(self.verdicts);
+        if out.json {
+            let verdicts: serde_json::Map<_, _> =
+                verdicts.map(|(name, count)| (name.into(), count.into())).collect();
+            out.record(&json!({
+                "type": "summary", "file": bearer.input.to_string_lossy(), "pdus": pdus,
+                "verdicts": verdicts, "late": late, "missing": missing, "errors": errors,
+            }))?;
+        } else if pdus > 0 {
+            let list = |counts: &mut dyn Iterator<Item = (&str, u64)>| {
+                let counts = counts.filter(|(_, count)| *count > 0);
+                joined(counts.map(|(name, count)| format!("{count} {name}")), ", ")
+            };
+            let order = list(&mut [("late", late), ("missing", missing)].into_iter());
+            let separator = if order.is_empty() { "" } else { "; " };
+            let verdicts = list(&mut { verdicts });
+            out.note(format_args!("{}: {verdicts}{separator}{order}", counted(pdus, "PDU")));
+        }
+        if pdus == self.verdicts[Verdict::Control as usize] && errors == 0 {
+            out.warn(format_args!("{} holds no data PDU", input::name(&bearer.input)));
+            out.raise(Status::NothingToCheck);
+        }
+        Ok(())
+    }
+}
