@@ -1,5 +1,7 @@
 //! The receiving side of a radio bearer (TS 38.323 §5.2.2).
 
+use std::fmt;
+
 use super::security::Check;
 use super::window::Window;
 use super::{Channel, MAX_SDU_BYTES, Security};
@@ -22,7 +24,6 @@ use super::{Channel, MAX_SDU_BYTES, Security};
 /// assert_eq!(receiver.unprotect(&[0x80]).unwrap_err(), Discard::TooShort);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug)]
 pub struct Receiver {
     channel: Channel,
     security: Security,
@@ -118,5 +119,14 @@ impl Receiver {
     /// How many COUNTs between the first and the highest so far have not been taken in.
     pub fn missing(&self) -> u64 {
         self.window.missing()
+    }
+}
+
+/// Leaves out the last plaintext.
+impl fmt::Debug for Receiver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut receiver = f.debug_struct("Receiver");
+        receiver.field("channel", &self.channel).field("security", &self.security);
+        receiver.finish_non_exhaustive()
     }
 }

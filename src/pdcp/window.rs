@@ -4,7 +4,6 @@
 //! clock here, so the window is centred on RX_NEXT and remembers its lower half. That takes in
 //! every PDU that the standard's receiver would, whatever its t-Reordering, and none twice.
 
-#[derive(Debug)]
 pub(super) struct Window {
     sn_bits: u32,
     /// One more than the highest COUNT that has arrived. `None` until the first, if any sequence

@@ -88,6 +88,7 @@ fn a_bad_key_is_explained_and_never_shown() {
     for (file, command, complaint) in [
         (String::new(), &*format!("{mac} --key {K_GNB}"), "its last 32 digits"),
         (String::new(), &format!("{mac} --key {half}zz"), "--key: character 33 is not a hex digit"),
+        (String::new(), &format!("{mac} --key-file {half}"), "a key, not the name of a file"),
         (String::new(), &mac_file, "k holds no key"),
         (format!("K_UPenc = {half}\nK_UPint = {half}"), &mac_file, "it holds 2 keys"),
         (short.into(), &protect, "k: K_gNB has 64 hex digits, and this has 62"),

@@ -106,6 +106,7 @@ fn mistakes() {
     let sandbox = Sandbox::new();
     for (command, complaint) in [
         (format!("{MAC} abc"), "odd number of hex digits"),
+        (format!("{MAC} 0000: ab cd"), "the offset of a hex dump"),
         (format!("{MAC} message.bin"), "character 1 is not a hex digit"),
         (format!("{MAC} --bits 17 abcd"), "--bits is 17, but the message has 16"),
         (format!("{MAC} --bits 18446744073709551615 ab"), "but the message has 8"),
@@ -116,5 +117,9 @@ fn mistakes() {
         assert_eq!(sandbox.run(&command).exits(2).says(complaint).stdout, "");
     }
     assert_eq!(sandbox.run(&format!("{MAC} -")).exits(3).says("no message").stdout, "");
+    sandbox
+        .pipe(&format!("{MAC} -"), b"  0000: ab cd\n")
+        .exits(2)
+        .says("line 1: it starts with what");
     sandbox.pipe(&format!("{MAC} -"), b"ab\nxy\n").exits(2).says("stdin, line 2");
 }

@@ -72,7 +72,7 @@ fn tshark_deciphers_and_verifies_our_pdus() {
     }
 }
 
-/// Its verdict on the MAC-I is of no use here, since tshark 4.0 leaves the SDAP header out of that.
+/// Its verdict on the MAC-I is of no use here, since tshark 4.0 computes it without that header.
 #[test]
 fn tshark_deciphers_what_follows_an_sdap_header() {
     let sandbox = sandbox();

@@ -52,7 +52,9 @@ type Bytes = Zeroizing<Vec<u8>>;
 
 fn from_hex(text: &str) -> Result<Bytes> {
     let mut bytes = Zeroizing::new(Vec::with_capacity(text.len() / 2));
-    parse_hex_into(text.as_bytes(), &mut bytes)?;
+    parse_hex_into(text.as_bytes(), &mut bytes).map_err(|why| {
+        Error::input(why).hint("write the key in hex; the name of a file goes to --key-file")
+    })?;
     Ok(bytes)
 }
 
@@ -135,6 +137,12 @@ impl Keys {
 
     /// Reads one key in hex, or lines of `NAME = HEX`. `#` starts a comment.
     pub fn read(path: &Path) -> Result<Self> {
+        let spelling = path.as_os_str().as_encoded_bytes();
+        let digits = spelling.strip_prefix(b"0x").unwrap_or(spelling);
+        if digits.len() >= 32 && digits.iter().all(u8::is_ascii_hexdigit) && !path.exists() {
+            return Err(Error::input("--key-file was given a key, not the name of a file")
+                .hint("put the key in a file, or see --help for the flag that takes it as it is"));
+        }
         let text = files::read_text(path, files::SMALL)?;
         let bare = Zeroizing::new(Vec::with_capacity(text.len() / 2));
         let mut keys = Self { named: Vec::new(), bare, origin: input::name(path) };

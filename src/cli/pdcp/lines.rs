@@ -3,10 +3,13 @@
 use std::path::Path;
 
 use crate::capture::Reader;
-use crate::cli::input;
 use crate::cli::output::Output;
+use crate::cli::{input, interrupt};
 use crate::error::{Error, Result};
 use crate::source::Next;
+
+const ONE_A_LINE: &str = "write each message in hex on a line of its own, and # before a remark";
+const NO_OFFSETS: &str = "give the bytes of a hex dump alone, without its offsets and its text";
 
 pub(super) struct Lines<'a> {
     path: &'a Path,
@@ -48,14 +51,19 @@ impl<'a> Lines<'a> {
         let name = input::name(self.path);
         loop {
             match self.reader.next().map_err(|error| error.about(&name))? {
+                // Ctrl-C can end the input in the middle of a line.
+                Next::Item(record) if interrupt::requested() && !is_whole(record.raw) => break,
                 Next::Item(record) => match (record.fault, record.packet) {
                     (Some(fault), _) => {
-                        let hint =
-                            "write each message in hex on a line of its own, and # before a remark";
+                        let hint = if has_offset(record.raw) { NO_OFFSETS } else { ONE_A_LINE };
                         each(
                             out,
                             Event::Fault(Error::input(format!("{name}, {fault}")).hint(hint)),
                         )?
+                    }
+                    (_, Some(line)) if has_offset(record.raw) => {
+                        let place = format!("{name}, line {}", line.number);
+                        each(out, Event::Fault(offset_error().about(place)))?
                     }
                     (_, Some(line)) => {
                         each(out, Event::Line { number: line.number, bytes: line.data })?
@@ -76,6 +84,26 @@ impl<'a> Lines<'a> {
     }
 }
 
+fn is_whole(line: &[u8]) -> bool {
+    matches!(line.last(), Some(b'\n' | b'\r'))
+}
+
+/// Whether this is a line of a hex dump, whose offset would pass for data: `0010: ab cd` as logs
+/// and xxd write it, or `0010  ab cd` as Wireshark does.
+pub(super) fn has_offset(line: &[u8]) -> bool {
+    let line = line.trim_ascii_start();
+    let line = line.strip_prefix(b"0x").unwrap_or(line);
+    let digits = line.iter().take(9).take_while(|byte| byte.is_ascii_hexdigit()).count();
+    let rest = &line[digits..];
+    let bytes_follow = matches!(rest.trim_ascii_start(), [a, _, b' ', ..] if a.is_ascii_hexdigit());
+    (4..=8).contains(&digits)
+        && (matches!(rest, [b':', b' ' | b'\t', ..]) || rest.starts_with(b"  ") && bytes_follow)
+}
+
+pub(super) fn offset_error() -> Error {
+    Error::input("it starts with what looks like the offset of a hex dump").hint(NO_OFFSETS)
+}
+
 /// Prints `bytes` as a line of hex. `buffer` is room to do that in.
 pub(super) fn print_hex(out: &mut Output, bytes: &[u8], buffer: &mut Vec<u8>) -> Result<()> {
     buffer.resize(2 * bytes.len(), 0);
@@ -86,4 +114,29 @@ pub(super) fn print_hex(out: &mut Output, bytes: &[u8], buffer: &mut Vec<u8>) ->
     }
     buffer.push(b'\n');
     out.raw(buffer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn offsets_are_told_from_data() {
+        for dump in
+            ["  0000: 04 32", "00000010: 4500 0014  E...", "\t0x0000:  4500", "0010   45 00 00"]
+        {
+            assert!(has_offset(dump.as_bytes()), "{dump}");
+        }
+        for data in [
+            "0000",
+            "0003 22 08",
+            "00:03:22",
+            "8000  abcd",
+            "0000:abcd",
+            "8000  #  a remark",
+            "8000  \n",
+        ] {
+            assert!(!has_offset(data.as_bytes()), "{data}");
+        }
+    }
 }

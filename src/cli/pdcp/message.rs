@@ -7,7 +7,7 @@ use serde_json::json;
 use zeroize::Zeroizing;
 
 use super::keys::{self, Keys};
-use super::lines::{Event, Lines};
+use super::lines::{Event, Lines, has_offset, offset_error};
 use super::values;
 use crate::cli::output::{Output, Status};
 use crate::error::{Error, Result};
@@ -136,7 +136,11 @@ impl Inputs {
             }
             bytes
         } else {
-            parse_hex(&self.message.join(" ")).map_err(|why| {
+            let text = self.message.join(" ");
+            if has_offset(text.as_bytes()) {
+                return Err(offset_error().about("the message"));
+            }
+            parse_hex(&text).map_err(|why| {
                 Error::input(format!("the message: {why}"))
                     .hint("write whole bytes in hex, or pass - and give a file on stdin")
             })?

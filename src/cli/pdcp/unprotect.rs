@@ -189,6 +189,9 @@ impl Stream<'_> {
         }
         if pdus == self.verdicts[Verdict::Control as usize] && errors == 0 {
             out.warn(format_args!("{} holds no data PDU", input::name(&bearer.input)));
+            if pdus > 0 {
+                out.note("an SRB's PDUs look like a DRB's control PDUs; for those, pass --srb");
+            }
             out.raise(Status::NothingToCheck);
         }
         Ok(())
