@@ -1,7 +1,11 @@
 //! Kernels for any processor. SNOW 3G and ZUC use tables here, which a cache can give away.
 
 use aes::Aes128Enc;
-use aes::cipher::{BlockCipherEncrypt, InnerIvInit, KeyInit, StreamCipher};
+use aes::cipher::consts::U16;
+use aes::cipher::{
+    BlockCipherEncBackend, BlockCipherEncClosure, BlockCipherEncrypt, BlockSizeUser, InnerIvInit,
+    KeyInit, StreamCipher,
+};
 use zeroize::Zeroizing;
 
 use super::Kernels;
@@ -67,13 +71,32 @@ impl AesKernel for Aes128Enc {
     }
 
     fn cbc(&self, input: Block, blocks: &[Block]) -> Block {
-        let mut state = input.into();
-        self.encrypt_block(&mut state);
-        for block in blocks {
+        let mut state = input;
+        self.encrypt_with_backend(Chain { state: &mut state, blocks });
+        state
+    }
+}
+
+/// A whole CBC chain as one call, so that the crate picks its backend once and not for each block.
+struct Chain<'a> {
+    state: &'a mut Block,
+    blocks: &'a [Block],
+}
+
+impl BlockSizeUser for Chain<'_> {
+    type BlockSize = U16;
+}
+
+impl BlockCipherEncClosure for Chain<'_> {
+    #[inline(always)]
+    fn call<B: BlockCipherEncBackend<BlockSize = U16>>(self, backend: &B) {
+        let mut state = (*self.state).into();
+        backend.encrypt_block_inplace(&mut state);
+        for block in self.blocks {
             state.iter_mut().zip(block).for_each(|(byte, other)| *byte ^= other);
-            self.encrypt_block(&mut state);
+            backend.encrypt_block_inplace(&mut state);
         }
-        state.into()
+        *self.state = state.into();
     }
 }
 

@@ -148,6 +148,15 @@ impl State {
     }
 
     #[inline]
+    #[target_feature(enable = "avx2,aes")]
+    fn keystream(&mut self) -> [u32; 3] {
+        let clocks = self.clock();
+        let [a, b, c, _] = to_words(xor(self.outputs(&clocks, clocks.linear), clocks.s0));
+        self.push(clocks.linear);
+        [a, b, c]
+    }
+
+    #[inline]
     fn push(&mut self, new: __m128i) {
         let [_, b, c, d, e, f] = self.cells;
         self.cells = [b, c, d, e, f, new];
@@ -180,15 +189,12 @@ impl Snow3g {
     #[target_feature(enable = "avx2,aes")]
     pub(super) fn generate(&mut self, words: &mut [u32]) {
         let mut state = self.0;
-        for three in words.chunks_mut(3) {
-            let clocks = state.clock();
-            let z = to_words(xor(state.outputs(&clocks, clocks.linear), clocks.s0));
-            state.push(clocks.linear);
-            match three {
-                [a, b, c] => [*a, *b, *c] = [z[0], z[1], z[2]],
-                [a, b] => [*a, *b] = [z[0], z[1]],
-                _ => three[0] = z[0],
-            }
+        let (threes, rest) = words.as_chunks_mut();
+        for three in threes {
+            *three = state.keystream();
+        }
+        if !rest.is_empty() {
+            rest.copy_from_slice(&state.keystream()[..rest.len()]);
         }
         self.0 = state;
     }
