@@ -7,6 +7,7 @@
 
 pub mod e2ibs;
 pub mod hors;
+pub mod pdcp;
 pub mod sib1;
 pub mod suci;
 

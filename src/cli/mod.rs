@@ -9,6 +9,7 @@ mod interrupt;
 mod key;
 mod meta;
 mod output;
+mod pdcp;
 mod pkg;
 mod sib1;
 mod suci;
@@ -79,6 +80,9 @@ enum Command {
     /// Calculate HORS parameters, and sign with one-time keys
     #[command(subcommand)]
     Hors(hors::Command),
+    /// Protect and check user-plane and signalling traffic
+    #[command(subcommand)]
+    Pdcp(pdcp::Command),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -98,6 +102,7 @@ impl Command {
             Self::Sib1(command) => command.run(context),
             Self::Suci(command) => command.run(context),
             Self::Hors(command) => command.run(context),
+            Self::Pdcp(command) => command.run(context),
             Self::Meta(command) => command.run(context),
         }
     }

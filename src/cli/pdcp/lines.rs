@@ -1,0 +1,142 @@
+//! Input with a line of hex for each message, answered as it arrives.
+
+use std::path::Path;
+
+use crate::capture::Reader;
+use crate::cli::output::Output;
+use crate::cli::{input, interrupt};
+use crate::error::{Error, Result};
+use crate::source::Next;
+
+const ONE_A_LINE: &str = "write each message in hex on a line of its own, and # before a remark";
+const NO_OFFSETS: &str = "give the bytes of a hex dump alone, without its offsets and its text";
+
+pub(super) struct Lines<'a> {
+    path: &'a Path,
+    reader: Reader,
+}
+
+pub(super) enum Event<'a> {
+    Line {
+        number: u64,
+        bytes: &'a [u8],
+    },
+    /// A line that is not hex.
+    Fault(Error),
+    /// The next line will take a while.
+    Pause,
+}
+
+impl<'a> Lines<'a> {
+    pub fn open(path: &'a Path) -> Result<Self> {
+        let hint = "give one message a line, in hex; `xxd -p -c0` writes a file as one line, \
+                    and `tshark -T fields -e FIELD` takes them from a capture";
+        let source = input::open(path)?;
+        let reader =
+            Reader::new(source).map_err(|error| error.about(input::name(path)).hint(hint))?;
+        if !reader.is_text() {
+            return Err(Error::input("it is a capture, not lines of hex")
+                .about(input::name(path))
+                .hint(hint));
+        }
+        Ok(Self { path, reader })
+    }
+
+    /// Hands `each` every line that is not blank, and flushes the results before each wait.
+    pub fn read(
+        mut self,
+        out: &mut Output,
+        mut each: impl FnMut(&mut Output, Event<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let name = input::name(self.path);
+        loop {
+            match self.reader.next().map_err(|error| error.about(&name))? {
+                // Ctrl-C can end the input in the middle of a line.
+                Next::Item(record) if interrupt::requested() && !is_whole(record.raw) => break,
+                Next::Item(record) => match (record.fault, record.packet) {
+                    (Some(fault), _) => {
+                        let hint = if has_offset(record.raw) { NO_OFFSETS } else { ONE_A_LINE };
+                        each(
+                            out,
+                            Event::Fault(Error::input(format!("{name}, {fault}")).hint(hint)),
+                        )?
+                    }
+                    (_, Some(line)) if has_offset(record.raw) => {
+                        let place = format!("{name}, line {}", line.number);
+                        each(out, Event::Fault(offset_error().about(place)))?
+                    }
+                    (_, Some(line)) => {
+                        each(out, Event::Line { number: line.number, bytes: line.data })?
+                    }
+                    _ => {}
+                },
+                Next::Pause => {
+                    each(out, Event::Pause)?;
+                    out.flush()?;
+                }
+                Next::End => break,
+            }
+        }
+        if let Some(reason) = self.reader.broken() {
+            out.warn(format_args!("{name}: {reason}"));
+        }
+        Ok(())
+    }
+}
+
+fn is_whole(line: &[u8]) -> bool {
+    matches!(line.last(), Some(b'\n' | b'\r'))
+}
+
+/// Whether this is a line of a hex dump, whose offset would pass for data: `0010: ab cd` as logs
+/// and xxd write it, or `0010  ab cd` as Wireshark does.
+pub(super) fn has_offset(line: &[u8]) -> bool {
+    let line = line.trim_ascii_start();
+    let line = line.strip_prefix(b"0x").unwrap_or(line);
+    let digits = line.iter().take(9).take_while(|byte| byte.is_ascii_hexdigit()).count();
+    let rest = &line[digits..];
+    let bytes_follow = matches!(rest.trim_ascii_start(), [a, _, b' ', ..] if a.is_ascii_hexdigit());
+    (4..=8).contains(&digits)
+        && (matches!(rest, [b':', b' ' | b'\t', ..]) || rest.starts_with(b"  ") && bytes_follow)
+}
+
+pub(super) fn offset_error() -> Error {
+    Error::input("it starts with what looks like the offset of a hex dump").hint(NO_OFFSETS)
+}
+
+/// Prints `bytes` as a line of hex. `buffer` is room to do that in.
+pub(super) fn print_hex(out: &mut Output, bytes: &[u8], buffer: &mut Vec<u8>) -> Result<()> {
+    buffer.resize(2 * bytes.len(), 0);
+    // Arithmetic in place of a table, so that the compiler can do many bytes at once.
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
+    for (pair, byte) in buffer.as_chunks_mut().0.iter_mut().zip(bytes) {
+        *pair = [digit(byte >> 4), digit(byte & 15)];
+    }
+    buffer.push(b'\n');
+    out.raw(buffer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn offsets_are_told_from_data() {
+        for dump in
+            ["  0000: 04 32", "00000010: 4500 0014  E...", "\t0x0000:  4500", "0010   45 00 00"]
+        {
+            assert!(has_offset(dump.as_bytes()), "{dump}");
+        }
+        for data in [
+            "0000",
+            "0003 22 08",
+            "00:03:22",
+            "8000  abcd",
+            "0000:abcd",
+            "8000  #  a remark",
+            "8000  \n",
+        ] {
+            assert!(!has_offset(data.as_bytes()), "{data}");
+        }
+    }
+}
