@@ -1,11 +1,12 @@
 //! The FourQ curve.
 //!
 //! [`Scalar`] and [`Point`] are FourQlib's arithmetic, and every operation on a secret goes
-//! through them.
+//! through them. [`vartime`] is our own, for public values only.
 
 mod ffi;
 mod point;
 mod scalar;
+pub(crate) mod vartime;
 
 pub(crate) use point::Point;
 pub(crate) use scalar::{Multiplier, Scalar};

@@ -1,0 +1,135 @@
+//! s·G + h·X for many signatures at once.
+
+#[cfg(any(target_arch = "x86_64", test))]
+use super::ifma;
+use super::ladder;
+use super::point::{Pick, Projective};
+use super::table::Table;
+use crate::fourq::Scalar;
+
+/// How many combinations have their entries listed at a time. The list stays in the first cache.
+const GROUP: usize = 32;
+
+/// How many additions ahead an entry is fetched from memory.
+const LOOKAHEAD: usize = 8;
+
+/// The point X, or a table of it.
+#[derive(Clone, Copy)]
+pub(crate) enum Base<'a> {
+    Point(&'a Projective),
+    Table(&'a Table),
+}
+
+/// s·G + h·X, yet to be computed.
+#[derive(Clone, Copy)]
+pub(crate) struct Combination<'a> {
+    s: [u128; 2],
+    h: u128,
+    x: Base<'a>,
+}
+
+impl<'a> Combination<'a> {
+    /// From the little-endian scalars of a signature, unless s is N or more.
+    pub fn new(s: &[u8; 32], h: &[u8; 16], x: Base<'a>) -> Option<Self> {
+        Scalar::from_canonical_vartime(s)?;
+        let s = [0, 1].map(|half| u128::from_le_bytes(s.as_chunks().0[half]));
+        Some(Self { s, h: u128::from_le_bytes(*h), x })
+    }
+
+    /// Appends the entries for the part that tables cover, and computes the rest if there is any.
+    fn split(&self, generator: Option<&'a Table>, picks: &mut Vec<Pick<'a>>) -> Option<Projective> {
+        if let Some(generator) = generator {
+            generator.pick(self.s, picks);
+        }
+        if let Base::Table(table) = self.x {
+            table.pick([self.h, 0], picks);
+        }
+        match (generator, self.x) {
+            (Some(_), Base::Table(_)) => None,
+            (Some(_), Base::Point(x)) => Some(ladder::multiply(self.h, x)),
+            (None, Base::Table(_)) => Some(ladder::combine(self.s, 0, &Projective::IDENTITY)),
+            (None, Base::Point(x)) => Some(ladder::combine(self.s, self.h, x)),
+        }
+    }
+}
+
+/// The code that adds up table entries.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Adder {
+    /// One sum at a time, in 64-bit words.
+    Portable,
+    /// Eight sums at a time.
+    #[cfg(target_arch = "x86_64")]
+    Ifma(ifma::Avx512),
+    /// The same code, on a model of the instructions.
+    #[cfg(test)]
+    IfmaModel,
+}
+
+impl Adder {
+    /// The IFMA adder, if this processor has the instructions and they pass a self-test.
+    pub fn ifma() -> Result<Self, &'static str> {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(found) = ifma::Avx512::detect() {
+            static PASSED: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+            let passed =
+                PASSED.get_or_init(|| ifma::self_test(|lists, sums| found.sum(lists, sums)));
+            return passed.then_some(Self::Ifma(found)).ok_or("it failed its self-test");
+        }
+        Err("this processor has no AVX-512 IFMA")
+    }
+
+    /// The encoding of each combination. `generator` is a table of G, if there is one.
+    pub fn evaluate<'a>(
+        self,
+        generator: Option<&'a Table>,
+        combinations: &[Combination<'a>],
+    ) -> Vec<[u8; 32]> {
+        let mut sums = Vec::with_capacity(combinations.len());
+        let (mut picks, mut ranges, mut rests) = (Vec::new(), Vec::new(), Vec::new());
+        for group in combinations.chunks(GROUP) {
+            picks.clear();
+            for (i, combination) in (sums.len()..).zip(group) {
+                let start = picks.len();
+                if let Some(rest) = combination.split(generator, &mut picks) {
+                    rests.push((i, rest));
+                }
+                ranges.push(start..picks.len());
+            }
+            let lists: Vec<_> = ranges.drain(..).map(|range| &picks[range]).collect();
+            self.sum(&lists, &mut sums);
+            for (i, rest) in rests.drain(..) {
+                sums[i].add_scaled(&rest.addend(), false);
+            }
+        }
+        Projective::encode_all(&sums)
+    }
+
+    /// Appends the sum of each list.
+    pub(super) fn sum(self, lists: &[&[Pick<'_>]], sums: &mut Vec<Projective>) {
+        match self {
+            // One lane of eight is no faster than no lanes.
+            _ if lists.len() == 1 => sum_in_turn(lists, sums),
+            Self::Portable => sum_in_turn(lists, sums),
+            #[cfg(target_arch = "x86_64")]
+            Self::Ifma(found) => found.sum(lists, sums),
+            #[cfg(test)]
+            Self::IfmaModel => ifma::sum::<ifma::Model>(lists, sums),
+        }
+    }
+}
+
+fn sum_in_turn(lists: &[&[Pick<'_>]], sums: &mut Vec<Projective>) {
+    let mut ahead = lists.iter().copied().flatten();
+    ahead.by_ref().take(LOOKAHEAD).for_each(|pick| pick.prefetch());
+    for list in lists {
+        let mut picks = list.iter().inspect(|_| {
+            if let Some(pick) = ahead.next() {
+                pick.prefetch();
+            }
+        });
+        let mut sum = picks.next().map_or(Projective::IDENTITY, |first| first.point());
+        picks.for_each(|&pick| sum.add(pick));
+        sums.push(sum);
+    }
+}

@@ -1,0 +1,20 @@
+//! Our own arithmetic for s·G + h·X. Its timing depends on its inputs, so they must be public.
+//!
+//! A multiple of a point that has a [`Table`] is a sum of a few of its entries, which an [`Adder`]
+//! adds up. Any other multiple comes from the doublings of `ladder`.
+
+mod batch;
+mod field;
+#[cfg(any(target_arch = "x86_64", test))]
+mod ifma;
+mod ladder;
+mod point;
+mod table;
+#[cfg(test)]
+pub(crate) mod tests;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+pub(crate) use batch::{Adder, Base, Combination};
+pub(crate) use point::Projective;
+pub(crate) use table::{Layout, Table};
