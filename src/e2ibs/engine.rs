@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use super::cache::Policy;
+use super::tabled::Tabled;
 use super::{Commitment, Identity, PublicParams, Signature};
+use crate::fourq::vartime::Adder;
 
 /// The arithmetic that checks signatures. Every engine gives the same answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -11,6 +14,10 @@ pub(crate) enum Engine {
     Auto,
     /// The paper's method through FourQlib, with no cache
     Fourqlib,
+    /// Tables for the keys in use, on any processor
+    Portable,
+    /// The same tables, eight signatures at once with AVX-512 IFMA
+    Ifma,
 }
 
 /// A signature to check.
@@ -25,13 +32,22 @@ pub(crate) struct Claim<'a> {
 /// Checks batches of signatures. One value serves all threads.
 pub(crate) struct Verifier {
     engine: Engine,
+    /// Absent from the baseline.
+    tabled: Option<Tabled>,
 }
 
 impl Verifier {
     /// Fails, with the reason, if this processor cannot run the engine.
     pub fn new(engine: Engine) -> Result<Self, String> {
-        let engine = if engine == Engine::Auto { Engine::Fourqlib } else { engine };
-        Ok(Self { engine })
+        let adder = match engine {
+            Engine::Auto => {
+                return Self::new(Engine::Ifma).or_else(|_| Self::new(Engine::Portable));
+            }
+            Engine::Fourqlib => None,
+            Engine::Portable => Some(Adder::Portable),
+            Engine::Ifma => Some(Adder::ifma()?),
+        };
+        Ok(Self { engine, tabled: adder.map(|adder| Tabled::new(adder, Policy::DEFAULT)) })
     }
 
     /// The engine in use, which is never `Auto`.
@@ -41,6 +57,9 @@ impl Verifier {
 
     /// Whether each signature verifies.
     pub fn verify(&self, claims: &[Claim<'_>]) -> Vec<bool> {
+        if let Some(tabled) = &self.tabled {
+            return tabled.verify(claims);
+        }
         let verify = |claim: &Claim<'_>| {
             claim
                 .params
@@ -50,3 +69,6 @@ impl Verifier {
         claims.iter().map(verify).collect()
     }
 }
+
+#[cfg(test)]
+mod tests;

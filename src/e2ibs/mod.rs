@@ -16,11 +16,13 @@
 //! assert!(params.verify(key.identity(), key.commitment(), b"massage", &signature).is_err());
 //! ```
 
+mod cache;
 mod engine;
 mod master;
 mod params;
 mod signing;
 mod split;
+mod tabled;
 #[cfg(test)]
 mod tests;
 

@@ -1,0 +1,107 @@
+//! Verification in our own arithmetic, with tables for the keys that have earned them.
+
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+
+use super::cache::{Cache, Key, KeyName, Policy};
+use super::{Claim, challenge, split_signature};
+use crate::fourq::Point;
+use crate::fourq::vartime::{Adder, Combination, Projective};
+
+/// The most claims that share an inversion. It bounds the memory of a batch.
+const BATCH: usize = 512;
+
+/// The `portable` and `ifma` engines, which differ only in their adder.
+pub(super) struct Tabled {
+    adder: Adder,
+    pub cache: Cache,
+}
+
+impl Tabled {
+    pub fn new(adder: Adder, policy: Policy) -> Self {
+        Self { adder, cache: Cache::new(policy) }
+    }
+
+    /// Whether each signature verifies.
+    pub fn verify(&self, claims: &[Claim<'_>]) -> Vec<bool> {
+        let mut verdicts = vec![false; claims.len()];
+        for (claims, verdicts) in claims.chunks(BATCH).zip(verdicts.chunks_mut(BATCH)) {
+            self.verify_batch(claims, verdicts);
+        }
+        verdicts
+    }
+
+    fn verify_batch(&self, claims: &[Claim<'_>], verdicts: &mut [bool]) {
+        let (signers, signer_of) = group_by_key(claims);
+        let names: Vec<_> = signers.iter().map(|claim| name(claim)).collect();
+        let (generator, mut keys) = self.cache.look_up(&names);
+        for (key, claim) in keys.iter_mut().zip(signers).filter(|(key, _)| key.is_none()) {
+            *key = public_key(claim).map(Key::new);
+        }
+
+        // A claim with a bad point or a bad s drops out here.
+        let combine = |(i, claim): (usize, &Claim<'_>)| {
+            let (h, s) = split_signature(claim.signature);
+            Some((i, Combination::new(&s, &h, keys[signer_of[i]].as_ref()?.base())?))
+        };
+        let (places, combinations): (Vec<_>, Vec<_>) =
+            claims.iter().enumerate().filter_map(combine).unzip();
+        let points = self.adder.evaluate(generator.as_deref(), &combinations);
+        drop(generator);
+
+        let mut counts = vec![0; names.len()];
+        for (i, r) in places.into_iter().zip(&points) {
+            let Claim { params, message, signature, .. } = claims[i];
+            verdicts[i] = signature.starts_with(&challenge(r, params.digest(), message));
+            counts[signer_of[i]] += u64::from(verdicts[i]);
+        }
+        let verified = names.iter().zip(keys).zip(counts).filter(|(_, count)| *count > 0);
+        self.cache.credit(
+            verified.filter_map(|((name, key), count)| Some((name, key?, count))).collect(),
+        );
+    }
+}
+
+pub(super) fn name(claim: &Claim<'_>) -> KeyName {
+    (*claim.commitment, *claim.identity, *claim.params.digest())
+}
+
+/// X = C + Z_(j_1) + ... + Z_(j_k), without the inversion that would make it affine.
+fn public_key(claim: &Claim<'_>) -> Option<Projective> {
+    let c = Projective::new(&Point::decode(claim.commitment)?);
+    let mut indices = claim.params.indices(claim.identity, claim.commitment);
+    indices.try_fold(c, |sum, j| Some(sum.plus(claim.params.point(j)?)))
+}
+
+/// The first claim under each key, and for every claim the place of its key among those.
+fn group_by_key<'a>(claims: &'a [Claim<'a>]) -> (Vec<&'a Claim<'a>>, Vec<usize>) {
+    let (mut signers, mut places) = (Vec::new(), HashMap::new());
+    let place = |claim| {
+        *places.entry(ByKey(claim)).or_insert_with(|| {
+            signers.push(claim);
+            signers.len() - 1
+        })
+    };
+    let signer_of = claims.iter().map(place).collect();
+    (signers, signer_of)
+}
+
+/// A claim that equals any other under the same key.
+struct ByKey<'a>(&'a Claim<'a>);
+
+impl PartialEq for ByKey<'_> {
+    fn eq(&self, Self(other): &Self) -> bool {
+        self.0.identity == other.identity
+            && self.0.commitment == other.commitment
+            && self.0.params.digest() == other.params.digest()
+    }
+}
+
+impl Eq for ByKey<'_> {}
+
+impl Hash for ByKey<'_> {
+    /// The start of C tells honest keys apart. Forged ones can collide, but only within one batch.
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write(&self.0.commitment[..7]);
+    }
+}
