@@ -1,6 +1,7 @@
 //! Benchmarks of single operations, which `cargo bench --bench suites` runs.
 
 mod measure;
+mod e2ibs;
 
 use std::fmt::Write;
 
@@ -9,7 +10,7 @@ use measure::Group;
 const ROUNDS: usize = 101;
 
 /// The suites, by name.
-const SUITES: &[(&str, fn() -> Vec<Group>)] = &[];
+const SUITES: &[(&str, fn() -> Vec<Group>)] = &[("e2ibs", e2ibs::groups)];
 
 /// Runs the groups whose `suite/group` name holds `filter`, and hands each one's table to `print`.
 pub fn run(filter: &str, mut print: impl FnMut(&str)) -> Result<(), String> {
