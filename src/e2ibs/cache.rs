@@ -1,7 +1,7 @@
 //! Which points have earned a table, within a fixed amount of memory.
 //!
-//! A table is built once the signatures verified without it have cost about as much extra as it
-//! does. Signatures that fail are never reported here, so they earn and evict nothing.
+//! A table is built once the signatures verified without it have cost about half as much extra as
+//! it does. Signatures that fail are never reported here, so they earn and evict nothing.
 //!
 //! A batch takes the lock twice, for work in proportion to its distinct keys. Tables are built
 //! outside it, while other threads carry on with the smaller ones.
@@ -40,7 +40,7 @@ impl Policy {
     /// 32 MB in all: 8.7 for the last two tables of G, 20 for those of keys, and 3 for `keys`.
     pub const DEFAULT: Self = Self {
         generator: [
-            Tier { layout: Layout::for_s(7), price: 64 },
+            Tier { layout: Layout::for_s(7), price: 256 },
             Tier { layout: Layout::for_s(10), price: 2048 },
             Tier { layout: Layout::for_s(13), price: 20_000 },
         ],

@@ -44,7 +44,7 @@ impl Verifier {
                 return Self::new(Engine::Ifma).or_else(|_| Self::new(Engine::Portable));
             }
             Engine::Fourqlib => None,
-            Engine::Portable => Some(Adder::Portable),
+            Engine::Portable => Some(Adder::portable()),
             Engine::Ifma => Some(Adder::ifma()?),
         };
         Ok(Self { engine, tabled: adder.map(|adder| Tabled::new(adder, Policy::DEFAULT)) })

@@ -189,7 +189,7 @@ fn forgeries_earn_nothing() {
     let master = master(4);
     let good = Case::signed(master.params(), &master.extract(&[1; 14]), vec![1]);
     let forged = vec![good.spoiled(|case| case.message[0] = 2); 20];
-    let (tabled, names) = (Tabled::new(Adder::Portable, priced(2)), [name(&good.claim())]);
+    let (tabled, names) = (Tabled::new(Adder::Words, priced(2)), [name(&good.claim())]);
     check(&forged, 5, |claims| tabled.verify(claims));
     assert_eq!(tabled.cache.levels(&names), (0, vec![None]));
     check(&[vec![good], forged].concat(), 5, |claims| tabled.verify(claims));

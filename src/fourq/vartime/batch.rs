@@ -1,7 +1,6 @@
 //! s·G + h·X for many signatures at once.
 
-#[cfg(any(target_arch = "x86_64", test))]
-use super::ifma;
+use super::Adder;
 use super::ladder;
 use super::point::{Pick, Projective};
 use super::table::Table;
@@ -9,9 +8,6 @@ use crate::fourq::Scalar;
 
 /// How many combinations have their entries listed at a time. The list stays in the first cache.
 const GROUP: usize = 32;
-
-/// How many additions ahead an entry is fetched from memory.
-const LOOKAHEAD: usize = 8;
 
 /// The point X, or a table of it.
 #[derive(Clone, Copy)]
@@ -53,32 +49,7 @@ impl<'a> Combination<'a> {
     }
 }
 
-/// The code that adds up table entries.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Adder {
-    /// One sum at a time, in 64-bit words.
-    Portable,
-    /// Eight sums at a time.
-    #[cfg(target_arch = "x86_64")]
-    Ifma(ifma::Avx512),
-    /// The same code, on a model of the instructions.
-    #[cfg(test)]
-    IfmaModel,
-}
-
 impl Adder {
-    /// The IFMA adder, if this processor has the instructions and they pass a self-test.
-    pub fn ifma() -> Result<Self, &'static str> {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(found) = ifma::Avx512::detect() {
-            static PASSED: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
-            let passed =
-                PASSED.get_or_init(|| ifma::self_test(|lists, sums| found.sum(lists, sums)));
-            return passed.then_some(Self::Ifma(found)).ok_or("it failed its self-test");
-        }
-        Err("this processor has no AVX-512 IFMA")
-    }
-
     /// The encoding of each combination. `generator` is a table of G, if there is one.
     pub fn evaluate<'a>(
         self,
@@ -103,33 +74,5 @@ impl Adder {
             }
         }
         Projective::encode_all(&sums)
-    }
-
-    /// Appends the sum of each list.
-    pub(super) fn sum(self, lists: &[&[Pick<'_>]], sums: &mut Vec<Projective>) {
-        match self {
-            // One lane of eight is no faster than no lanes.
-            _ if lists.len() == 1 => sum_in_turn(lists, sums),
-            Self::Portable => sum_in_turn(lists, sums),
-            #[cfg(target_arch = "x86_64")]
-            Self::Ifma(found) => found.sum(lists, sums),
-            #[cfg(test)]
-            Self::IfmaModel => ifma::sum::<ifma::Model>(lists, sums),
-        }
-    }
-}
-
-fn sum_in_turn(lists: &[&[Pick<'_>]], sums: &mut Vec<Projective>) {
-    let mut ahead = lists.iter().copied().flatten();
-    ahead.by_ref().take(LOOKAHEAD).for_each(|pick| pick.prefetch());
-    for list in lists {
-        let mut picks = list.iter().inspect(|_| {
-            if let Some(pick) = ahead.next() {
-                pick.prefetch();
-            }
-        });
-        let mut sum = picks.next().map_or(Projective::IDENTITY, |first| first.point());
-        picks.for_each(|&pick| sum.add(pick));
-        sums.push(sum);
     }
 }

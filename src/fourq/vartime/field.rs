@@ -132,8 +132,19 @@ impl Fp2 {
         Self { re: Fp(self.re.0 ^ mask), im: Fp(self.im.0 ^ mask) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn square(self) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(square) = super::x86::square(self) {
+            return square;
+        }
+        self.square_plain()
+    }
+
+    /// The square on any processor.
+    #[cfg_attr(target_arch = "x86_64", cold, inline(never))]
+    #[cfg_attr(not(target_arch = "x86_64"), inline)]
+    pub fn square_plain(self) -> Self {
         Self { re: (self.re + self.im) * (self.re - self.im), im: (self.re + self.re) * self.im }
     }
 

@@ -5,11 +5,15 @@ use super::*;
 use crate::fourq::scalar::ORDER;
 use crate::fourq::{Point, Scalar};
 
-/// The portable adder, the model, and the real instructions where the processor has them.
+/// Every adder that runs on this processor.
 pub(crate) fn adders() -> Vec<Adder> {
-    let mut adders = vec![Adder::Portable, Adder::IfmaModel];
+    let mut adders = vec![Adder::Words, Adder::IfmaModel];
     #[cfg(target_arch = "x86_64")]
-    adders.extend(ifma::Avx512::detect().map(Adder::Ifma));
+    adders.extend(
+        [fma::Avx2::detect().map(Adder::Fma), ifma::Avx512::detect().map(Adder::Ifma)]
+            .into_iter()
+            .flatten(),
+    );
     adders
 }
 
@@ -40,7 +44,7 @@ fn the_field_is_right_with_words_at_their_bounds() {
         assert_eq!([parts(x * &y), parts(x.mul_plain(&y))], [product; 2], "{x:?} {y:?}");
         assert_eq!(parts(x + y), [(a + c) % P, (b + d) % P]);
         assert_eq!(parts(x - y), [(a + P - c) % P, (b + P - d) % P]);
-        assert_eq!(parts(x.square()), parts(x * &x));
+        assert_eq!([parts(x.square()), parts(x.square_plain())], [parts(x * &x); 2]);
         assert_eq!(parts(x.half() + x.half()), parts(x));
         assert_eq!(parts(x.negated_if(true) + x.negated_if(false)), [0, 0]);
     }
@@ -145,9 +149,9 @@ fn points_outside_the_subgroup_are_multiplied_exactly() {
 
 #[test]
 fn the_self_test_passes_the_model_and_catches_a_fault_in_any_lane() {
-    assert!(ifma::self_test(ifma::sum::<ifma::Model>));
+    assert!(lockstep::self_test(ifma::sum::<ifma::Model>));
     for lane in 0..8 {
-        assert!(!ifma::self_test(|lists, sums| {
+        assert!(!lockstep::self_test(|lists, sums| {
             ifma::sum::<ifma::Model>(lists, sums);
             sums[lane].y.im = sums[lane].y.im + Fp(1 << 86);
         }));
@@ -156,6 +160,6 @@ fn the_self_test_passes_the_model_and_catches_a_fault_in_any_lane() {
 
 #[test]
 fn ifma_is_offered_exactly_where_the_processor_has_it() {
-    let found = adders().len() == 3;
+    let found = adders().iter().any(|adder| format!("{adder:?}").starts_with("Ifma("));
     assert_eq!(Adder::ifma().err(), (!found).then_some("this processor has no AVX-512 IFMA"));
 }

@@ -17,6 +17,59 @@ pub(super) fn mul(a: Fp2, b: &Fp2) -> Option<Fp2> {
     Some(unsafe { Fp2 { re: dot::<0, 16>(a.re, -a.im, b), im: dot::<16, 0>(a.re, a.im, b) } })
 }
 
+/// The square, if the processor has `mulx`. [`Fp2::square_plain`] is its twin.
+#[inline(always)]
+pub(super) fn square(Fp2 { re, im }: Fp2) -> Option<Fp2> {
+    if !is_x86_feature_detected!("bmi2") {
+        return None;
+    }
+    // SAFETY: the processor has BMI2.
+    Some(unsafe { Fp2 { re: product(re + im, re - im), im: product(re + re, im) } })
+}
+
+/// a·b.
+///
+/// # Safety
+/// The processor has BMI2.
+#[inline(always)]
+unsafe fn product(a: Fp, b: Fp) -> Fp {
+    let (low, high): (u64, u64);
+    // SAFETY: it writes only the registers that it declares.
+    unsafe {
+        asm!(
+            "mulx {r1}, {r0}, {b0}",
+            "mulx {r2}, {t}, {b1}",
+            "mov rdx, {r3}",
+            "add {r1}, {t}",
+            "mulx {b0}, {t}, {b0}",
+            "adc {r2}, {b0}",
+            "mulx {r3}, {b1}, {b1}",
+            "add {r1}, {t}",
+            "adc {r2}, {b1}",
+            "adc {r3}, 0",
+            // r is at most p², so its bits 0 to 126 and 127 to 253 add up to at most 2p.
+            "btr {r1}, 63",
+            "adc {r2}, {r2}",
+            "adc {r3}, {r3}",
+            "add {r0}, {r2}",
+            "adc {r1}, {r3}",
+            "btr {r1}, 63",
+            "adc {r0}, 0",
+            "adc {r1}, 0",
+            inout("rdx") a.0 as u64 => _,
+            r3 = inout(reg) (a.0 >> 64) as u64 => _,
+            b0 = inout(reg) b.0 as u64 => _,
+            b1 = inout(reg) (b.0 >> 64) as u64 => _,
+            r0 = out(reg) low,
+            r1 = out(reg) high,
+            r2 = out(reg) _,
+            t = out(reg) _,
+            options(pure, nomem, nostack),
+        );
+    }
+    Fp(u128::from(low) | u128::from(high) << 64)
+}
+
 /// a·b + c·d, where b and d are at the byte offsets `B` and `D` of `pair`.
 ///
 /// # Safety

@@ -5,7 +5,8 @@
 //! gives, and the model asserts every bound.
 
 use super::Lanes;
-use crate::fourq::vartime::field::{Fp, Fp2, P};
+use crate::fourq::vartime::field::{Fp, Fp2};
+use crate::fourq::vartime::lockstep::{self, Field};
 
 const MASK: u64 = (1 << 43) - 1;
 const TIGHT: u64 = (1 << 43) + (1 << 15);
@@ -31,7 +32,7 @@ impl<L: Lanes> Fpx8<L> {
     #[inline(always)]
     fn store(self) -> [Fp; 8] {
         let [a, b, c] = self.below(LOOSE).0;
-        join([a.words(), b.words(), c.words()])
+        lockstep::join([a.words(), b.words(), c.words()])
     }
 
     #[inline(always)]
@@ -108,66 +109,56 @@ impl<L: Lanes> Fpx8<L> {
     }
 }
 
-/// The value of each lane's three loose limbs.
-fn join(limbs: [[u64; 8]; 3]) -> [Fp; 8] {
-    std::array::from_fn(|lane| {
-        let [a, b, c] = limbs.map(|limb| u128::from(limb[lane]));
-        // The bits of c from 41 up weigh 2^127, which is 1.
-        Fp(a + (b << 43) + (c >> 41)) + Fp(c << 86 & P)
-    })
-}
-
 #[derive(Clone, Copy)]
 pub(super) struct Fp2x8<L> {
     re: Fpx8<L>,
     im: Fpx8<L>,
 }
 
-impl<L: Lanes> Fp2x8<L> {
-    /// The elements, negated in the lanes of `negate`. Tight.
+impl<L: Lanes> Field<8> for Fp2x8<L> {
     #[inline(always)]
-    pub fn load(elements: [&Fp2; 8], negate: u8) -> Self {
+    fn load(elements: [&Fp2; 8], negate: u8) -> Self {
         let [a, b, c, d] = L::transpose(elements);
         Self { re: Fpx8::from_words(a, b, negate), im: Fpx8::from_words(c, d, negate) }
     }
 
-    /// From loose.
     #[inline(always)]
-    pub fn store(self) -> [Fp2; 8] {
+    fn store(self) -> [Fp2; 8] {
         let (re, im) = (self.re.store(), self.im.store());
         std::array::from_fn(|lane| Fp2 { re: re[lane], im: im[lane] })
     }
 
-    /// From tight to loose, as 2·TIGHT < LOOSE.
+    /// 2·TIGHT < LOOSE.
     #[inline(always)]
-    pub fn add(self, other: Self) -> Self {
+    fn add(self, other: Self) -> Self {
         let (a, b) = (self.below(TIGHT), other.below(TIGHT));
         Self { re: a.re.add(b.re), im: a.im.add(b.im) }.below(LOOSE)
     }
 
-    /// From tight to loose, as TIGHT < 2^44 - 8 and TIGHT + 2^44 < LOOSE.
+    /// TIGHT < 2^44 - 8 and TIGHT + 2^44 < LOOSE.
     #[inline(always)]
-    pub fn sub(self, other: Self) -> Self {
+    fn sub(self, other: Self) -> Self {
         let (a, b) = (self.below(TIGHT), other.below(TIGHT));
         Self { re: a.re.add(b.re.negated(2)), im: a.im.add(b.im.negated(2)) }.below(LOOSE)
     }
 
-    /// From loose to tight.
     #[inline(always)]
-    pub fn carry(self) -> Self {
+    fn carry(self) -> Self {
         Self { re: self.re.carry(), im: self.im.carry() }
     }
 
-    /// From loose to tight. LOOSE < 2^46 - 32, so the negated part has limbs below 2^46.
+    /// LOOSE < 2^46 - 32, so the negated part has limbs below 2^46.
     #[inline(always)]
-    pub fn mul(self, other: Self) -> Self {
+    fn mul(self, other: Self) -> Self {
         let (a, b) = (self.below(LOOSE), other);
         Self {
             re: Fpx8::dot(a.re, b.re, a.im.negated(8), b.im),
             im: Fpx8::dot(a.re, b.im, a.im, b.re),
         }
     }
+}
 
+impl<L: Lanes> Fp2x8<L> {
     #[inline(always)]
     fn below(self, bound: u64) -> Self {
         Self { re: self.re.below(bound), im: self.im.below(bound) }
