@@ -70,12 +70,21 @@ bind! {
     mul_fixed = "ecc_mul_fixed"(k: &Digits, out: &mut Affine) -> bool;
     mul_double = "ecc_mul_double"(k: &Digits, q: &Affine, l: &Digits, out: &mut Affine) -> bool;
     encode = "encode"(point: &Affine, out: &mut Digits);
-    decode = "decode"(bytes: &Digits, out: &mut Affine) -> std::ffi::c_uint;
     extend = "point_setup"(point: &Affine, out: &mut Extended);
     prepare = "R1_to_R2"(point: &Extended, out: &mut Addend);
     add_to = "eccadd"(addend: &Addend, sum: &mut Extended);
     double = "eccdouble"(point: &mut Extended);
     normalize = "eccnorm"(point: &mut Extended, out: &mut Affine);
+}
+
+/// Always the plain build. The assembly of the other drops a borrow when it squares an element whose
+/// parts have equal low words. Chance does not bring that about, but whoever writes an encoding can.
+pub(super) fn decode(bytes: &Digits, out: &mut Affine) -> std::ffi::c_uint {
+    unsafe extern "C" {
+        fn fgauth_plain_decode(bytes: &Digits, out: &mut Affine) -> std::ffi::c_uint;
+    }
+    // SAFETY: as in `bind`.
+    unsafe { fgauth_plain_decode(bytes, out) }
 }
 
 impl Digits {
