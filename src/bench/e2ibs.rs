@@ -143,5 +143,7 @@ fn verifying() -> Vec<Case> {
             cells.stream(format!("{name}, {CELLS} keys, warm"), verifier(), WARM_UP, BATCH),
         ]);
     }
+    let name = format!("portable, {CELLS} keys, warm, without AVX2");
+    cases.push(cells.stream(name, Verifier::without_vectors(), WARM_UP, BATCH));
     cases
 }

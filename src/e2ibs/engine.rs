@@ -50,6 +50,11 @@ impl Verifier {
         Ok(Self { engine, tabled: adder.map(|adder| Tabled::new(adder, Policy::DEFAULT)) })
     }
 
+    /// The portable engine as it runs on a processor without AVX2.
+    pub fn without_vectors() -> Self {
+        Self { engine: Engine::Portable, tabled: Some(Tabled::new(Adder::Words, Policy::DEFAULT)) }
+    }
+
     /// The engine in use, which is never `Auto`.
     pub fn engine(&self) -> Engine {
         self.engine

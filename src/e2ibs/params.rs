@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use super::{Commitment, Error, Identity, Signature, challenge, split_signature};
-use crate::fourq::{Point, Scalar};
+use crate::fourq::{Point, Scalar, vartime};
 use crate::secret::{digest, sha256};
 
 /// The strength of FourQ itself, which the choice of k points among t has to match.
@@ -132,6 +132,15 @@ impl PublicParams {
 
     pub(super) fn point(&self, index: usize) -> Option<&Point> {
         self.points[index].get_or_init(|| Point::decode(&self.encoded[index])).as_ref()
+    }
+
+    /// Decodes together, which is quicker, those of these points that are not yet decoded.
+    pub(super) fn decode_together(&self, indices: &[usize]) {
+        let missing: Vec<_> = indices.iter().filter(|&&j| self.points[j].get().is_none()).collect();
+        let encodings: Vec<_> = missing.iter().map(|&&j| self.encoded[j]).collect();
+        for (&j, point) in missing.into_iter().zip(vartime::decode_all(&encodings)) {
+            self.points[j].get_or_init(|| point);
+        }
     }
 
     /// The indices j_1..j_k of a key.

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use super::cache::{Cache, Key, KeyName, Policy};
 use super::{Claim, challenge, split_signature};
 use crate::fourq::Point;
-use crate::fourq::vartime::{Adder, Combination, Projective};
+use crate::fourq::vartime::{Adder, Combination, Projective, decode_all};
 
 /// The most claims that share an inversion. It bounds the memory of a batch.
 const BATCH: usize = 512;
@@ -35,8 +35,10 @@ impl Tabled {
         let (signers, signer_of) = group_by_key(claims);
         let names: Vec<_> = signers.iter().map(|claim| name(claim)).collect();
         let (generator, mut keys) = self.cache.look_up(&names);
-        for (key, claim) in keys.iter_mut().zip(signers).filter(|(key, _)| key.is_none()) {
-            *key = public_key(claim).map(Key::new);
+        let new: Vec<_> = (0..keys.len()).filter(|&i| keys[i].is_none()).collect();
+        let commitments: Vec<_> = new.iter().map(|&i| *signers[i].commitment).collect();
+        for (i, c) in new.into_iter().zip(decode_all(&commitments)) {
+            keys[i] = c.and_then(|c| public_key(signers[i], &c)).map(Key::new);
         }
 
         // A claim with a bad point or a bad s drops out here.
@@ -67,10 +69,12 @@ pub(super) fn name(claim: &Claim<'_>) -> KeyName {
 }
 
 /// X = C + Z_(j_1) + ... + Z_(j_k), without the inversion that would make it affine.
-fn public_key(claim: &Claim<'_>) -> Option<Projective> {
-    let c = Projective::new(&Point::decode(claim.commitment)?);
-    let mut indices = claim.params.indices(claim.identity, claim.commitment);
-    indices.try_fold(c, |sum, j| Some(sum.plus(claim.params.point(j)?)))
+fn public_key(claim: &Claim<'_>, c: &Point) -> Option<Projective> {
+    let indices: Vec<_> = claim.params.indices(claim.identity, claim.commitment).collect();
+    claim.params.decode_together(&indices);
+    indices
+        .into_iter()
+        .try_fold(Projective::new(c), |sum, j| Some(sum.plus(claim.params.point(j)?)))
 }
 
 /// The first claim under each key, and for every claim the place of its key among those.

@@ -24,7 +24,7 @@ impl Fp {
 
     /// Halving rotates the 127 bits.
     #[inline]
-    fn half(self) -> Self {
+    pub fn half(self) -> Self {
         Self(self.0 >> 1 | (self.0 & 1) << 126)
     }
 
@@ -51,11 +51,32 @@ impl Fp {
 
     /// The power p - 2, whose bits are 125 ones, a zero and a one.
     fn inverse(self) -> Self {
-        let shift = |x: Self, bits: u32| (0..bits).fold(x, |x, _| x * x);
-        // From the power whose exponent is n ones, the one with 5n ones.
-        let quintuple = |x: Self, n: u32| (0..4).fold(x, |power, _| shift(power, n) * x);
-        shift(quintuple(quintuple(quintuple(self, 1), 5), 25), 2) * self
+        square_repeatedly(power_of_ones([self]), 2)[0] * self
     }
+}
+
+/// Each value to the power 2^`times`.
+#[inline]
+pub(super) fn square_repeatedly<const N: usize>(mut values: [Fp; N], times: u32) -> [Fp; N] {
+    for _ in 0..times {
+        for value in &mut values {
+            *value = *value * *value;
+        }
+    }
+    values
+}
+
+/// Each value to the power 2^125 - 1, whose bits are 125 ones.
+pub(super) fn power_of_ones<const N: usize>(mut values: [Fp; N]) -> [Fp; N] {
+    // Each round makes five times as many ones.
+    for ones in [1, 5, 25] {
+        let factors = values;
+        for _ in 0..4 {
+            let shifted = square_repeatedly(values, ones);
+            values = std::array::from_fn(|i| shifted[i] * factors[i]);
+        }
+    }
+    values
 }
 
 impl Add for Fp {
@@ -125,6 +146,25 @@ impl Fp2 {
         Self { re: self.re.half(), im: self.im.half() }
     }
 
+    /// The words of its parts, each below p.
+    #[inline]
+    pub fn words(self) -> [u64; 4] {
+        let (re, im) = (self.re.canonical(), self.im.canonical());
+        [re as u64, (re >> 64) as u64, im as u64, (im >> 64) as u64]
+    }
+
+    /// The top bit of the first part that is not zero.
+    #[inline]
+    pub fn sign(self) -> u128 {
+        let leading = if self.re.canonical() == 0 { self.im } else { self.re };
+        leading.canonical() >> 126
+    }
+
+    #[inline]
+    pub fn norm(self) -> Fp {
+        Fp::dot(self.re, self.re, self.im, self.im)
+    }
+
     /// Negates without a branch, which would be mispredicted half of the time.
     #[inline]
     pub fn negated_if(self, negate: bool) -> Self {
@@ -163,7 +203,7 @@ impl Fp2 {
         // 1/z is the conjugate of z over its norm, so the shared part stays in GF(p).
         let mut product = Fp(1);
         let norm_and_product_before = |z: &Self| {
-            let (norm, before) = (Fp::dot(z.re, z.re, z.im, z.im), product);
+            let (norm, before) = (z.norm(), product);
             product = product * norm;
             (norm, before)
         };

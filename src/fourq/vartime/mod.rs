@@ -5,6 +5,7 @@
 
 mod adder;
 mod batch;
+mod decode;
 mod field;
 #[cfg(target_arch = "x86_64")]
 mod fma;
@@ -22,5 +23,6 @@ mod x86;
 
 pub(crate) use adder::Adder;
 pub(crate) use batch::{Base, Combination};
+pub(crate) use decode::decode_all;
 pub(crate) use point::Projective;
 pub(crate) use table::{Layout, Table};

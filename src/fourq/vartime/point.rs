@@ -6,7 +6,7 @@
 use super::field::Fp2;
 use crate::fourq::Point;
 
-const D: Fp2 =
+pub(super) const D: Fp2 =
     Fp2::new(0x0000_0000_0000_00e4_0000_0000_0000_0142, 0x5e47_2f84_6657_e0fc_b382_1488_f1fc_0c8d);
 
 /// The point (X/Z, Y/Z). T = XY/Z stays as two factors, since only an addition needs it.
@@ -156,12 +156,9 @@ impl Projective {
     /// What [`Point::encode`] gives for each point.
     pub(super) fn encode_all(points: &[Self]) -> Vec<[u8; 32]> {
         let encode = |(x, y): (Fp2, Fp2)| {
-            // The sign is the top bit of the first part of x that is not zero.
-            let leading = if x.re.canonical() == 0 { x.im } else { x.re };
-            let sign = leading.canonical() >> 126;
             let mut bytes = [0; 32];
             bytes[..16].copy_from_slice(&y.re.canonical().to_le_bytes());
-            bytes[16..].copy_from_slice(&(y.im.canonical() | sign << 127).to_le_bytes());
+            bytes[16..].copy_from_slice(&(y.im.canonical() | x.sign() << 127).to_le_bytes());
             bytes
         };
         Self::normalize_all(points).map(encode).collect()

@@ -7,14 +7,15 @@ use crate::fourq::{Point, Scalar};
 
 /// Every adder that runs on this processor.
 pub(crate) fn adders() -> Vec<Adder> {
-    let mut adders = vec![Adder::Words, Adder::IfmaModel];
-    #[cfg(target_arch = "x86_64")]
-    adders.extend(
-        [fma::Avx2::detect().map(Adder::Fma), ifma::Avx512::detect().map(Adder::Ifma)]
-            .into_iter()
-            .flatten(),
-    );
-    adders
+    let adders = [
+        Some(Adder::Words),
+        Some(Adder::IfmaModel),
+        #[cfg(target_arch = "x86_64")]
+        fma::Avx2::detect().map(Adder::Fma),
+        #[cfg(target_arch = "x86_64")]
+        ifma::Avx512::detect().map(Adder::Ifma),
+    ];
+    adders.into_iter().flatten().collect()
 }
 
 /// a·b mod p, one bit at a time.
@@ -58,6 +59,38 @@ fn a_shared_inversion_inverts_each_value() {
     for (value, inverse) in values.into_iter().zip(inverses) {
         assert_eq!(parts(value * &inverse), [1, 0]);
     }
+}
+
+#[test]
+fn decoding_accepts_and_refuses_what_fourqlib_does() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let edges = [0, 1, 2, 3, 1 << 126, P - 1, P];
+    let mut pairs: Vec<_> = edges.iter().flat_map(|&low| edges.map(|high| [low, high])).collect();
+    pairs.extend((0..300).map(|_| [(); 2].map(|()| random.u128(..P))));
+    // Equal low words, which FourQlib's assembly squares wrongly.
+    pairs.extend((1..20).map(|high| [7, high << 64 | 7]));
+    // Points whose x has a part that is zero. The curve's equation is the same in i·x as in y.
+    for y in pairs[..49].to_vec().into_iter().filter_map(|y| Point::decode(&encoding(y))) {
+        let x = Projective::new(&y).x * &Fp2::new(0, 1);
+        pairs.push(parts(x));
+    }
+    let with_top_bits = |[low, high]: [u128; 2]| {
+        [[low, high], [low, high | 1 << 127], [low | 1 << 127, high]].map(encoding)
+    };
+    let mut encodings: Vec<_> = pairs.into_iter().flat_map(with_top_bits).collect();
+    random.shuffle(&mut encodings);
+    let expected: Vec<_> = encodings.iter().map(Point::decode).collect();
+    assert!(expected.iter().flatten().count() > 300);
+    for length in [1, 19] {
+        let ours: Vec<_> = encodings.chunks(length).flat_map(decode_all).collect();
+        let shown = |i: usize| format!("{}: {}", hex::encode(encodings[i]), ours[i].is_some());
+        let differing = (0..encodings.len()).filter(|&i| ours[i] != expected[i]);
+        assert_eq!(Vec::from_iter(differing.map(shown)), [""; 0]);
+    }
+}
+
+fn encoding(halves: [u128; 2]) -> [u8; 32] {
+    halves.map(u128::to_le_bytes).as_flattened().try_into().unwrap()
 }
 
 /// Pairs of s and h: zero, the largest, digits at each width's turning point, and random ones.
@@ -124,11 +157,7 @@ fn every_pair_of_table_widths_gives_fourqlibs_points() {
 /// FourQlib multiplies these wrongly, so the judge is double-and-add on its addition.
 #[test]
 fn points_outside_the_subgroup_are_multiplied_exactly() {
-    let with_y = |y: u128| {
-        let mut bytes = [0; 32];
-        bytes[..16].copy_from_slice(&y.to_le_bytes());
-        Point::decode(&bytes)
-    };
+    let with_y = |y| Point::decode(&encoding([y, 0]));
     let generator = Table::of_generator(Layout::for_s(7));
     let pairs = &scalars(&mut fastrand::Rng::with_seed(3))[..4];
     // The identity, points of order 2 and 4, and one of large order.
