@@ -39,6 +39,19 @@ impl Fp {
         (low as u64 as u128 | middle << 64, a1 * b1 + (middle >> 64))
     }
 
+    /// The square, in three multiplications and with less carrying than a product.
+    #[inline]
+    fn square(self) -> Self {
+        let (low, high) = (self.0 as u64, (self.0 >> 64) as u64);
+        let wide = |a: u64, b: u64| u128::from(a) * u128::from(b);
+        // 2^128 = 2, and `high` is below 2^63, so it can be doubled.
+        let bottom = wide(low, low);
+        let middle = wide(low, 2 * high) + (bottom >> 64);
+        // As in a product, the part above bit 127 is at most p.
+        let top = wide(high, 2 * high) + (middle >> 63);
+        Self((bottom as u64 as u128 | middle << 64) & P) + Self(top)
+    }
+
     /// a·b + c·d, with one reduction.
     #[inline]
     fn dot(a: Self, b: Self, c: Self, d: Self) -> Self {
@@ -60,7 +73,7 @@ impl Fp {
 pub(super) fn square_repeatedly<const N: usize>(mut values: [Fp; N], times: u32) -> [Fp; N] {
     for _ in 0..times {
         for value in &mut values {
-            *value = *value * *value;
+            *value = value.square();
         }
     }
     values

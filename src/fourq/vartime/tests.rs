@@ -46,6 +46,7 @@ fn the_field_is_right_with_words_at_their_bounds() {
         assert_eq!(parts(x + y), [(a + c) % P, (b + d) % P]);
         assert_eq!(parts(x - y), [(a + P - c) % P, (b + P - d) % P]);
         assert_eq!([parts(x.square()), parts(x.square_plain())], [parts(x * &x); 2]);
+        assert_eq!(field::square_repeatedly([x.re], 1)[0].canonical(), slow_product(a, a));
         assert_eq!(parts(x.half() + x.half()), parts(x));
         assert_eq!(parts(x.negated_if(true) + x.negated_if(false)), [0, 0]);
     }
@@ -70,10 +71,8 @@ fn decoding_accepts_and_refuses_what_fourqlib_does() {
     // Equal low words, which FourQlib's assembly squares wrongly.
     pairs.extend((1..20).map(|high| [7, high << 64 | 7]));
     // Points whose x has a part that is zero. The curve's equation is the same in i·x as in y.
-    for y in pairs[..49].to_vec().into_iter().filter_map(|y| Point::decode(&encoding(y))) {
-        let x = Projective::new(&y).x * &Fp2::new(0, 1);
-        pairs.push(parts(x));
-    }
+    let points: Vec<_> = pairs[..49].iter().filter_map(|&y| Point::decode(&encoding(y))).collect();
+    pairs.extend(points.iter().map(|point| parts(Projective::new(point).x * &Fp2::new(0, 1))));
     let with_top_bits = |[low, high]: [u128; 2]| {
         [[low, high], [low, high | 1 << 127], [low | 1 << 127, high]].map(encoding)
     };
