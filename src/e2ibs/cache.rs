@@ -37,7 +37,8 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    /// 32 MB in all: 8.7 for the last two tables of G, 20 for those of keys, and 3 for `keys`.
+    /// 32 MB in all: 9.6 for the last two tables of G, 17.5 for those of keys, 2.5 for `keys`, and
+    /// the rest for gaps in the heap.
     pub const DEFAULT: Self = Self {
         generator: [
             Tier { layout: Layout::for_s(7), price: 256 },
@@ -49,7 +50,7 @@ impl Policy {
             Tier { layout: Layout::for_h(7), price: 192 },
             Tier { layout: Layout::for_h(10), price: 2048 },
         ],
-        room: [20_000_000, 18_000_000, 16_000_000],
+        room: [17_500_000, 16_500_000, 15_500_000],
         keys: 4096,
     };
 }

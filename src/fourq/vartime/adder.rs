@@ -7,8 +7,8 @@ use {
     std::sync::OnceLock,
 };
 
-/// How many additions ahead an entry is fetched from memory.
-const LOOKAHEAD: usize = 8;
+/// How many entries are fetched from memory together, so that their TLB misses overlap.
+const BURST: usize = 8;
 
 /// The code that adds up table entries.
 #[derive(Clone, Copy, Debug)]
@@ -67,12 +67,14 @@ impl Adder {
 
 fn sum_in_turn(lists: &[&[Pick<'_>]], sums: &mut Vec<Projective>) {
     let mut ahead = lists.iter().copied().flatten();
-    ahead.by_ref().take(LOOKAHEAD).for_each(|pick| pick.prefetch());
+    ahead.by_ref().take(BURST).for_each(|pick| pick.prefetch());
+    let mut added = 0;
     for list in lists {
         let mut picks = list.iter().inspect(|_| {
-            if let Some(pick) = ahead.next() {
-                pick.prefetch();
+            if added % BURST == 0 {
+                ahead.by_ref().take(BURST).for_each(|pick| pick.prefetch());
             }
+            added += 1;
         });
         let mut sum = picks.next().map_or(Projective::IDENTITY, |first| first.point());
         picks.for_each(|&pick| sum.add(pick));

@@ -14,6 +14,7 @@ mod ifma;
 mod ladder;
 #[cfg(any(target_arch = "x86_64", test))]
 mod lockstep;
+mod pages;
 mod point;
 mod table;
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Tables of multiples, with which a multiplication takes no doubling.
 
+use super::pages::Pages;
 use super::point::{Addend, Pick, Projective};
 
 /// How many entries share an inversion while a table is built.
@@ -31,7 +32,7 @@ impl Layout {
 
     /// The memory that such a table takes.
     pub const fn bytes(self) -> usize {
-        self.digits * self.row() * size_of::<Addend>()
+        Pages::layout(self.digits * self.row()).size()
     }
 
     /// The largest digit, and so the number of entries for each.
@@ -43,7 +44,7 @@ impl Layout {
 /// Row i holds j·2^(i·width)·P, for j from 1 to 2^(width - 1).
 pub(crate) struct Table {
     layout: Layout,
-    entries: Vec<Addend>,
+    entries: Pages,
 }
 
 impl Table {
@@ -53,7 +54,7 @@ impl Table {
 
     pub fn new(point: &Projective, layout: Layout) -> Self {
         let count = layout.digits * layout.row();
-        let (mut entries, mut run) = (Vec::with_capacity(count), Vec::with_capacity(RUN));
+        let (mut entries, mut run) = (Pages::new(count), Vec::with_capacity(RUN));
         let mut multiple = *point;
         for _ in 0..layout.digits {
             let step = multiple.addend();
@@ -63,7 +64,9 @@ impl Table {
                 }
                 run.push(multiple);
                 if run.len() == RUN || entries.len() + run.len() == count {
-                    entries.extend(Projective::normalize_all(&run).map(|(x, y)| Addend::new(x, y)));
+                    for (x, y) in Projective::normalize_all(&run) {
+                        entries.push(Addend::new(x, y));
+                    }
                     run.clear();
                 }
             }
