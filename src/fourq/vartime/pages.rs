@@ -5,11 +5,17 @@
 #![allow(unsafe_code, reason = "a `Vec` cannot be aligned to a huge page, and madvise is foreign")]
 
 use std::alloc::{self, Layout};
+use std::ffi::{c_int, c_void};
 use std::ptr::NonNull;
 
 use super::point::Addend;
 
 const HUGE_PAGE: usize = 2 << 20;
+/// The largest ordinary page, which some aarch64 kernels use.
+const LARGEST_PAGE: usize = 64 << 10;
+
+const MADV_DONTNEED: c_int = 4;
+const MADV_HUGEPAGE: c_int = 14;
 
 /// A list of addends with a fixed capacity. The first `len` are initialised.
 pub(super) struct Pages {
@@ -39,17 +45,26 @@ impl Pages {
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) });
         let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
-        #[cfg(target_os = "linux")]
+        let mut pages = Self { start: start.cast(), len: 0, layout };
         if layout.align() == HUGE_PAGE {
-            use std::ffi::{c_int, c_void};
-            unsafe extern "C" {
-                fn madvise(start: *mut c_void, size: usize, advice: c_int) -> c_int;
-            }
-            const MADV_HUGEPAGE: c_int = 14;
-            // SAFETY: the pages are ours, and this advice changes no content. A refusal costs only speed.
-            unsafe { madvise(start.as_ptr().cast(), layout.size(), MADV_HUGEPAGE) };
+            pages.clear_and_advise(MADV_HUGEPAGE);
         }
-        Self { start: start.cast(), len: 0, layout }
+        pages
+    }
+
+    /// Empties the list, and tells Linux how to treat the pages that lie wholly inside it.
+    fn clear_and_advise(&mut self, advice: c_int) {
+        self.len = 0;
+        unsafe extern "C" {
+            fn madvise(start: *mut c_void, size: usize, advice: c_int) -> c_int;
+        }
+        let start = self.start.as_ptr().cast::<c_void>();
+        let first = start.addr().next_multiple_of(LARGEST_PAGE);
+        let end = (start.addr() + self.layout.size()) / LARGEST_PAGE * LARGEST_PAGE;
+        if cfg!(target_os = "linux") && first < end {
+            // SAFETY: these whole pages are ours and hold nothing. A refusal does no harm.
+            unsafe { madvise(start.with_addr(first), end - first, advice) };
+        }
     }
 
     pub fn push(&mut self, addend: Addend) {
@@ -71,6 +86,8 @@ impl std::ops::Deref for Pages {
 
 impl Drop for Pages {
     fn drop(&mut self) {
+        // The allocator would keep the pages for the thread that built the table, beyond our bound.
+        self.clear_and_advise(MADV_DONTNEED);
         // SAFETY: `new` allocated it with this layout.
         unsafe { alloc::dealloc(self.start.as_ptr().cast(), self.layout) }
     }
