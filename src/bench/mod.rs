@@ -1,5 +1,6 @@
 //! Benchmarks of single operations, which `cargo bench --bench suites` runs.
 
+mod e2ibs;
 mod hors;
 mod measure;
 mod pdcp;
@@ -15,8 +16,12 @@ const ROUNDS: usize = 101;
 const LINK_RATES: [(f64, &str); 2] = [(100e6, "100 Mbit/s"), (1e9, "1 Gbit/s")];
 
 /// The suites, by name.
-const SUITES: &[(&str, fn() -> Vec<Group>)] =
-    &[("suci", suci::groups), ("hors", hors::groups), ("pdcp", pdcp::groups)];
+const SUITES: &[(&str, fn() -> Vec<Group>)] = &[
+    ("e2ibs", e2ibs::groups),
+    ("suci", suci::groups),
+    ("hors", hors::groups),
+    ("pdcp", pdcp::groups),
+];
 
 /// Runs the groups whose `suite/group` name holds `filter`, and hands each one's table to `print`.
 pub fn run(filter: &str, mut print: impl FnMut(&str)) -> Result<(), String> {
