@@ -6,8 +6,19 @@ use zeroize::Zeroizing;
 
 use crate::error::{Error, Result};
 
-/// Decodes UTF-8 or UTF-16 and drops a byte order mark. The result is wiped after use.
+/// Decodes UTF-8 or UTF-16, drops a byte order mark, and turns old Mac line endings into LF.
+/// The result is wiped after use.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Zeroizing<String>> {
+    let text = to_unicode(bytes)?;
+    if text.contains('\n') || !text.contains('\r') {
+        return Ok(text);
+    }
+    let mut mended = Zeroizing::new(String::with_capacity(text.len()));
+    mended.extend(text.chars().map(|c| if c == '\r' { '\n' } else { c }));
+    Ok(mended)
+}
+
+fn to_unicode(bytes: &[u8]) -> Result<Zeroizing<String>> {
     let not_text = || Error::input("it is not text in UTF-8 or UTF-16").hint("save it as UTF-8");
     let (unit, body): (fn([u8; 2]) -> u16, _) = match bytes {
         [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
@@ -86,6 +97,7 @@ mod tests {
         for bytes in samples {
             assert_eq!(*decode(bytes).unwrap(), "ab");
         }
+        assert_eq!(*decode(b"a\rb\r").unwrap(), "a\nb\n");
         assert!(decode(b"\xff\xfea").is_err());
         assert!(decode(b"a\xe9b").is_err());
     }

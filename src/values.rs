@@ -142,6 +142,15 @@ serde_as_text!(Span);
 /// The error never quotes the text, which may be a key. With room reserved in `out` for half the
 /// text's length, no copy of the bytes is left behind.
 pub(crate) fn parse_hex_into(text: &[u8], out: &mut Vec<u8>) -> Result<(), ParseError> {
+    // Bare digits are the usual case. With no early exit, both loops become vector code.
+    let is_digit = |b: u8| (b.wrapping_sub(b'0') < 10) | ((b | 0x20).wrapping_sub(b'a') < 6);
+    if let (pairs, []) = text.as_chunks()
+        && text.iter().fold(true, |all, &b| all & is_digit(b))
+    {
+        let value = |digit: u8| (digit & 15) + 9 * (digit >> 6);
+        out.extend(pairs.iter().map(|&[high, low]| value(high) << 4 | value(low)));
+        return Ok(());
+    }
     let separator = |b: &u8| b.is_ascii_whitespace() || matches!(b, b':' | b',');
     let mut column = 0;
     for group in text.split(separator) {

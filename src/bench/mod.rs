@@ -4,6 +4,7 @@ mod e2ibs;
 mod hors;
 mod measure;
 mod pdcp;
+mod process;
 mod suci;
 
 use std::fmt::Write;
@@ -53,6 +54,21 @@ pub fn run(filter: &str, mut print: impl FnMut(&str)) -> Result<(), String> {
             }
             print(&table);
         }
+    }
+    // These take minutes, so they run only when they are asked for.
+    for trial in process::TRIALS.iter().filter(|trial| {
+        filter.starts_with("process") && format!("process/{}", trial.name).contains(filter)
+    }) {
+        let mut table = format!("process/{}\n", trial.name);
+        for process::Series { name, unit, mut samples } in
+            trial.run().map_err(|error| error.message)?
+        {
+            samples.sort_by(f64::total_cmp);
+            let (median, least, most) =
+                (samples[samples.len() / 2], samples[0], samples[samples.len() - 1]);
+            let _ = writeln!(table, "  {name:44}{median:12.3} {unit}  [{least:.3}, {most:.3}]");
+        }
+        print(&table);
     }
     Ok(())
 }
