@@ -11,8 +11,6 @@ use std::ptr::NonNull;
 use super::point::Addend;
 
 const HUGE_PAGE: usize = 2 << 20;
-/// The largest ordinary page, which some aarch64 kernels use.
-const LARGEST_PAGE: usize = 64 << 10;
 
 const MADV_DONTNEED: c_int = 4;
 const MADV_HUGEPAGE: c_int = 14;
@@ -56,11 +54,13 @@ impl Pages {
     fn clear_and_advise(&mut self, advice: c_int) {
         self.len = 0;
         unsafe extern "C" {
+            safe fn getpagesize() -> c_int;
             fn madvise(start: *mut c_void, size: usize, advice: c_int) -> c_int;
         }
         let start = self.start.as_ptr().cast::<c_void>();
-        let first = start.addr().next_multiple_of(LARGEST_PAGE);
-        let end = (start.addr() + self.layout.size()) / LARGEST_PAGE * LARGEST_PAGE;
+        let page = getpagesize() as usize;
+        let first = start.addr().next_multiple_of(page);
+        let end = (start.addr() + self.layout.size()) / page * page;
         if cfg!(target_os = "linux") && first < end {
             // SAFETY: these whole pages are ours and hold nothing. A refusal does no harm.
             unsafe { madvise(start.with_addr(first), end - first, advice) };
