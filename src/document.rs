@@ -90,6 +90,12 @@ fn damaged(text: &str, error: &toml::de::Error) -> Error {
     let quotes = ["invalid type", "invalid value", "unknown field", "unknown variant"];
     let message = error.message();
     let cause = quotes.into_iter().find(|opening| message.starts_with(opening)).unwrap_or(message);
+    // Our own parsers quote it between backticks, as serde does the short names of fields.
+    let parts = cause
+        .split('`')
+        .enumerate()
+        .map(|(at, part)| if at % 2 == 1 && part.len() > 20 { "..." } else { part });
+    let cause = crate::text::joined(parts, "`");
     Error::input(format!(
         "line {}: {cause}",
         line_of(text, error.span().map_or(0, |span| span.start))

@@ -17,7 +17,8 @@ use crate::text::{line_of, nearest};
 const NOT_KEYS: [&str; 4] = ["help", "version", "config", "no-config"];
 
 pub(super) fn load(origin: (PathBuf, &'static str), root: &Command) -> Result<Config> {
-    let text = crate::files::read_text(&origin.0, crate::files::SMALL)?;
+    let mut text = crate::files::read_text(&origin.0, crate::files::SMALL)?;
+    rename_top_pkg(&mut text);
     let mut config = Config { origin: Some(origin), settings: Vec::new(), text };
     let mut settings = Vec::new();
     read_table(&config, &parse(&config)?, "", root, &mut settings)?;
@@ -25,6 +26,26 @@ pub(super) fn load(origin: (PathBuf, &'static str), root: &Command) -> Result<Co
     config.settings = settings;
     SECTIONS.iter().try_for_each(|section| (section.check)(&config))?;
     Ok(config)
+}
+
+/// What `pkg` at the top is called while the file is parsed. It is as long, so lines stay in place.
+const TOP_PKG: &str = "p-g";
+
+/// In TOML, `pkg = "dir"` at the top rules out a table `[pkg.setup]`. People write both all the
+/// same, so the key gets out of the table's way.
+fn rename_top_pkg(text: &mut String) {
+    let mut start = 0;
+    for line in text.split_inclusive('\n').take_while(|line| !line.trim_start().starts_with('[')) {
+        let value = line
+            .trim_start()
+            .strip_prefix("pkg")
+            .and_then(|rest| rest.trim_start().strip_prefix('='));
+        if value.is_some_and(|value| value.trim_start().starts_with(['"', '\''])) {
+            let at = start + line.len() - line.trim_start().len();
+            return text.replace_range(at..at + TOP_PKG.len(), TOP_PKG);
+        }
+        start += line.len();
+    }
 }
 
 fn toml_error(config: &Config, error: &toml::de::Error) -> Error {
@@ -76,8 +97,11 @@ fn read_table(
     for (key, value) in entries {
         let line = line_of(&config.text, key.span().start);
         let (key, value) = (key.get_ref().as_ref(), value.get_ref());
+        let key = if table.is_empty() && key == TOP_PKG { "pkg" } else { key };
         let name = dotted(table, key);
-        let subcommand = subcommands().find(|inner| inner.get_name() == key);
+        // `["pkg.setup"]` is the way to write that table in strict TOML.
+        let subcommand =
+            key.split('.').try_fold(command, |outer, part| outer.find_subcommand(part));
         let option = options.iter().find(|option| option.get_long() == Some(key));
         match (value, subcommand, option) {
             (DeValue::Table(inner), ..) if SECTIONS.iter().any(|section| section.name == name) => {
@@ -159,7 +183,16 @@ fn read_value(
     for item in items {
         let text = match item {
             DeValue::String(text) => text.to_string(),
-            DeValue::Integer(number) => number.to_string(),
+            // A cell identity keeps its 0x, and an option that wants decimal gets that.
+            DeValue::Integer(number)
+                if number.radix() == 16
+                    && check(option, key, &format!("--{key}={number}").into()).is_ok() =>
+            {
+                number.to_string()
+            }
+            DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
+                .map_err(|_| "is too large")?
+                .to_string(),
             DeValue::Float(number) => number.to_string(),
             DeValue::Datetime(time) => time.to_string(),
             _ => return Err(format!("takes a string or a number, not this {}", item.type_str())),

@@ -1,0 +1,181 @@
+//! Builds captures from the formats' own descriptions, with none of the product's code.
+
+/// The SIB1 of made-up cell 0x19b0 of 001-01.
+pub const SIB1_HEX: &str = include_str!("../samples/v1/sib1.hex");
+pub const MIB: [u8; 3] = [0x0a, 0x06, 0x06];
+/// 2025-01-01T00:00:00Z.
+pub const START: u32 = 1_735_689_600;
+
+pub fn sib1() -> Vec<u8> {
+    hex::decode(SIB1_HEX.trim()).unwrap()
+}
+
+/// The same without its two leading choice bits.
+pub fn bare_sib1() -> Vec<u8> {
+    let wrapped = sib1();
+    (0..wrapped.len())
+        .map(|i| wrapped[i] << 2 | wrapped.get(i + 1).map_or(0, |next| next >> 6))
+        .collect()
+}
+
+fn be16(value: usize) -> [u8; 2] {
+    u16::try_from(value).unwrap().to_be_bytes()
+}
+
+/// A mac-nr datagram on the downlink, as OAI's tracer sends it: with no RNTI tag.
+pub fn mac_nr(rnti_type: u8, pdu: &[u8]) -> Vec<u8> {
+    [b"mac-nr", &[1, 1, rnti_type, 0x07, 0, 5, 0, 1, 0x06, 0, 0x01][..], pdu].concat()
+}
+
+/// With a checksum that is wrong.
+pub fn udp(port: u16, payload: &[u8]) -> Vec<u8> {
+    [&port.to_be_bytes()[..], &port.to_be_bytes(), &be16(8 + payload.len()), &[0x12, 0x34], payload]
+        .concat()
+}
+
+/// With a checksum that is wrong, and one option.
+pub fn ipv4(datagram: &[u8]) -> Vec<u8> {
+    [
+        &[0x46, 0][..],
+        &be16(24 + datagram.len()),
+        &[0, 1, 0, 0, 64, 17, 0x12, 0x34, 127, 0, 0, 1, 127, 0, 0, 2, 1, 1, 1, 0],
+        datagram,
+    ]
+    .concat()
+}
+
+/// With a hop-by-hop header.
+pub fn ipv6(datagram: &[u8]) -> Vec<u8> {
+    let address = |last| [&[0; 15][..], &[last]].concat();
+    [
+        &[0x60, 0, 0, 0][..],
+        &be16(8 + datagram.len()),
+        &[0, 64],
+        &address(1),
+        &address(2),
+        &[17, 0, 1, 4, 0, 0, 0, 0],
+        datagram,
+    ]
+    .concat()
+}
+
+pub fn exported(name: &str, pdu: &[u8]) -> Vec<u8> {
+    [&[0, 12][..], &be16(name.len()), name.as_bytes(), &[0; 4], pdu].concat()
+}
+
+/// A little-endian pcap file of packets, each at its time in milliseconds from [`START`].
+pub fn pcap_at(link: u32, packets: &[(i64, Vec<u8>)]) -> Vec<u8> {
+    let mut file: Vec<u8> =
+        [0xa1b2_c3d4, 0x0004_0002, 0, 0, 65535, link].map(u32::to_le_bytes).concat();
+    for (millis, packet) in packets {
+        let (time, length) = (i64::from(START) * 1000 + millis, packet.len() as u32);
+        file.extend(
+            [(time / 1000) as u32, (time % 1000 * 1000) as u32, length, length]
+                .map(u32::to_le_bytes)
+                .concat(),
+        );
+        file.extend(packet);
+    }
+    file
+}
+
+/// The same with the packets 20 ms apart.
+pub fn pcap(link: u32, packets: &[Vec<u8>]) -> Vec<u8> {
+    pcap_at(link, &(0..).step_by(20).zip(packets.iter().cloned()).collect::<Vec<_>>())
+}
+
+/// Our SIB1 as an exported PDU at each of these times.
+pub fn broadcasts(times: impl IntoIterator<Item = i64>) -> Vec<u8> {
+    pcap_at(
+        252,
+        &times
+            .into_iter()
+            .map(|time| (time, exported("nr-rrc.bcch.dl.sch", &sib1())))
+            .collect::<Vec<_>>(),
+    )
+}
+
+/// Each record of a little-endian pcap file, with its header.
+pub fn records(file: &[u8]) -> Vec<&[u8]> {
+    let (mut rest, mut records) = (&file[24..], Vec::new());
+    while !rest.is_empty() {
+        records.push(
+            rest.split_off(..16 + u32::from_le_bytes(rest[8..12].try_into().unwrap()) as usize)
+                .unwrap(),
+        );
+    }
+    records
+}
+
+/// A pcapng file in either byte order.
+pub struct Pcapng {
+    pub bytes: Vec<u8>,
+    big: bool,
+}
+
+impl Pcapng {
+    pub fn new(big: bool) -> Self {
+        let mut file = Self { bytes: Vec::new(), big };
+        let body = [
+            file.field(0x1a2b_3c4d, 4),
+            file.field(1, 2),
+            vec![0; 2],
+            vec![0xff; 8],
+            file.option(1, b"caf\xe9"),
+        ]
+        .concat();
+        file.block(0x0a0d_0d0a, &body);
+        file
+    }
+
+    fn field(&self, value: u64, width: usize) -> Vec<u8> {
+        if self.big {
+            value.to_be_bytes()[8 - width..].into()
+        } else {
+            value.to_le_bytes()[..width].into()
+        }
+    }
+
+    fn padded(bytes: &[u8]) -> Vec<u8> {
+        [bytes, &[0; 3][..bytes.len().next_multiple_of(4) - bytes.len()]].concat()
+    }
+
+    fn option(&self, code: u64, value: &[u8]) -> Vec<u8> {
+        [self.field(code, 2), self.field(value.len() as u64, 2), Self::padded(value)].concat()
+    }
+
+    pub fn block(&mut self, kind: u64, body: &[u8]) {
+        let length = self.field(12 + body.len() as u64, 4);
+        self.bytes.extend([&self.field(kind, 4), &length, body, &length].concat());
+    }
+
+    /// An interface whose clock starts at [`START`].
+    pub fn interface(&mut self, link: u64, snap_length: u64, resolution: u8) {
+        let options = [
+            self.option(9, &[resolution]),
+            self.option(14, &self.field(START.into(), 8)),
+            self.option(0, &[]),
+        ]
+        .concat();
+        self.block(
+            1,
+            &[self.field(link, 2), vec![0; 2], self.field(snap_length, 4), options].concat(),
+        );
+    }
+
+    pub fn packet(&mut self, interface: u64, ticks: u64, data: &[u8], comment: &str) {
+        let fields =
+            [interface, ticks >> 32, ticks & 0xffff_ffff, data.len() as u64, data.len() as u64]
+                .map(|value| self.field(value, 4));
+        self.block(
+            6,
+            &[
+                fields.concat(),
+                Self::padded(data),
+                self.option(1, comment.as_bytes()),
+                self.option(0, &[]),
+            ]
+            .concat(),
+        );
+    }
+}
