@@ -112,6 +112,13 @@ impl NewFile {
         let direct = match fs::metadata(path) {
             _ if is_stdio(path) => Some(duplicate(io::stdout())),
             Ok(found) if !found.is_file() => Some(File::options().write(true).open(path)),
+            Ok(_) if is_irreplaceable(path) => {
+                let message = format!(
+                    "{} holds a PKG's ledger or archive, which nothing replaces",
+                    path.display()
+                );
+                return Err(Error::input(message).hint("choose another name"));
+            }
             Ok(_) if !force => return Err(exists(path)),
             Ok(_) => {
                 // A symbolic link stays a link.
@@ -171,6 +178,18 @@ impl NewFile {
         self.write(bytes)?;
         self.commit()
     }
+}
+
+/// The SQLite application ids of a PKG's ledger and of its archives.
+pub(crate) const LEDGER_ID: [u8; 4] = *b"fgaL";
+pub(crate) const ARCHIVE_ID: [u8; 4] = *b"fgaA";
+
+/// Whether a file holds keys or records that exist nowhere else, so that `--force` must spare it.
+fn is_irreplaceable(path: &Path) -> bool {
+    let mut header = [0; 72];
+    File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
+        && header.starts_with(b"SQLite format 3")
+        && [LEDGER_ID, ARCHIVE_ID].iter().any(|id| header.ends_with(id))
 }
 
 fn exists(path: &Path) -> Error {

@@ -62,12 +62,12 @@ pub(super) fn new_passphrase(
     }
 }
 
-/// The file's one line. Spaces count, and line endings and blank lines do not.
+/// The file's one line. Spaces at its ends do not count, since nobody can see them.
 fn from_file(path: &Path) -> Result<Passphrase> {
     let text = files::read_text(path, files::SMALL)?;
     let mut lines = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty());
     match (lines.next(), lines.next()) {
-        (Some(line), None) => Ok(Passphrase(Zeroizing::new(line.into()))),
+        (Some(line), None) => Ok(Passphrase(Zeroizing::new(line.trim().into()))),
         (None, _) => Err(Error::input(format!("the passphrase file {} is empty", path.display()))
             .hint("put the passphrase in it")),
         _ => Err(Error::input(format!(
@@ -92,6 +92,6 @@ fn ask(prompt: &str, hint: &str) -> Result<Passphrase> {
         Some(typed) if typed.trim().is_empty() => {
             Err(Error::input("the passphrase is empty").hint(hint))
         }
-        Some(typed) => Ok(Passphrase(typed)),
+        Some(typed) => Ok(Passphrase(Zeroizing::new(typed.trim().into()))),
     }
 }

@@ -38,9 +38,9 @@ pub(super) const LEDGER_SCHEMA: &str = "
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u32)]
 pub(super) enum Role {
-    Ledger = u32::from_be_bytes(*b"fgaL"),
+    Ledger = u32::from_be_bytes(files::LEDGER_ID),
     Backup = u32::from_be_bytes(*b"fgaB"),
-    Archive = u32::from_be_bytes(*b"fgaA"),
+    Archive = u32::from_be_bytes(files::ARCHIVE_ID),
 }
 
 impl Role {

@@ -1,6 +1,5 @@
 //! The part of verification that depends on neither time nor order, and so runs in parallel.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::block::{Block, Content};
@@ -75,9 +74,10 @@ impl<'a> Checker<'a> {
     ) -> Vec<Checked> {
         // The baseline has no cache of any kind.
         let remember = self.verifier.engine() != Engine::Fourqlib;
-        let (mut checked, mut pending, mut repeats) =
-            (Vec::new(), Vec::<Pending>::new(), Vec::new());
-        let mut pending_by_slot = HashMap::new();
+        let size = messages.size_hint().1.unwrap_or(0);
+        let (mut checked, mut pending) =
+            (Vec::with_capacity(size), Vec::<Pending>::with_capacity(size));
+        let (mut repeats, mut pending_by_slot) = (Vec::new(), [None::<usize>; REMEMBERED]);
         for (index, message) in messages.enumerate() {
             let decoded = memory.decoder.decode(message);
             let content = decoded.as_ref().map_or(Content::Nothing, |sib1| sib1.content(message));
@@ -91,7 +91,7 @@ impl<'a> Checker<'a> {
                     other.signature == block.signature && bytes == signed_bytes
                 };
                 let earlier = memory.verified.get(slot(&block)).and_then(Option::as_ref);
-                let waiting = pending_by_slot.get(&slot(&block)).map(|&at: &usize| &pending[at]);
+                let waiting = pending_by_slot[slot(&block)].map(|at| &pending[at]);
                 if let Some(earlier) =
                     earlier.filter(|earlier| same(&earlier.block, &earlier.signed_bytes))
                 {
@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
                 {
                     repeats.push((index, waiting.index));
                 } else if known {
-                    pending_by_slot.extend(remember.then(|| (slot(&block), pending.len())));
+                    pending_by_slot[slot(&block)] = remember.then_some(pending.len());
                     pending.push(Pending {
                         index,
                         block,

@@ -49,8 +49,30 @@ struct Bundle {
     key: Vec<Stored>,
 }
 
+impl Bundle {
+    /// Reads a long bundle a thousand keys at a time. A TOML tree is ten times the size of its text.
+    fn in_pieces(format: Format, text: &str) -> Option<Self> {
+        let starts = text.match_indices("\n[[key]]").map(|(at, _)| at).step_by(1000);
+        let cuts: Vec<_> = starts.chain([text.len()]).collect();
+        let mut pieces = cuts.windows(2).map(|cut| {
+            format
+                .parse::<Self>(&Zeroizing::new([&text[..cuts[0]], &text[cut[0]..cut[1]]].concat()))
+                .ok()
+        });
+        let mut bundle = pieces.next()??;
+        // Reserved in full, so that growing leaves no copy of a secret behind.
+        let mut keys = Vec::with_capacity(bundle.key.len() * (cuts.len() - 1));
+        keys.extend(bundle.key.iter().cloned());
+        for piece in pieces {
+            keys.extend(piece?.key.iter().cloned());
+        }
+        bundle.key = keys;
+        Some(bundle)
+    }
+}
+
 /// One `[[key]]` of a key file or a response file.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Stored {
     cell: CellId,
@@ -147,7 +169,9 @@ impl Issued {
 
     /// Reads a file of the format [`KEYS`] or [`RESPONSES`].
     pub fn parse(format: Format, file: &[u8]) -> Result<Vec<Self>> {
-        let bundle: Bundle = format.read(file)?;
+        let text = crate::text::decode(file).unwrap_or_default();
+        // If a piece fails, the whole is read for the sake of the right line in the error.
+        let bundle = Bundle::in_pieces(format, &text).map_or_else(|| format.parse(&text), Ok)?;
         if bundle.key.is_empty() {
             return Err(Error::input("it holds no key").hint(RECOPY));
         }

@@ -19,7 +19,7 @@ fn a_passphrase_guards_the_secrets_and_a_wrong_one_loses_nothing() {
     let seed = "5e".repeat(32);
     for (name, content) in [
         ("right", "correct horse\n"),
-        ("windows", "\u{feff}correct horse\r\n"),
+        ("windows", "\u{feff}correct horse \r\n"),
         ("wrong", "correct  horse\n"),
         ("empty", "\n"),
         ("seed", &seed),
@@ -88,6 +88,10 @@ fn a_file_in_the_way_costs_no_number() {
         .remove(0);
     assert_eq!((&first["cell"], &first["seq"]), (&"0x0000019b0".into(), &1.into()));
     sandbox.run("key extract --pkg pkg --cell 0x19b0 -o cell.key").exits(2).says("already exists");
+    sandbox
+        .run("pkg backup --pkg pkg -o pkg/ledger.sqlite --force")
+        .exits(2)
+        .says("nothing replaces");
     sandbox.run("key extract --pkg pkg --cell 0x19b0 -o nowhere/cell.key").exits(2);
     sandbox
         .run("key extract --pkg pkg --cell 000000010 -o other.key")

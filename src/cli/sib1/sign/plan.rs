@@ -31,6 +31,8 @@ pub(super) struct Refusal {
     pub first_frame: u64,
     pub count: u64,
     pub error: Error,
+    /// Whether no SIB1 of the cell has been signed since the last of these.
+    ongoing: bool,
 }
 
 #[derive(Default)]
@@ -192,6 +194,9 @@ impl Planner {
     fn count(&mut self, signing: Signing) -> Result<Arc<Signing>> {
         let header = signing.draft.header;
         self.counts.signed += 1;
+        for refusal in &mut self.counts.refusals {
+            refusal.ongoing &= refusal.kind.0 != Some(header.key.cell);
+        }
         self.counts.mib_covered += u64::from(header.mib.is_some());
         self.counts.radio_covered += u64::from(header.radio.is_some());
         let Some(period) = self.period else {
@@ -222,21 +227,18 @@ impl Planner {
     fn refuse(&mut self, frame: u64, cell: Option<CellId>, error: Error, out: &mut Output) {
         let (kind, refusals) = ((cell, error.hint.clone()), &mut self.counts.refusals);
         let full = refusals.len() >= MAX_REFUSALS;
-        match refusals
+        let known = refusals
             .iter()
             .position(|refusal| refusal.kind == kind)
-            .or(full.then_some(MAX_REFUSALS - 1))
-        {
-            Some(at) => refusals[at].count += 1,
+            .or(full.then_some(MAX_REFUSALS - 1));
+        // Whoever runs a co-process has to hear of each outage when it starts.
+        if self.live && known.is_none_or(|at| !refusals[at].ongoing) {
+            out.error(None, &error.clone().about(format_args!("did not sign frame {frame}")));
+        }
+        match known {
+            Some(at) => (refusals[at].count, refusals[at].ongoing) = (refusals[at].count + 1, true),
             None => {
-                // Whoever runs a co-process has to hear of it now, not when it ends.
-                if self.live {
-                    out.error(
-                        None,
-                        &error.clone().about(format_args!("did not sign frame {frame}")),
-                    );
-                }
-                refusals.push(Refusal { kind, first_frame: frame, count: 1, error });
+                refusals.push(Refusal { kind, first_frame: frame, count: 1, error, ongoing: true })
             }
         }
     }

@@ -44,23 +44,26 @@ pub(super) struct Task {
     pub signing: Arc<Signing>,
 }
 
+/// A record, by its place among a batch's bytes, and what is to change in it.
+struct Planned {
+    place: Range<usize>,
+    shape: Shape,
+    time: Option<Timestamp>,
+    task: Option<Box<Task>>,
+}
+
 #[derive(Default)]
 pub(super) struct Batch {
     bytes: Vec<u8>,
-    /// Each record's place among the bytes, and what is to change in it.
-    records: Vec<(Range<usize>, Shape, Option<Timestamp>, Option<Box<Task>>)>,
+    records: Vec<Planned>,
     tasks: usize,
 }
 
 impl Batch {
     pub fn push(&mut self, record: &Record<'_>, time: Option<Timestamp>, task: Option<Task>) {
         self.tasks += usize::from(task.is_some());
-        self.records.push((
-            self.bytes.len()..self.bytes.len() + record.raw.len(),
-            record.shape,
-            time,
-            task.map(Box::new),
-        ));
+        let place = self.bytes.len()..self.bytes.len() + record.raw.len();
+        self.records.push(Planned { place, shape: record.shape, time, task: task.map(Box::new) });
         self.bytes.extend(record.raw);
     }
 
@@ -73,7 +76,7 @@ impl Batch {
     /// The records as they are to be written.
     pub fn seal(self) -> Result<Vec<u8>> {
         let mut out = Vec::with_capacity(self.bytes.len() + self.tasks * 2 * GROWTH);
-        for (place, shape, time, task) in self.records {
+        for Planned { place, shape, time, task } in self.records {
             let sign = |task: Box<Task>| {
                 task.site.replace(&task.packet, task.signing.message()).ok_or_else(|| {
                     Error::input("a packet with a SIB1 in it is too long to take the block")

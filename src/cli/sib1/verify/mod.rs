@@ -123,7 +123,9 @@ impl Verify {
         let verifier = Verifier::new(self.engine)
             .map_err(|why| Error::input(why).hint("leave --engine out"))?;
         let checker = Checker::new(&trust, verifier);
-        files::check_distinct(self.report.iter().chain(&self.annotate))?;
+        for other in self.inputs.iter().chain(&self.annotate).filter(|_| self.report.is_some()) {
+            files::check_distinct(self.report.iter().chain([other]))?;
+        }
         let mut create = |path: &Option<PathBuf>| {
             path.as_deref()
                 .inspect(|path| out.writes_file(path))
