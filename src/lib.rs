@@ -11,6 +11,7 @@ pub mod pdcp;
 pub mod sib1;
 pub mod suci;
 
+#[cfg(feature = "bench")]
 mod bench;
 mod bounded;
 mod capture;
@@ -30,11 +31,11 @@ mod text;
 mod time;
 mod values;
 
+#[doc(hidden)]
+pub use cli::main;
 pub use error::Error;
 pub use time::Timestamp;
 pub use values::ParseError;
-#[doc(hidden)]
-pub use {bench::run as run_benchmarks, cli::main};
 
 #[cfg(test)]
 #[path = "../tests/common/shared.rs"]

@@ -8,21 +8,24 @@
 #[path = "../../src/bench/measure.rs"]
 mod measure;
 mod peer;
+#[allow(dead_code, unused_imports, reason = "the suites use the rest")]
+#[path = "../../src/bench/statistics.rs"]
+mod statistics;
 
 use std::error::Error;
 use std::process::ExitCode;
 
 use fgauth::pdcp::{Algorithm, Cipher, Direction, Integrity, Key, MacI, Params};
 
-use self::measure::{Case, measure};
+use self::measure::{Case, Pace, Reading, measure};
 use self::peer::{Interface, Peer, ROOM};
+use self::statistics::Summary;
 
 const KEY: [u8; 16] = *b"the common key..";
 const TARGET_SIZE: usize = 1500;
 /// ipsec-mb 1.3 takes no more than 8188 bytes for ZUC.
 const SIZES: [usize; 3] = [64, TARGET_SIZE, 8188];
 const COUNTS: usize = 8;
-const ROUNDS: usize = 101;
 
 fn params(count: u32) -> Params {
     Params::new(count, 0, Direction::Downlink).expect("BEARER 0 exists")
@@ -87,9 +90,11 @@ fn compare() -> Result<(), Box<dyn Error>> {
             let name = format!("{family}{}", algorithm.id());
             for size in SIZES {
                 let mut cases = cases(peer, algorithm, size);
-                let samples =
-                    measure(&mut cases, ROUNDS).map_err(|why| format!("{name}: {why}"))?;
-                let speed = |case: usize| size as f64 * 1e3 / samples[case].median();
+                let samples = measure(&mut cases, Pace::FULL, Reading::default, || true)
+                    .map_err(|why| format!("{name}: {why}"))?
+                    .ok_or("it was stopped")?;
+                let speed =
+                    |case: usize| size as f64 * 1e3 / Summary::of(&samples[case].nanos).median;
                 let best = (1..cases.len()).max_by(|&a, &b| speed(a).total_cmp(&speed(b)));
                 let best = best.ok_or("the peer has no case")?;
                 let (ours, theirs, way) = (speed(0), speed(best), &cases[best].name);

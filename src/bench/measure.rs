@@ -1,20 +1,42 @@
 //! How an operation is timed: warmed up, then in short rounds that take turns with its peers.
 
+use std::cell::Cell;
+use std::hint::black_box;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-/// The length of one sample. It is below the scheduler's time slice, so that most samples run
-/// undisturbed even on a busy machine.
-const SAMPLE: Duration = Duration::from_millis(1);
+/// How much is measured.
+#[derive(Clone, Copy)]
+pub(crate) struct Pace {
+    pub rounds: usize,
+    /// A sample takes from half of this to all of it, unless one operation is longer.
+    pub sample: Duration,
+}
+
+impl Pace {
+    /// A sample is shorter than the scheduler's time slice, so that most samples run undisturbed
+    /// even on a busy machine.
+    pub const FULL: Self = Self { rounds: 101, sample: Duration::from_millis(1) };
+}
+
+/// Totals that only rise, from the counters that the machine has.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Reading {
+    pub cycles: Option<f64>,
+    pub joules: Option<f64>,
+}
 
 /// One operation to time.
 pub(crate) struct Case {
     pub name: String,
-    /// How many bytes one operation processes, where a throughput means something.
-    pub bytes: Option<u64>,
-    /// Whether those bytes are traffic on a link, so that the load of a bit rate means something.
-    is_traffic: bool,
+    /// The sizes and settings that belong with its time.
+    pub parameters: Vec<(&'static str, u64)>,
+    /// Gets ready for `n` operations, off the clock.
+    prepare: Box<dyn FnMut(u64)>,
     /// Does `n` operations on varied inputs, and says whether their results were right.
     run: Box<dyn FnMut(u64) -> bool>,
+    /// Says, off the clock, whether what `run` left behind is right.
+    audit: Box<dyn FnMut() -> bool>,
 }
 
 impl Case {
@@ -27,43 +49,73 @@ impl Case {
         Self::batched(name, move |count| {
             (0..count).all(|_| {
                 calls = calls.wrapping_add(1);
-                operation(std::hint::black_box(calls))
+                operation(black_box(calls))
             })
         })
     }
 
     /// A case that does the given number of operations in one call.
     pub fn batched(name: impl Into<String>, run: impl FnMut(u64) -> bool + 'static) -> Self {
-        Self { name: name.into(), bytes: None, is_traffic: false, run: Box::new(run) }
+        Self {
+            name: name.into(),
+            parameters: Vec::new(),
+            prepare: Box::new(|_| ()),
+            run: Box::new(run),
+            audit: Box::new(|| true),
+        }
     }
 
-    pub fn bytes(self, bytes: u64) -> Self {
-        Self { bytes: Some(bytes), ..self }
+    /// A case whose results are costly to check. The last of each sample is checked afterwards.
+    pub fn audited<T: 'static>(
+        name: impl Into<String>,
+        mut operation: impl FnMut(usize) -> T + 'static,
+        is_right: impl Fn(usize, T) -> bool + 'static,
+    ) -> Self {
+        let last = Rc::new(Cell::new(None));
+        let kept = Rc::clone(&last);
+        let case = Self::new(name, move |n| {
+            kept.set(Some((n, black_box(operation(n)))));
+            true
+        });
+        let audit = move || last.take().is_some_and(|(n, result)| is_right(n, result));
+        Self { audit: Box::new(audit), ..case }
     }
 
-    /// Says that one operation is one packet of this size.
-    pub fn packet(self, bytes: usize) -> Self {
-        Self { is_traffic: true, ..self.bytes(bytes as u64) }
+    /// Has `prepare` called before each sample, with the number of operations to come.
+    pub fn prepared(self, prepare: impl FnMut(u64) + 'static) -> Self {
+        Self { prepare: Box::new(prepare), ..self }
     }
 
-    /// The share of one core that a link of this rate takes, if a packet takes `nanos`.
-    pub fn core_share(&self, nanos: f64, bits_per_second: f64) -> Option<f64> {
-        let bytes = self.bytes.filter(|_| self.is_traffic)?;
-        Some(bits_per_second / (8 * bytes) as f64 * nanos / 1e9)
+    pub fn with(mut self, parameters: &[(&'static str, usize)]) -> Self {
+        self.parameters.extend(parameters.iter().map(|&(name, value)| (name, value as u64)));
+        self
     }
 
-    pub fn time(&mut self, count: u64) -> Result<Duration, String> {
-        let start = Instant::now();
+    /// The time of `count` operations, and what the counters rose by.
+    pub fn time(
+        &mut self,
+        count: u64,
+        mut read: impl FnMut() -> Reading,
+    ) -> Result<(Duration, Reading), String> {
+        (self.prepare)(count);
+        let (before, start) = (read(), Instant::now());
         let right = (self.run)(count);
-        let elapsed = start.elapsed();
-        if right { Ok(elapsed) } else { Err(format!("{} gave a wrong result", self.name)) }
+        let (elapsed, after) = (start.elapsed(), read());
+        if !(right && (self.audit)()) {
+            return Err(format!("{} gave a wrong result", self.name));
+        }
+        let rise = |from: Option<f64>, to: Option<f64>| Some(to? - from?);
+        let (cycles, joules) =
+            (rise(before.cycles, after.cycles), rise(before.joules, after.joules));
+        Ok((elapsed, Reading { cycles, joules }))
     }
 
     /// Warms the case up, and finds how many operations fill a sample.
-    fn calibrate(&mut self) -> Result<u64, String> {
+    fn calibrate(&mut self, sample: Duration) -> Result<u64, String> {
+        let mut time = |count| self.time(count, Reading::default).map(|(elapsed, _)| elapsed);
         let mut count = 1;
         // The quicker of two runs, so that a first call's set-up or a lost time slice is ignored.
-        while self.time(count)?.min(self.time(count)?) < SAMPLE / 2 {
+        while time(count)?.min(time(count)?) < sample / 2 {
             count *= 2;
         }
         Ok(count)
@@ -83,31 +135,38 @@ impl Group {
     }
 }
 
-/// Nanoseconds for one operation, a value from each round, sorted.
-pub(crate) struct Samples(Vec<f64>);
-
-impl Samples {
-    pub fn median(&self) -> f64 {
-        f64::midpoint(self.0[(self.0.len() - 1) / 2], self.0[self.0.len() / 2])
-    }
-
-    /// The 95% interval of the median, from order statistics, which assume no distribution.
-    pub fn interval(&self) -> (f64, f64) {
-        let count = self.0.len();
-        let low = ((count as f64 - 1.96 * (count as f64).sqrt()) / 2.0 - 1.0).max(0.0) as usize;
-        (self.0[low], self.0[count - 1 - low])
-    }
+/// The cost of one operation, with a value from each round. A missing counter has no values.
+#[derive(Default)]
+pub(crate) struct Samples {
+    /// How many operations each value is the mean of.
+    pub operations: u64,
+    pub nanos: Vec<f64>,
+    pub cycles: Vec<f64>,
+    pub joules: Vec<f64>,
 }
 
-/// Times each case once in each of `rounds` rounds.
-pub(crate) fn measure(cases: &mut [Case], rounds: usize) -> Result<Vec<Samples>, String> {
-    let counts: Vec<u64> = cases.iter_mut().map(Case::calibrate).collect::<Result<_, _>>()?;
-    let mut samples: Vec<_> = cases.iter().map(|_| Samples(Vec::with_capacity(rounds))).collect();
-    for _ in 0..rounds {
-        for ((case, &count), samples) in cases.iter_mut().zip(&counts).zip(&mut samples) {
-            samples.0.push(case.time(count)?.as_nanos() as f64 / count as f64);
+/// Times each case once in each round, unless `go_on`, which is asked before a round, says no.
+pub(crate) fn measure(
+    cases: &mut [Case],
+    pace: Pace,
+    mut read: impl FnMut() -> Reading,
+    mut go_on: impl FnMut() -> bool,
+) -> Result<Option<Vec<Samples>>, String> {
+    let mut all = Vec::new();
+    for case in cases.iter_mut() {
+        all.push(Samples { operations: case.calibrate(pace.sample)?, ..Samples::default() });
+    }
+    for _ in 0..pace.rounds {
+        if !go_on() {
+            return Ok(None);
+        }
+        for (case, samples) in cases.iter_mut().zip(&mut all) {
+            let (elapsed, used) = case.time(samples.operations, &mut read)?;
+            let each = |total: f64| total / samples.operations as f64;
+            samples.nanos.push(each(elapsed.as_nanos() as f64));
+            samples.cycles.extend(used.cycles.map(each));
+            samples.joules.extend(used.joules.map(each));
         }
     }
-    samples.iter_mut().for_each(|samples| samples.0.sort_by(f64::total_cmp));
-    Ok(samples)
+    Ok(Some(all))
 }

@@ -1,74 +1,136 @@
-//! Benchmarks of single operations, which `cargo bench --bench suites` runs.
+//! Benchmarks that redo the four papers: the suites, their results, and reports on those.
+//!
+//! `docs/benchmarks.md` gives the method and the layout of a results file.
 
+mod baselines;
 mod e2ibs;
 mod hors;
+mod machine;
 mod measure;
+mod meter;
 mod pdcp;
 mod process;
+pub(crate) mod report;
+mod results;
+mod statistics;
+pub(crate) mod store;
 mod suci;
 
-use std::fmt::Write;
+use clap::ValueEnum;
 
-use measure::Group;
+pub(crate) use self::machine::Load;
+use self::measure::Group;
+pub(crate) use self::measure::Pace;
+pub(crate) use self::meter::Meter;
+pub(crate) use self::results::{About, Measurement, Run, figure};
+use crate::e2ibs::Shape;
+use crate::error::{Error, Result};
 
-const ROUNDS: usize = 101;
-
-/// The rates for which a case that handles packets shows the share of one core that it needs.
-const LINK_RATES: [(f64, &str); 2] = [(100e6, "100 Mbit/s"), (1e9, "1 Gbit/s")];
-
-/// The suites, by name.
-const SUITES: &[(&str, fn() -> Vec<Group>)] = &[
-    ("e2ibs", e2ibs::groups),
-    ("suci", suci::groups),
-    ("hors", hors::groups),
-    ("pdcp", pdcp::groups),
-];
-
-/// Runs the groups whose `suite/group` name holds `filter`, and hands each one's table to `print`.
-pub fn run(filter: &str, mut print: impl FnMut(&str)) -> Result<(), String> {
-    for (suite, groups) in SUITES {
-        for group in
-            groups().into_iter().filter(|group| format!("{suite}/{}", group.name).contains(filter))
-        {
-            let mut cases = (group.cases)();
-            let samples = measure::measure(&mut cases, ROUNDS)?;
-            let mut table = format!("{suite}/{}\n", group.name);
-            for (case, samples) in cases.iter().zip(samples) {
-                let (median, (low, high)) = (samples.median(), samples.interval());
-                let _ = write!(
-                    table,
-                    "  {:44}{:12.3} µs  [{:.3}, {:.3}]",
-                    case.name,
-                    median / 1e3,
-                    low / 1e3,
-                    high / 1e3
-                );
-                table.extend(
-                    case.bytes.map(|bytes| format!("  {:5.0} MB/s", bytes as f64 * 1e3 / median)),
-                );
-                for (rate, name) in LINK_RATES {
-                    let share = case.core_share(median, rate);
-                    table.extend(share.map(|share| format!("  {:7.2}% at {name}", 100.0 * share)));
-                }
-                table.push('\n');
-            }
-            print(&table);
-        }
-    }
-    // These take minutes, so they run only when they are asked for.
-    for trial in process::TRIALS.iter().filter(|trial| {
-        filter.starts_with("process") && format!("process/{}", trial.name).contains(filter)
-    }) {
-        let mut table = format!("process/{}\n", trial.name);
-        for process::Series { name, unit, mut samples } in
-            trial.run().map_err(|error| error.message)?
-        {
-            samples.sort_by(f64::total_cmp);
-            let (median, least, most) =
-                (samples[samples.len() / 2], samples[0], samples[samples.len() - 1]);
-            let _ = writeln!(table, "  {name:44}{median:12.3} {unit}  [{least:.3}, {most:.3}]");
-        }
-        print(&table);
-    }
-    Ok(())
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Suite {
+    /// E2IBS beside seven other signature schemes, its engines, and the cost in SIB1
+    E2ibs,
+    /// Every SUCI scheme, bare and whole
+    Suci,
+    /// HORS and TVPD-HORS beside ML-DSA, Falcon and SPHINCS+
+    Hors,
+    /// NEA and NIA by packet size, and faster designs
+    Pdcp,
+    /// Whole commands on large files. It takes minutes, and runs only when named
+    Process,
 }
+
+impl Suite {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::E2ibs => "e2ibs",
+            Self::Suci => "suci",
+            Self::Hors => "hors",
+            Self::Pdcp => "pdcp",
+            Self::Process => "process",
+        }
+    }
+
+    /// Its groups, none of which is set up yet.
+    pub fn jobs(self, inputs: &Inputs) -> Vec<Job> {
+        let job = |group: &str, work| Job { suite: self, group: group.into(), work };
+        let groups = match self {
+            Self::E2ibs => e2ibs::groups(&inputs.shapes),
+            Self::Suci => suci::groups(),
+            Self::Hors => hors::groups(),
+            Self::Pdcp => pdcp::groups(&inputs.packet_sizes),
+            Self::Process => {
+                let trial = |trial: process::Trial| job(trial.name, Work::Commands(trial));
+                return process::TRIALS.map(trial).into();
+            }
+        };
+        groups.into_iter().map(|group| job(&group.name.clone(), Work::Cases(group))).collect()
+    }
+}
+
+/// What the suites sweep over.
+pub(crate) struct Inputs {
+    pub shapes: Vec<Shape>,
+    pub packet_sizes: Vec<usize>,
+}
+
+/// One group of a suite: the unit that is chosen, timed and stored.
+pub(crate) struct Job {
+    pub suite: Suite,
+    group: String,
+    work: Work,
+}
+
+enum Work {
+    Cases(Group),
+    Commands(process::Trial),
+}
+
+impl Job {
+    /// `suite/group`.
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.suite.name(), self.group)
+    }
+
+    /// Measures the group. `go_on` is asked before each round, and if it says no there is no result.
+    pub fn run(
+        self,
+        pace: Pace,
+        meter: &mut Meter,
+        go_on: impl FnMut() -> bool,
+    ) -> Result<Option<Vec<Measurement>>> {
+        let name = self.name();
+        let of = |case, unit: &str, samples| Measurement {
+            suite: self.suite.name().into(),
+            group: self.group.clone(),
+            case,
+            unit: unit.into(),
+            samples,
+            ..Measurement::default()
+        };
+        match self.work {
+            Work::Commands(trial) => {
+                let all = trial.run().map_err(|error| error.about(name))?.into_iter();
+                Ok(Some(all.map(|series| of(series.name, series.unit, series.samples)).collect()))
+            }
+            Work::Cases(group) => {
+                let mut cases = (group.cases)();
+                let timed = measure::measure(&mut cases, pace, || meter.read(), go_on);
+                let timed = timed.map_err(|why| {
+                    Error::refused(why).about(name).hint("this is a fault in fgauth: report it")
+                })?;
+                let stored = |(case, samples): (measure::Case, measure::Samples)| Measurement {
+                    operations: samples.operations,
+                    cycles: samples.cycles,
+                    joules: samples.joules,
+                    parameters: case.parameters.iter().map(|&(k, v)| (k.into(), v)).collect(),
+                    ..of(case.name, results::NANOSECONDS, samples.nanos)
+                };
+                Ok(timed.map(|timed| cases.into_iter().zip(timed).map(stored).collect()))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

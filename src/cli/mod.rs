@@ -1,5 +1,7 @@
 //! The command line. It alone prints, exits and reads the clock.
 
+#[cfg(feature = "bench")]
+mod bench;
 mod config;
 mod demo;
 mod destination;
@@ -83,6 +85,10 @@ enum Command {
     /// Protect and check user-plane and signalling traffic
     #[command(subcommand)]
     Pdcp(pdcp::Command),
+    /// Run benchmarks, and report on their results
+    #[cfg(feature = "bench")]
+    #[command(subcommand)]
+    Bench(bench::Command),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -103,6 +109,8 @@ impl Command {
             Self::Suci(command) => command.run(context),
             Self::Hors(command) => command.run(context),
             Self::Pdcp(command) => command.run(context),
+            #[cfg(feature = "bench")]
+            Self::Bench(command) => command.run(context),
             Self::Meta(command) => command.run(context),
         }
     }

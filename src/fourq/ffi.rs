@@ -35,11 +35,11 @@ pub(super) const SUCCESS: std::ffi::c_uint = 1;
 ///
 /// A parameter is `&mut` wherever FourQlib writes to it, scratch use of inputs included.
 macro_rules! bind {
-    ($($name:ident = $symbol:literal ($($arg:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
-        bind!(@build plain "plain" $($name $symbol ($($arg: $type),*) ($($result)?))*);
+    ($($(#[$gate:meta])? $name:ident = $symbol:literal ($($arg:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        bind!(@build plain "plain" $($(#[$gate])? $name $symbol ($($arg: $type),*) ($($result)?))*);
         #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-        bind!(@build avx2 "avx2" $($name $symbol ($($arg: $type),*) ($($result)?))*);
-        $(pub(super) fn $name($($arg: $type),*) $(-> $result)? {
+        bind!(@build avx2 "avx2" $($(#[$gate])? $name $symbol ($($arg: $type),*) ($($result)?))*);
+        $($(#[$gate])? pub(super) fn $name($($arg: $type),*) $(-> $result)? {
             #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
             if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
                 // SAFETY: as below, and the processor has the instructions of this build.
@@ -50,11 +50,11 @@ macro_rules! bind {
             unsafe { plain::$name($($arg),*) }
         })*
     };
-    (@build $module:ident $prefix:literal $($name:ident $symbol:literal ($($arg:ident: $type:ty),*) ($($result:ty)?))*) => {
+    (@build $module:ident $prefix:literal $($(#[$gate:meta])? $name:ident $symbol:literal ($($arg:ident: $type:ty),*) ($($result:ty)?))*) => {
         mod $module {
             use super::{Addend, Affine, Digits, Extended};
             unsafe extern "C" {
-                $(#[link_name = concat!("fgauth_", $prefix, "_", $symbol)]
+                $($(#[$gate])? #[link_name = concat!("fgauth_", $prefix, "_", $symbol)]
                 pub fn $name($($arg: $type),*) $(-> $result)?;)*
             }
         }
@@ -69,6 +69,8 @@ bind! {
     montgomery_multiply = "Montgomery_multiply_mod_order"(a: &Digits, b: &Digits, out: &mut Digits);
     mul_fixed = "ecc_mul_fixed"(k: &Digits, out: &mut Affine) -> bool;
     mul_double = "ecc_mul_double"(k: &Digits, q: &Affine, l: &Digits, out: &mut Affine) -> bool;
+    #[cfg(feature = "bench")]
+    mul_variable = "ecc_mul"(q: &Affine, k: &Digits, out: &mut Affine, clear_cofactor: bool) -> bool;
     encode = "encode"(point: &Affine, out: &mut Digits);
     extend = "point_setup"(point: &Affine, out: &mut Extended);
     prepare = "R1_to_R2"(point: &Extended, out: &mut Addend);

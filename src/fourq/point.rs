@@ -20,6 +20,13 @@ impl Point {
         Self(product)
     }
 
+    /// k·self. It means nothing for a point outside the subgroup.
+    #[cfg(feature = "bench")]
+    pub fn mul(&self, k: &Scalar) -> Option<Self> {
+        let mut product = Affine::default();
+        ffi::mul_variable(&self.0, &k.0, &mut product, false).then_some(Self(product))
+    }
+
     /// k·G + l·self, for public scalars. It means nothing for a point outside the subgroup.
     pub fn mul_double_vartime(&self, k: &Scalar, l: &Scalar) -> Option<Self> {
         let mut sum = Affine::default();

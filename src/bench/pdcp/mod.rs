@@ -12,9 +12,6 @@ use super::measure::{Case, Group};
 use crate::pdcp::tuned::aes::AesModes;
 use crate::pdcp::{Algorithm, Cipher, Direction, Engine, Integrity, Key, MacI, Params};
 
-const SIZES: [usize; 6] = [16, 64, 256, 512, 1500, 9000];
-/// The sizes at which designs are compared.
-const FEW_SIZES: [usize; 3] = [64, 1500, 9000];
 const ALGORITHMS: [Algorithm; 3] = [Algorithm::Snow3g, Algorithm::Aes, Algorithm::Zuc];
 const ENGINES: [(&str, Engine); 3] =
     [("auto", Engine::Auto), ("portable", Engine::Portable), ("plain", Engine::Plain)];
@@ -22,46 +19,55 @@ const ENGINES: [(&str, Engine); 3] =
 /// How many values of COUNT a case goes round. The right result for each is worked out beforehand.
 const COUNTS: usize = 8;
 
-pub(super) fn groups() -> Vec<Group> {
-    let mut groups = Vec::new();
-    for algorithm in ALGORITHMS {
-        let id = algorithm.id();
-        groups.push(by_size(format!("nea{id}"), &SIZES, move |size| {
-            ENGINES.map(|(name, engine)| nea(name, algorithm, engine, size)).into()
-        }));
-        groups.push(by_size(format!("nia{id}"), &SIZES, move |size| {
-            ENGINES.map(|(name, engine)| nia(name, algorithm, engine, size)).into()
-        }));
-    }
-    for algorithm in ALGORITHMS {
-        let name = format!("parallel/nea{0}-nia{0}", algorithm.id());
-        groups.push(by_size(name, &FEW_SIZES, move |size| parallel::cases(algorithm, size)));
-    }
-    for algorithm in [Algorithm::Snow3g, Algorithm::Zuc] {
-        let name = format!("precomputed/nia{}", algorithm.id());
-        groups.push(by_size(name, &FEW_SIZES, move |size| precomputed(algorithm, size)));
-    }
-    groups.push(by_size("aes".into(), &FEW_SIZES, hardware_and_software));
-    groups.push(by_size("non-standard".into(), &FEW_SIZES, alternatives::cases));
-    groups
+pub(super) fn groups(sizes: &[usize]) -> Vec<Group> {
+    vec![
+        by_size("ciphering", sizes, |size| each_engine("NEA", nea, size)),
+        by_size("integrity", sizes, |size| each_engine("NIA", nia, size)),
+        by_size("parallel", sizes, |size| {
+            let pair = |each: Algorithm| {
+                under(&format!("NEA{0}+NIA{0}", each.id()), parallel::cases(each, size))
+            };
+            ALGORITHMS.into_iter().flat_map(pair).collect()
+        }),
+        by_size("precomputed", sizes, |size| {
+            let mac =
+                |each: Algorithm| under(&format!("NIA{}", each.id()), precomputed(each, size));
+            [Algorithm::Snow3g, Algorithm::Zuc].into_iter().flat_map(mac).collect()
+        }),
+        by_size("aes", sizes, hardware_and_software),
+        by_size("non-standard", sizes, alternatives::cases),
+    ]
 }
 
 /// A group with the same cases at each packet size.
-fn by_size(
-    name: String,
-    sizes: &'static [usize],
-    at: impl Fn(usize) -> Vec<Case> + 'static,
-) -> Group {
+fn by_size(name: &str, sizes: &[usize], at: fn(usize) -> Vec<Case>) -> Group {
     let sized = |size: usize, mut case: Case| {
-        case.name = format!("{size:4} B  {}", case.name);
-        case.packet(size)
+        case.name = format!("{}, {size} B", case.name);
+        case.with(&[("packet_bytes", size)])
     };
+    let sizes = sizes.to_vec();
     Group::new(name, move || {
-        sizes
-            .iter()
-            .flat_map(|&size| at(size).into_iter().map(move |case| sized(size, case)))
-            .collect()
+        let of_size = |size| at(size).into_iter().map(move |case| sized(size, case));
+        sizes.into_iter().flat_map(of_size).collect()
     })
+}
+
+/// The cases, with `heading` before each name.
+fn under(heading: &str, mut cases: Vec<Case>) -> Vec<Case> {
+    cases.iter_mut().for_each(|case| case.name = format!("{heading} {}", case.name));
+    cases
+}
+
+fn each_engine(
+    family: &str,
+    case: fn(&str, Algorithm, Engine, usize) -> Case,
+    size: usize,
+) -> Vec<Case> {
+    let of_algorithm = |algorithm: Algorithm| {
+        let cases = ENGINES.map(|(name, engine)| case(name, algorithm, engine, size));
+        under(&format!("{family}{}", algorithm.id()), cases.into())
+    };
+    ALGORITHMS.into_iter().flat_map(of_algorithm).collect()
 }
 
 fn cipher_key() -> Key {
@@ -168,21 +174,20 @@ mod tests {
             cases.extend(precomputed(Algorithm::Snow3g, size));
             cases.extend(precomputed(Algorithm::Zuc, size));
             for case in &mut cases {
-                case.time(COUNTS as u64 + 1).unwrap();
+                case.time(COUNTS as u64 + 1, Default::default).unwrap();
             }
         }
     }
 
     #[test]
     fn a_wrong_result_fails_the_benchmark() {
-        assert!(cipher_case("idle", Algorithm::Zuc, 16, |_, _| ()).time(8).is_err());
-        assert!(mac_case("idle", Algorithm::Zuc, 16, |_, _| Some([0; 4])).time(1).is_err());
-    }
-
-    #[test]
-    fn the_share_of_a_core() {
-        // 1 Gbit/s is 100 000 packets of 1250 bytes a second.
-        let case = Case::new("case", |_| true).packet(1250);
-        assert_eq!(case.core_share(2500.0, 1e9), Some(0.25));
+        assert!(
+            cipher_case("idle", Algorithm::Zuc, 16, |_, _| ()).time(8, Default::default).is_err()
+        );
+        assert!(
+            mac_case("idle", Algorithm::Zuc, 16, |_, _| Some([0; 4]))
+                .time(1, Default::default)
+                .is_err()
+        );
     }
 }

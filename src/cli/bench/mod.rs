@@ -1,0 +1,44 @@
+//! `fgauth bench`: measuring, and reporting on what was measured.
+
+mod plan;
+mod print;
+mod report;
+mod run;
+
+use clap::Subcommand;
+
+use super::Context;
+use crate::error::Result;
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Redo the papers' measurements on this machine
+    ///
+    /// The cases of a group are warmed up and then timed in turns, and their results are checked.
+    /// Each gets a median and its 95% interval. The results file is saved after each group, so a
+    /// run that is stopped keeps what it finished.
+    #[command(after_help = "Examples:
+  fgauth bench run --quick -o quick.h5
+  fgauth bench run --suite e2ibs --suite suci --label laptop -o laptop.h5
+  fgauth bench run --group pdcp/integrity --packet-size 100,1400 --csv
+  fgauth bench run --config configs/bench-hors.toml -o hors.h5
+  fgauth bench run --list")]
+    Run(run::Options),
+    /// Set stored results beside the papers' figures, in tables and plots
+    ///
+    /// It writes report.html, which holds everything, and report.md with its plots as SVG files.
+    /// Several runs are also compared with the first.
+    #[command(after_help = "Examples:
+  fgauth bench report quick.h5 -o report
+  fgauth bench report before.h5 after.h5 -o comparison")]
+    Report(report::Options),
+}
+
+impl Command {
+    pub fn run(self, Context { out, .. }: &mut Context) -> Result<()> {
+        match self {
+            Self::Run(options) => options.run(out),
+            Self::Report(options) => options.run(out),
+        }
+    }
+}
