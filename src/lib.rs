@@ -29,6 +29,7 @@ mod synth;
 mod text;
 mod time;
 mod values;
+mod vectors;
 
 pub use error::Error;
 pub use time::Timestamp;

@@ -15,6 +15,7 @@ mod sib1;
 mod suci;
 mod table;
 mod unlock;
+mod vectors;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -83,6 +84,9 @@ enum Command {
     /// Protect and check user-plane and signalling traffic
     #[command(subcommand)]
     Pdcp(pdcp::Command),
+    /// Generate and check test vectors
+    #[command(subcommand)]
+    Vectors(vectors::Command),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -103,6 +107,7 @@ impl Command {
             Self::Suci(command) => command.run(context),
             Self::Hors(command) => command.run(context),
             Self::Pdcp(command) => command.run(context),
+            Self::Vectors(command) => command.run(context),
             Self::Meta(command) => command.run(context),
         }
     }

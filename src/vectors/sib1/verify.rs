@@ -1,0 +1,164 @@
+//! The verdicts on the SIB1s of a capture.
+
+use std::io::Cursor;
+use std::path::{Component, Path};
+
+use serde_json::{Value, json};
+
+use super::sign::{ARFCN, PCI};
+use crate::Timestamp;
+use crate::capture::framing::Broadcast;
+use crate::capture::{Census, Reader};
+use crate::e2ibs::Verifier;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::sib1::check::{Checker, Memory};
+use crate::sib1::pairing::Sender;
+use crate::sib1::{Mib, Monitor, Radio, Tolerance, Trust, Verdict};
+use crate::source::{Next, Source};
+use crate::vectors::e2ibs::engines;
+use crate::vectors::field::Role::*;
+use crate::vectors::field::Type::*;
+use crate::vectors::field::{Field, U32};
+use crate::vectors::values::{Values, unusable};
+use crate::vectors::{Kind, invalid, unanimous, with};
+
+const MAX_FRAMES: usize = 10_000;
+
+/// The names of the verdicts, of which `valid` is the last.
+const VERDICTS: [&str; Verdict::ALL.len()] = {
+    let mut names = [""; Verdict::ALL.len()];
+    let mut at = 0;
+    while at < names.len() {
+        names[at] = Verdict::ALL[at].name();
+        at += 1;
+    }
+    names
+};
+
+const FRAME: &[Field] = &[
+    Field("time", Input, Time, "When it was captured."),
+    Field("type", Input, OneOf(&["mib", "sib1"]), "What it is."),
+    Field("pdu", Input, Hex, "The UPER message. A MIB has its frame number cleared."),
+    PCI,
+    ARFCN,
+];
+
+pub(in crate::vectors) const KIND: Kind = Kind {
+    name: "sib1-verify",
+    about: "The verdicts on the SIB1s of a capture. Result and reason are those of the last.",
+    fields: &[
+        Field("capture", Input, Text, "A pcap file. Paths start at this file's directory."),
+        Field("trust", Input, List(&Text), "Files of anchors and endorsements."),
+        Field("revocations", Optional, List(&Text), "Files of revocation lists."),
+        Field("plmn", Optional, Text, "The network whose subscriber judges."),
+        Field("skewMs", Optional, U32, "How far the clocks may differ, if not 50 ms."),
+        Field("frames", Step, List(&Object(FRAME)), "What the capture holds."),
+        Field("verdicts", Answer, List(&OneOf(&VERDICTS)), "One for each SIB1, in order."),
+    ],
+    reasons: Some(VERDICTS.split_at(VERDICTS.len() - 1).0),
+    open: |_, dir| {
+        let dir = dir.to_owned();
+        Ok(Box::new(move |case| run(&dir, case)))
+    },
+    make: super::scenes::make,
+};
+
+enum Heard {
+    Mib(Mib),
+    Sib1(Vec<u8>),
+}
+
+/// An item of `frames`.
+pub(super) fn frame(time: Timestamp, is_mib: bool, pdu: String, radio: Option<Radio>) -> Value {
+    let frame = json!({"time": time, "type": if is_mib { "mib" } else { "sib1" }, "pdu": pdu});
+    with(&frame, json!({"pci": radio.map(Radio::pci), "ssbArfcn": radio.map(Radio::ssb_arfcn)}))
+}
+
+/// Hands `read` a file that a case names. A stranger's case reaches nothing outside `dir`.
+fn attached<T>(dir: &Path, name: &str, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    let outside = || {
+        Error::input(format!("{name} is not a file in or under the vector file's directory"))
+            .hint("put it there, and name it by a relative path")
+    };
+    let plain = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    if !Path::new(name).components().all(plain) {
+        return Err(outside());
+    }
+    let real = |path: &Path| path.canonicalize().map_err(|cause| Error::io("read", path, &cause));
+    let path = real(&dir.join(name))?;
+    if !path.starts_with(real(dir)?) || !path.is_file() {
+        return Err(outside());
+    }
+    read(&files::read(&path, files::SMALL)?).map_err(|error| error.about(name))
+}
+
+fn broadcasts(capture: &[u8]) -> Result<Vec<(Timestamp, Sender, Heard)>> {
+    let mut reader = Reader::new(Source::stored(Cursor::new(capture.to_vec())))?;
+    let (mut census, mut found) = (Census::default(), Vec::new());
+    while let Next::Item(record) = reader.next()? {
+        let Some(packet) = &record.packet else { continue };
+        let time = packet.time.ok_or(Error::input("its frames have no times"))?;
+        census.scan(packet, |sender, broadcast| {
+            let heard = match broadcast {
+                Broadcast::Mib(mib) => Heard::Mib(mib),
+                Broadcast::Sib1(message, _) => Heard::Sib1(message.to_vec()),
+            };
+            found.push((time, sender, heard));
+        });
+        if found.len() > MAX_FRAMES {
+            return Err(Error::input(format!("it has more than {MAX_FRAMES} broadcasts"))
+                .hint("`fgauth sib1 verify` takes captures of any length"));
+        }
+    }
+    reader.broken().map_or(Ok(found), |why| Err(Error::input(why).hint(crate::document::RECOPY)))
+}
+
+fn run(dir: &Path, case: Values<'_>) -> Result<Value> {
+    let mut builder = Trust::builder();
+    for name in case.texts("trust") {
+        attached(dir, name, |file| builder.trust(file).map(drop))?;
+    }
+    for name in case.texts("revocations") {
+        attached(dir, name, |file| builder.revocations(file).map(drop))?;
+    }
+    let (mut trust, subscriber) = (builder.build()?, case.optional("plmn", Values::parse)?);
+    if let Some(plmn) = subscriber {
+        trust.restrict(plmn);
+    }
+    let mut tolerance = Tolerance::default();
+    tolerance.skew = case.optional("skewMs", Values::millis)?.unwrap_or(tolerance.skew);
+    let heard = attached(dir, case.text("capture")?, broadcasts)?;
+    let frames = heard.iter().map(|(time, sender, heard)| match heard {
+        Heard::Mib(mib) => frame(*time, true, mib.to_string(), sender.radio()),
+        Heard::Sib1(message) => frame(*time, false, hex::encode(message), sender.radio()),
+    });
+    let frames: Vec<_> = frames.collect();
+
+    unanimous(engines(), |&engine| {
+        let checker = Checker::new(&trust, Verifier::new(engine).map_err(Error::input)?);
+        let mut monitor = Monitor::new(&trust, tolerance, subscriber);
+        let (mut memory, mut verdicts) = (Memory::default(), Vec::new());
+        for (time, sender, heard) in &heard {
+            match heard {
+                Heard::Mib(mib) => monitor.mib(*sender, *mib, *time),
+                Heard::Sib1(message) => {
+                    let checked = checker.check(&mut memory, [&message[..]].into_iter()).remove(0);
+                    let verdict = monitor.sib1(&checked, *sender, *time).verdict;
+                    let entries = crate::sib1::decoder::entries(&checked.decoded);
+                    let names = |plmn| entries.iter().any(|entry| entry.plmns.contains(&plmn));
+                    if entries.is_empty() || subscriber.is_none_or(names) {
+                        verdicts.push(verdict);
+                    }
+                }
+            }
+        }
+        let last = verdicts.last().ok_or(unusable("capture")("it holds no SIB1 to judge"))?;
+        Ok(with(&outcome(*last), json!({"frames": frames, "verdicts": verdicts})))
+    })
+}
+
+/// The `result` and `reason` of a case whose last SIB1 gets this verdict.
+pub(super) fn outcome(last: Verdict) -> Value {
+    if last == Verdict::Valid { json!({"result": "valid"}) } else { invalid(last.name()) }
+}
