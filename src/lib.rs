@@ -30,6 +30,7 @@ mod synth;
 mod text;
 mod time;
 mod values;
+mod vectors;
 
 #[doc(hidden)]
 pub use cli::main;

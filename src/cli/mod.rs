@@ -17,6 +17,7 @@ mod sib1;
 mod suci;
 mod table;
 mod unlock;
+mod vectors;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -89,6 +90,9 @@ enum Command {
     #[cfg(feature = "bench")]
     #[command(subcommand)]
     Bench(bench::Command),
+    /// Generate and check test vectors
+    #[command(subcommand)]
+    Vectors(vectors::Command),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -111,6 +115,7 @@ impl Command {
             Self::Pdcp(command) => command.run(context),
             #[cfg(feature = "bench")]
             Self::Bench(command) => command.run(context),
+            Self::Vectors(command) => command.run(context),
             Self::Meta(command) => command.run(context),
         }
     }
