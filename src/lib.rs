@@ -2,6 +2,9 @@
 //!
 //! - [`e2ibs`] is the identity-based signature scheme, on the FourQ curve.
 //! - [`sib1`] puts those signatures into the SIB1 broadcast and judges them.
+//! - [`suci`] conceals and deconceals subscriber identities.
+//! - [`hors`] is the TVPD-HORS one-time signature, and the security of its parameters.
+//! - [`pdcp`] ciphers and protects user-plane packets.
 //!
 //! These modules do no I/O and read no clock: bytes and time arrive as arguments.
 
@@ -10,6 +13,10 @@ pub mod hors;
 pub mod pdcp;
 pub mod sib1;
 pub mod suci;
+
+#[cfg(any(test, feature = "_fuzz"))]
+#[doc(hidden)]
+pub mod fuzz;
 
 #[cfg(feature = "bench")]
 mod bench;

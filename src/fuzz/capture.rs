@@ -1,0 +1,105 @@
+//! Capture files, and the framings in their packets.
+
+use std::io::Cursor;
+
+use crate::Timestamp;
+use crate::capture::framing::{self, Broadcast};
+use crate::capture::{Annotated, Edit, Link, Packet, Reader, Record, ngap};
+use crate::sib1::Sib1;
+use crate::sib1::block::GROWTH;
+use crate::source::{Next, Source};
+use crate::survey::Survey;
+
+const NOW: Timestamp = Timestamp::from_secs(1_767_225_600);
+
+/// Visits each record, and says whether the file was whole.
+fn read(file: &[u8], mut visit: impl FnMut(&Record<'_>, bool)) -> bool {
+    let Ok(mut reader) = Reader::new(Source::stored(Cursor::new(file.to_vec()))) else {
+        return false;
+    };
+    let is_text = reader.is_text();
+    loop {
+        match reader.next() {
+            Ok(Next::Item(record)) => visit(&record, is_text),
+            Ok(Next::Pause) => unreachable!("a stored file never pauses"),
+            Ok(Next::End) => return reader.broken().is_none(),
+            Err(_) => return false,
+        }
+    }
+}
+
+fn contents(file: &[u8]) -> Vec<Vec<u8>> {
+    let mut packets = Vec::new();
+    let whole = read(file, |record, _| packets.extend(record.packet.iter().map(|it| it.data.into())));
+    assert!(whole, "what we wrote does not read back");
+    packets
+}
+
+/// A file that is written back with each packet grown, or with comments, holds those packets.
+pub(super) fn file(file: &[u8]) -> bool {
+    let (mut rewritten, mut annotated) = (Vec::new(), Annotated::default());
+    let (mut packets, mut comments, mut text) = (Vec::<Vec<u8>>::new(), Vec::new(), false);
+    let (mut survey, mut signalling) = (Survey::new(None), ngap::Messages::default());
+    let whole = read(file, |record, is_text| {
+        if is_text && !std::mem::replace(&mut text, true) {
+            annotated.start_text();
+        }
+        annotated.push(record, NOW);
+        let mut grown = None;
+        if let Some(packet) = &record.packet {
+            let time = packet.time.unwrap_or(NOW);
+            let _ = framing::scan(packet, &mut |sender, broadcast| match broadcast {
+                Broadcast::Mib(mib) => drop(survey.mib(sender, mib, time)),
+                Broadcast::Sib1(message, _) => {
+                    drop(Sib1::decode(message).map(|it| survey.sib1(sender, &it, message, time)))
+                }
+            });
+            signalling.read(packet, |message| drop(ngap::uplink_nas(message)));
+            let _ = (time.to_string(), record.shape.stored_time(time));
+            comments.push((packet.number, "a comment".into()));
+            // Only a packet that is all there is ever signed.
+            grown = (!packet.snapped).then(|| [packet.data, &[0x5a; GROWTH]].concat());
+            packets.push(grown.clone().unwrap_or(packet.data.into()));
+        }
+        let edit = Edit { data: grown.as_deref(), time: None };
+        record.shape.rewrite(record.raw, edit, GROWTH as u32, &mut rewritten).unwrap();
+    });
+    if !packets.is_empty() {
+        assert_eq!(contents(&annotated.finish(&comments)).len(), packets.len());
+        // Lines that are not hex may make the text as a whole look like something else.
+        assert!(text || contents(&rewritten) == packets, "the rewritten packets differ");
+    }
+    whole && !packets.is_empty()
+}
+
+/// A link type and a packet. A SIB1 that is put into it is the one that is found in it afterwards.
+pub(super) fn packet(input: &[u8]) -> bool {
+    let Some((&[high, low], data)) = input.split_first_chunk() else { return false };
+    let link = Link::Type(u16::from_be_bytes([high & 0x7f, low]));
+    let packet =
+        |data| Packet { number: 1, time: None, link, interface: 0, data, snapped: high > 0x7f };
+    let (mut found, mut changed) = (false, None);
+    let _ = framing::scan(&packet(data), &mut |_, broadcast| {
+        found = true;
+        if let Broadcast::Sib1(message, Some(site)) = broadcast
+            && let Some(signed) = super::broadcast::sign(message)
+        {
+            changed = site.replace(data, &signed).map(|data| (data, signed));
+        }
+    });
+    if let Some((data, signed)) = &changed {
+        let mut again = Vec::new();
+        let _ = framing::scan(&packet(data), &mut |_, broadcast| {
+            if let Broadcast::Sib1(message, _) = broadcast {
+                again = message.to_vec();
+            }
+        });
+        assert_eq!(again, *signed);
+    }
+    ngap::Messages::default().read(&packet(data), |message| {
+        if let Ok(Some(nas)) = ngap::uplink_nas(message) {
+            found |= crate::suci::nas::find(nas).is_ok();
+        }
+    });
+    found
+}
