@@ -1,7 +1,8 @@
 //! A map that cannot be flooded.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use foldhash::HashMap;
 
 /// Keeps the entries used most recently: at least `capacity` of them, and at most twice that.
 pub(crate) struct Recent<K, V> {
@@ -12,7 +13,7 @@ pub(crate) struct Recent<K, V> {
 
 impl<K: Hash + Eq, V> Recent<K, V> {
     pub fn new(capacity: usize) -> Self {
-        Self { young: HashMap::new(), old: HashMap::new(), capacity }
+        Self { young: HashMap::default(), old: HashMap::default(), capacity }
     }
 
     pub fn get(&self, key: &K) -> Option<&V> {

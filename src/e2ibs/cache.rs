@@ -34,6 +34,9 @@ pub(super) struct Policy {
     pub room: [usize; 3],
     /// How many keys are remembered. It is well above the number of tables that fit.
     pub keys: usize,
+    /// How many of a batch's signatures go first under a key with no table. They may earn it one,
+    /// which then serves the rest.
+    pub trial: u64,
 }
 
 impl Policy {
@@ -52,6 +55,7 @@ impl Policy {
         ],
         room: [17_500_000, 16_500_000, 15_500_000],
         keys: 4096,
+        trial: 8,
     };
 }
 

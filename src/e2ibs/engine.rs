@@ -21,6 +21,7 @@ pub(crate) enum Engine {
 }
 
 /// A signature to check.
+#[derive(Clone, Copy)]
 pub(crate) struct Claim<'a> {
     pub params: &'a Arc<PublicParams>,
     pub identity: &'a Identity,

@@ -1,12 +1,13 @@
 //! Verification in our own arithmetic, with tables for the keys that have earned them.
 
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
+
+use foldhash::HashMap;
 
 use super::cache::{Cache, Key, KeyName, Policy};
 use super::{Claim, challenge, split_signature};
 use crate::fourq::Point;
-use crate::fourq::vartime::{Adder, Combination, Projective, decode_all};
+use crate::fourq::vartime::{Adder, Base, Combination, Projective, decode_all};
 
 /// The most claims that share an inversion. It bounds the memory of a batch.
 const BATCH: usize = 512;
@@ -14,24 +15,36 @@ const BATCH: usize = 512;
 /// The `portable` and `ifma` engines, which differ only in their adder.
 pub(super) struct Tabled {
     adder: Adder,
+    trial: u64,
     pub cache: Cache,
 }
 
 impl Tabled {
     pub fn new(adder: Adder, policy: Policy) -> Self {
-        Self { adder, cache: Cache::new(policy) }
+        Self { adder, trial: policy.trial, cache: Cache::new(policy) }
     }
 
     /// Whether each signature verifies.
     pub fn verify(&self, claims: &[Claim<'_>]) -> Vec<bool> {
         let mut verdicts = vec![false; claims.len()];
         for (claims, verdicts) in claims.chunks(BATCH).zip(verdicts.chunks_mut(BATCH)) {
-            self.verify_batch(claims, verdicts);
+            let waiting = self.verify_batch(claims, self.trial, |i| verdicts[i] = true);
+            if !waiting.is_empty() {
+                let claims: Vec<_> = waiting.iter().map(|&i| claims[i]).collect();
+                self.verify_batch(&claims, u64::MAX, |i| verdicts[waiting[i]] = true);
+            }
         }
         verdicts
     }
 
-    fn verify_batch(&self, claims: &[Claim<'_>], verdicts: &mut [bool]) {
+    /// Calls `accept` with the place of each claim that verifies. Under a key with no table it
+    /// checks only the first `trial`, and returns the places of the others.
+    fn verify_batch(
+        &self,
+        claims: &[Claim<'_>],
+        trial: u64,
+        mut accept: impl FnMut(usize),
+    ) -> Vec<usize> {
         let (signers, signer_of) = group_by_key(claims);
         let names: Vec<_> = signers.iter().map(|claim| name(claim)).collect();
         let (generator, mut keys) = self.cache.look_up(&names);
@@ -42,25 +55,36 @@ impl Tabled {
         }
 
         // A claim with a bad point or a bad s drops out here.
+        let (mut tried, mut waiting) = (vec![0; names.len()], Vec::new());
         let combine = |(i, claim): (usize, &Claim<'_>)| {
+            let base = keys[signer_of[i]].as_ref()?.base();
+            tried[signer_of[i]] += 1;
+            if matches!(base, Base::Point(_)) && tried[signer_of[i]] > trial {
+                waiting.push(i);
+                return None;
+            }
             let (h, s) = split_signature(claim.signature);
-            Some((i, Combination::new(&s, &h, keys[signer_of[i]].as_ref()?.base())?))
+            Some((i, Combination::new(&s, &h, base)?))
         };
-        let (places, combinations): (Vec<_>, Vec<_>) =
-            claims.iter().enumerate().filter_map(combine).unzip();
+        let mut live = (Vec::with_capacity(claims.len()), Vec::with_capacity(claims.len()));
+        live.extend(claims.iter().enumerate().filter_map(combine));
+        let (places, combinations) = live;
         let points = self.adder.evaluate(generator.as_deref(), &combinations);
         drop(generator);
 
         let mut counts = vec![0; names.len()];
         for (i, r) in places.into_iter().zip(&points) {
             let Claim { params, message, signature, .. } = claims[i];
-            verdicts[i] = signature.starts_with(&challenge(r, params.digest(), message));
-            counts[signer_of[i]] += u64::from(verdicts[i]);
+            if signature.starts_with(&challenge(r, params.digest(), message)) {
+                accept(i);
+                counts[signer_of[i]] += 1;
+            }
         }
         let verified = names.iter().zip(keys).zip(counts).filter(|(_, count)| *count > 0);
         self.cache.credit(
             verified.filter_map(|((name, key), count)| Some((name, key?, count))).collect(),
         );
+        waiting
     }
 }
 
@@ -79,7 +103,7 @@ fn public_key(claim: &Claim<'_>, c: &Point) -> Option<Projective> {
 
 /// The first claim under each key, and for every claim the place of its key among those.
 fn group_by_key<'a>(claims: &'a [Claim<'a>]) -> (Vec<&'a Claim<'a>>, Vec<usize>) {
-    let (mut signers, mut places) = (Vec::new(), HashMap::new());
+    let (mut signers, mut places) = (Vec::new(), HashMap::default());
     let place = |claim| {
         *places.entry(ByKey(claim)).or_insert_with(|| {
             signers.push(claim);

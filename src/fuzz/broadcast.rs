@@ -49,7 +49,10 @@ pub(super) fn block(message: &[u8]) -> bool {
     let mut decoder = Decoder::default();
     if let Some(known) = SIGNED.iter().find(|known| known.len() == message.len()) {
         decoder.decode(known).unwrap();
-        assert_eq!(format!("{:?}", decoder.decode(message)), format!("{:?}", Sib1::decode(message)));
+        assert_eq!(
+            format!("{:?}", decoder.decode(message)),
+            format!("{:?}", Sib1::decode(message))
+        );
     }
     if let Ok(sib1) = Sib1::decode(message)
         && let Content::Block(_) = sib1.content(message)

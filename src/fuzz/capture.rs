@@ -30,7 +30,8 @@ fn read(file: &[u8], mut visit: impl FnMut(&Record<'_>, bool)) -> bool {
 
 fn contents(file: &[u8]) -> Vec<Vec<u8>> {
     let mut packets = Vec::new();
-    let whole = read(file, |record, _| packets.extend(record.packet.iter().map(|it| it.data.into())));
+    let whole =
+        read(file, |record, _| packets.extend(record.packet.iter().map(|it| it.data.into())));
     assert!(whole, "what we wrote does not read back");
     packets
 }

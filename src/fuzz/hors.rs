@@ -12,7 +12,8 @@ const SIGNED: [(&[u8], &[u8]); 2] = [
 ];
 
 fn verifies(key: &[u8], signature: &[u8]) -> Option<bool> {
-    let (key, signature) = (PublicKey::from_bytes(key).ok()?, Signature::from_bytes(signature).ok()?);
+    let (key, signature) =
+        (PublicKey::from_bytes(key).ok()?, Signature::from_bytes(signature).ok()?);
     let at = Timestamp::from_secs(1_767_225_630);
     Some(key.verify(b"open the gate\n", &signature, at, Duration::ZERO).is_ok())
 }

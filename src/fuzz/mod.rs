@@ -50,7 +50,7 @@ pub fn seeds(name: &str) -> Vec<Vec<u8>> {
 /// The bytes of a file under `tests/`.
 macro_rules! sample {
     ($path:literal) => {
-        &include_bytes!(concat!("../../tests/", $path))[..]
+        include_bytes!(concat!("../../tests/", $path)).as_slice()
     };
 }
 use sample;

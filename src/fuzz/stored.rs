@@ -10,7 +10,10 @@ use crate::sib1::{Anchor, Trust};
 /// A signed file in the form that we write it in.
 fn canonical(file: &[u8]) -> Option<String> {
     let endorsement = || Endorsement::parse(&crate::text::decode(file).ok()?).ok();
-    Anchor::parse(file).ok().map(|anchor| anchor.to_text()).or_else(|| Some(endorsement()?.to_text()))
+    Anchor::parse(file)
+        .ok()
+        .map(|anchor| anchor.to_text())
+        .or_else(|| Some(endorsement()?.to_text()))
 }
 
 /// Whatever is accepted says just what a signed seed says.

@@ -1,5 +1,6 @@
 //! The 110-byte block, and splicing it into and out of a message.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::message::FIELD_PRESENT;
@@ -46,7 +47,7 @@ impl KeyName {
 }
 
 fn take<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    std::array::from_fn(|i| bytes[at + i])
+    *bytes[at..].first_chunk().expect("the field lies within the bytes")
 }
 
 /// The signed fields of a block.
@@ -74,18 +75,34 @@ impl Header {
 
     /// The bytes M that a signature covers: the header, then the message up to its length.
     pub fn signed_bytes(&self, unsigned: &[u8]) -> Vec<u8> {
-        [
-            &[FORMAT][..],
-            &self.key.encode(),
-            &self.commitment,
-            &self.mib.map_or([0xff; 3], |mib| mib.0),
-            &self.radio.map_or(u32::MAX, |radio| radio.0).to_be_bytes(),
-            &self.lead_ms.to_be_bytes(),
-            &self.window_ms.to_be_bytes(),
-            &self.length.to_be_bytes(),
-            &unsigned[..self.length.into()],
-        ]
-        .concat()
+        [&self.encode(), &unsigned[..self.length.into()]].concat()
+    }
+
+    /// Appends M for the signed `message` that holds this header, and gives its place.
+    pub fn append_signed_bytes(
+        &self,
+        sib1: &Sib1,
+        message: &[u8],
+        bytes: &mut Vec<u8>,
+    ) -> Range<usize> {
+        let place = bytes.len()..bytes.len() + HEADER_BYTES + usize::from(self.length);
+        bytes.extend(self.encode());
+        sib1.append_without_block(message, bytes);
+        bytes.truncate(place.end);
+        place
+    }
+
+    fn encode(&self) -> [u8; HEADER_BYTES] {
+        let mut bytes = [FORMAT; HEADER_BYTES];
+        let mut put = |at: usize, field: &[u8]| bytes[at..][..field.len()].copy_from_slice(field);
+        put(1, &self.key.encode());
+        put(15, &self.commitment);
+        put(47, &self.mib.map_or([0xff; 3], |mib| mib.0));
+        put(50, &self.radio.map_or(u32::MAX, |radio| radio.0).to_be_bytes());
+        put(54, &self.lead_ms.to_be_bytes());
+        put(58, &self.window_ms.to_be_bytes());
+        put(60, &self.length.to_be_bytes());
+        bytes
     }
 
     fn decode(block: &[u8; BYTES]) -> Result<Self, &'static str> {
@@ -179,14 +196,24 @@ impl Sib1 {
 
     /// `message` with its block, if it has one, cut out. Padding stays.
     pub(crate) fn without_block(&self, message: &[u8]) -> Vec<u8> {
-        let Some(field) = self.field.filter(|_| self.has_block()) else { return message.to_vec() };
+        let mut unsigned = Vec::with_capacity(message.len());
+        self.append_without_block(message, &mut unsigned);
+        unsigned
+    }
+
+    fn append_without_block(&self, message: &[u8], bytes: &mut Vec<u8>) {
+        let Some(field) = self.field.filter(|_| self.has_block()) else {
+            return bytes.extend(message);
+        };
         let (at, before) = (self.field_bit / 8, !(0xff >> (self.field_bit % 8)));
-        let mut unsigned = [&message[..at], &message[at + field.size..]].concat();
+        let start = bytes.len();
+        bytes.extend(&message[..at]);
+        bytes.extend(&message[at + field.size..]);
+        let unsigned = &mut bytes[start..];
         if let Some(shared) = unsigned.get_mut(at) {
             *shared = message[at] & before | *shared & !before;
         }
         unsigned[1] &= !FIELD_PRESENT;
-        unsigned
     }
 }
 

@@ -43,7 +43,11 @@ impl<S: Scheme> Signed<S> {
     pub fn new(messages: impl Iterator<Item = Vec<u8>>) -> Rc<Self> {
         let key = S::generate();
         let signed = messages.map(|message| (message.clone(), key.sign(&message))).collect();
-        Rc::new(Self { public: S::parse(&key.public_bytes()).expect("it is our own"), key, signed })
+        let public = S::parse(&key.public_bytes()).expect("it is our own");
+        let this = Self { key, public, signed };
+        // This also fills any table that the scheme builds on first use.
+        assert!((0..this.signed.len()).all(|n| this.verifies(&this.public, n)), "{}", S::NAME);
+        Rc::new(this)
     }
 
     pub fn signature_bytes(&self) -> usize {

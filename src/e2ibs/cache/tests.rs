@@ -13,6 +13,7 @@ const SMALL: Policy = Policy {
     key: [tier(Layout::for_h(2), 4), tier(Layout::for_h(3), 40), tier(Layout::for_h(4), 80)],
     room: [6 * UNIT, 6 * UNIT, 6 * UNIT],
     keys: 32,
+    trial: 4,
 };
 const UNIT: usize = Layout::for_h(2).bytes();
 
@@ -49,7 +50,7 @@ fn names(keys: impl IntoIterator<Item = u32>) -> Vec<KeyName> {
 
 #[test]
 fn the_default_policy_fits_32_mb() {
-    let Policy { generator, key, room, keys } = Policy::DEFAULT;
+    let Policy { generator, key, room, keys, .. } = Policy::DEFAULT;
     // While the last table of G is built, the one before is in use.
     let of_generator = generator[1].layout.bytes() + generator[2].layout.bytes();
     // A batch adds at most 512 keys before any is forgotten. Nodes of the tree may be half empty.

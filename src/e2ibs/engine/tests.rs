@@ -48,9 +48,9 @@ fn master(seed: u8) -> MasterKey {
     MasterKey::from_secret(&[seed; 32], Shape::new(256, 28).unwrap())
 }
 
-/// The default tables, each at a price of `price` signatures.
+/// The default tables, each at a price of `price` signatures. A batch climbs one tier at most.
 fn priced(price: u64) -> Policy {
-    let mut policy = Policy::DEFAULT;
+    let mut policy = Policy { trial: u64::MAX, ..Policy::DEFAULT };
     policy.generator.iter_mut().chain(&mut policy.key).for_each(|tier| tier.price = price);
     policy
 }
@@ -194,6 +194,21 @@ fn forgeries_earn_nothing() {
     assert_eq!(tabled.cache.levels(&names), (0, vec![None]));
     check(&[vec![good], forged].concat(), 5, |claims| tabled.verify(claims));
     assert_eq!(tabled.cache.levels(&names), (0, vec![Some(0)]));
+}
+
+#[test]
+fn claims_that_wait_for_a_table_keep_their_places() {
+    let master = master(6);
+    let keys = [1, 2].map(|n| master.extract(&[n; 14]));
+    let case = |n: usize| {
+        let good = Case::signed(master.params(), &keys[n % 2], vec![n as u8]);
+        if n.is_multiple_of(5) { good.spoiled(|case| case.message.push(0)) } else { good }
+    };
+    let cases: Vec<_> = (0..30).map(case).collect();
+    let tabled = Tabled::new(Adder::Words, Policy { trial: 4, ..priced(2) });
+    check(&cases, 30, |claims| tabled.verify(claims));
+    // The trial has earned the first table, and the rest of the batch the second.
+    assert_eq!(tabled.cache.levels(&[name(&cases[1].claim())]), (2, vec![Some(2)]));
 }
 
 #[test]

@@ -81,17 +81,16 @@ impl Table {
         let mut bytes = [0; 36];
         bytes[..16].copy_from_slice(&k[0].to_le_bytes());
         bytes[16..32].copy_from_slice(&k[1].to_le_bytes());
-        let mut negate = false;
-        for (i, entries) in self.entries.chunks_exact(row).enumerate() {
+        let (entries, mut negate) = (&*self.entries, false);
+        picks.extend((0..self.layout.digits).map(move |i| {
             let bit = i * width;
             let window = u32::from_le_bytes(*bytes[bit / 8..].first_chunk().expect("it is padded"));
             // A digit above half of 2^width becomes negative, and borrows from the next.
             let digit = ((window >> (bit % 8)) as usize & (2 * row - 1)) + usize::from(negate);
             negate = digit > row;
             let size = digit.min(2 * row - digit);
-            if size > 0 {
-                picks.push(Pick { addend: &entries[size - 1], negate });
-            }
-        }
+            let addend = if size == 0 { &Addend::IDENTITY } else { &entries[i * row + size - 1] };
+            Pick { addend, negate }
+        }));
     }
 }

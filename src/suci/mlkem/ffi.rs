@@ -3,7 +3,7 @@
 //! The crate's own wrappers cannot start from a seed or take given randomness, and they keep
 //! secrets in `Copy` types that nothing wipes. So this calls the C functions beneath them.
 
-#![allow(unsafe_code)]
+#![allow(unsafe_code, reason = "this is the foreign function interface")]
 
 use std::ffi::c_int;
 

@@ -1,6 +1,8 @@
 //! What is kept of one input's verdicts. Its size has a bound, however long the input is.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::Offset;
 use super::print::Outcome;
