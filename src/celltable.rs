@@ -13,12 +13,15 @@ const OTHER_COLUMNS: [&str; 9] =
 /// A table whose cells are still text, so that a column that is not needed cannot be in the way.
 pub(crate) struct CellTable {
     header: Vec<String>,
+    delimiter: u8,
+    /// The column of cell identities.
+    cell_at: usize,
     rows: Vec<(u64, csv::StringRecord)>,
 }
 
 pub(crate) struct Row<'a> {
     pub line: u64,
-    header: &'a [String],
+    table: &'a CellTable,
     fields: &'a csv::StringRecord,
 }
 
@@ -43,7 +46,8 @@ impl CellTable {
             .map_or_else(|_| String::from_utf8_lossy(file).into_owned(), |text| text.to_string());
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let is_header = |(_, record): &(u64, csv::StringRecord)| {
-            record.iter().any(|title| CELL_COLUMNS.contains(&column_name(title).as_str()))
+            !is_comment(record)
+                && record.iter().any(|title| CELL_COLUMNS.contains(&column_name(title).as_str()))
         };
         // The delimiter is the one that splits the header most finely.
         let delimiters = b"|\t;,".iter().filter_map(|&delimiter| {
@@ -70,22 +74,25 @@ impl CellTable {
                 Error::input(format!("it has two columns `{name}`")).hint("rename one of them")
             );
         }
+        let is_cells = |name: &String| CELL_COLUMNS.contains(&name.as_str());
+        let cell_at = header.iter().position(is_cells).unwrap_or_default();
         // Tables that were pasted together repeat their header.
         let rows: Vec<_> = rows
             .filter(|row| {
                 !is_header(row) || !row.1.iter().map(column_name).eq(header.iter().cloned())
             })
+            .filter(|(_, row)| !is_comment(row) || row.get(cell_at).is_some_and(is_identity))
             .collect();
         if rows.is_empty() {
             return Err(
                 Error::input("it lists no cell").hint("add one row for each cell below the header")
             );
         }
-        Ok(Self { header, rows })
+        Ok(Self { header, delimiter, cell_at, rows })
     }
 
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
-        self.rows.iter().map(|(line, fields)| Row { line: *line, header: &self.header, fields })
+        self.rows.iter().map(|(line, fields)| Row { line: *line, table: self, fields })
     }
 
     /// A remark for each column that is ignored, though its name is close to one that is read.
@@ -105,6 +112,16 @@ impl CellTable {
     }
 }
 
+fn is_comment(record: &csv::StringRecord) -> bool {
+    record.iter().find(|field| !field.is_empty()).is_some_and(|first| first.starts_with("# "))
+}
+
+/// Whether a field looks like a cell identity, in any of the columns for one.
+fn is_identity(field: &str) -> bool {
+    let text = field.trim().trim_matches(['\'', '"', '=']).to_lowercase();
+    u64::from_str_radix(text.trim_start_matches("0x"), 16).is_ok()
+}
+
 /// The rows that hold anything, each with its line.
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, csv::StringRecord)> {
     let reader = csv::ReaderBuilder::new()
@@ -117,12 +134,7 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, csv::StringR
     reader
         .into_records()
         .flatten()
-        .filter(|record| {
-            record
-                .iter()
-                .find(|field| !field.is_empty())
-                .is_some_and(|first| !first.starts_with("# "))
-        })
+        .filter(|record| record.iter().any(|field| !field.is_empty()))
         .map(|record| {
             // A record's position is from before the blank lines that lead up to it.
             let blank = |start: &csv::Position| {
@@ -136,7 +148,7 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, csv::StringR
 impl Row<'_> {
     /// The text in a column, unless it is empty, without what keeps a spreadsheet from changing it.
     pub fn text(&self, column: &str) -> Option<&str> {
-        let field = self.fields.get(self.header.iter().position(|name| name == column)?)?;
+        let field = self.fields.get(self.table.header.iter().position(|name| name == column)?)?;
         Some(field.trim_start_matches(['\'', '=']).trim_matches('"').trim())
             .filter(|text| !text.is_empty())
     }
@@ -172,12 +184,22 @@ impl Row<'_> {
     }
 
     pub fn cell(&self) -> Field<CellId> {
-        if self.fields.iter().skip(self.header.len()).any(|field| !field.is_empty()) {
+        if self.fields.iter().skip(self.table.header.len()).any(|field| !field.is_empty()) {
             return Err(ParseError::new(
                 "it has more fields than the header; put a value that holds the delimiter in quotes",
             ));
         }
-        if self.fields.iter().any(|field| field.lines().skip(1).any(|line| line.contains("0x"))) {
+        if is_comment(self.fields) {
+            return Err(ParseError::new(
+                "it starts with `# ` and names a cell; drop the row, or the `#`",
+            ));
+        }
+        let is_row = |line: &str| {
+            let fields: Vec<_> = line.split(char::from(self.table.delimiter)).collect();
+            let wide = fields.len() >= self.table.header.len().min(2) || line.starts_with("0x");
+            wide && fields.get(self.table.cell_at).is_some_and(|field| is_identity(field))
+        };
+        if self.fields.iter().any(|field| field.lines().skip(1).any(is_row)) {
             return Err(ParseError::new("a quote that is not closed swallows the rows after it"));
         }
         let marked = self.read("cell", |text| match text.get(..2) {
@@ -287,6 +309,10 @@ mod tests {
             ("cell,pci\n0x1,1.000", "not a whole number"),
             ("cell,ssb_arfcn\n0x1,431,070", "more fields"),
             ("cell,site\n0x1,\"open\n0x2,b", "quote"),
+            ("cell_hex,site\n19b0,\"Main St\n19b1,Hill\n", "quote"),
+            ("site,cell_decimal\n\"Main St,1\nHill,2\n\"Dock\",3", "quote"),
+            ("site,cell\n# 1 Main St,0x19b0", "starts with `# `"),
+            ("cell,note\n# 0x1,old\n0x19b0,\"moved\nwas 0x19af\"", "3: 0x0000019b0"),
         ] {
             assert!(read(file.as_bytes())[0].contains(cause), "{file}");
         }

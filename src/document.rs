@@ -28,6 +28,15 @@ pub(crate) fn declared(text: &str) -> Option<&str> {
     value.split(['"', '\'']).nth(1)?.strip_prefix("fgauth-")
 }
 
+/// The same for a file, of which only the start is read.
+pub(crate) fn declared_in(path: &std::path::Path) -> Option<String> {
+    let head = crate::files::head(path);
+    // The cut may fall inside a character.
+    let text =
+        (0..4).find_map(|cut| crate::text::decode(&head[..head.len().checked_sub(cut)?]).ok());
+    declared(&text?).map(Into::into)
+}
+
 impl Format {
     /// Reads a file of this format into `T`, which does not list `format` and `version`.
     ///

@@ -22,6 +22,11 @@ pub(crate) fn is_stdio(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Whether writing to `path` is writing to stdout.
+pub(crate) fn is_stdout(path: &Path) -> bool {
+    is_stdio(path) || path == Path::new("/dev/stdout")
+}
+
 /// Opens a file, or stdin for `-`.
 pub(crate) fn open(path: &Path) -> Result<File> {
     let file = if is_stdio(path) { duplicate(io::stdin()) } else { File::open(path) };
@@ -43,9 +48,11 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Zeroizing<Vec<u8>>> {
     if size > limit {
         return Err(too_large());
     }
-    let mut bytes = Zeroizing::new(Vec::with_capacity(size as usize + 8192));
-    file.take(limit + 1)
-        .read_to_end(&mut bytes)
+    let mut bytes = Zeroizing::new(Vec::new());
+    bytes
+        .try_reserve_exact(size as usize + 8192)
+        .map_err(io::Error::from)
+        .and_then(|()| file.take(limit + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::io("read", path, &cause))?;
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
@@ -67,22 +74,14 @@ pub(crate) fn list(dir: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Fails if two of the paths name one file, which need not exist yet. Devices may be shared.
-pub(crate) fn check_distinct<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    let resolved = |path: &Path| {
-        path.canonicalize()
-            .ok()
-            .or_else(|| Some(parent(path).canonicalize().ok()?.join(path.file_name()?)))
-    };
-    let mut seen = std::collections::HashSet::new();
-    let twice = paths
-        .into_iter()
-        .filter(|path| path.is_file() || !path.exists())
-        .find(|path| resolved(path).is_some_and(|path| !seen.insert(path)));
-    twice.map_or(Ok(()), |path| {
-        Err(Error::input(format!("{} is named for two purposes", path.display()))
-            .hint("give each its own file"))
-    })
+/// The start of a regular file, which is enough to tell its kind. Of anything else, nothing.
+pub(crate) fn head(path: &Path) -> Zeroizing<Vec<u8>> {
+    const BYTES: usize = 1 << 13;
+    let mut head = Zeroizing::new(Vec::with_capacity(2 * BYTES));
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(BYTES as u64).read_to_end(&mut head));
+    }
+    head
 }
 
 /// Who may read a new file.
@@ -110,7 +109,7 @@ impl NewFile {
         let failed = |cause| Error::io("write", path, &cause);
         let mut target = path.to_owned();
         let direct = match fs::metadata(path) {
-            _ if is_stdio(path) => Some(duplicate(io::stdout())),
+            _ if is_stdout(path) => Some(duplicate(io::stdout())),
             Ok(found) if !found.is_file() => Some(File::options().write(true).open(path)),
             Ok(_) if is_irreplaceable(path) => {
                 let message = format!(
@@ -154,23 +153,39 @@ impl NewFile {
     }
 
     /// Syncs the file and gives it its name.
-    pub fn commit(mut self) -> Result<()> {
-        self.flush()?;
-        let Some(temporary) = self.draft.as_mut().and_then(|draft| draft.file.take()) else {
-            return Ok(());
-        };
-        let failed = |cause| Error::io("write", &self.path, &cause);
-        self.writer.get_ref().sync_all().map_err(failed)?;
-        let renamed = if self.force {
-            temporary.persist(&self.path)
-        } else {
-            temporary.persist_noclobber(&self.path)
-        };
-        renamed.map_err(|failure| match failure.error.kind() {
-            io::ErrorKind::AlreadyExists => exists(&self.path),
-            _ => failed(failure.error),
-        })?;
-        sync_parent(&self.path).map_err(failed)
+    pub fn commit(self) -> Result<()> {
+        Self::commit_all(vec![self])
+    }
+
+    /// Commits files of one directory, with two syncs for them all where the system allows.
+    pub fn commit_all(mut files: Vec<Self>) -> Result<()> {
+        files.iter_mut().try_for_each(Self::flush)?;
+        files.retain(|file| file.draft.is_some());
+        let Some(first) = files.first().map(|file| file.path.clone()) else { return Ok(()) };
+        let beside_first = |file: &Self| parent(&file.path) == parent(&first);
+        let together = files.len() > 1
+            && files.iter().all(beside_first)
+            && sync_file_system(files[0].writer.get_ref());
+        for mut file in files {
+            let failed = |cause| Error::io("write", &file.path, &cause);
+            if !together {
+                file.writer.get_ref().sync_all().map_err(failed)?;
+            }
+            let Some(draft) = file.draft.as_mut().and_then(|it| it.file.take()) else { continue };
+            let renamed = if file.force {
+                draft.persist(&file.path)
+            } else {
+                draft.persist_noclobber(&file.path)
+            };
+            renamed.map_err(|failure| match failure.error.kind() {
+                io::ErrorKind::AlreadyExists => exists(&file.path),
+                _ => failed(failure.error),
+            })?;
+            if !beside_first(&file) {
+                sync_parent(&file.path).map_err(failed)?;
+            }
+        }
+        sync_parent(&first).map_err(|cause| Error::io("write", &first, &cause))
     }
 
     /// Writes `bytes` and commits.
@@ -186,10 +201,9 @@ pub(crate) const ARCHIVE_ID: [u8; 4] = *b"fgaA";
 
 /// Whether a file holds keys or records that exist nowhere else, so that `--force` must spare it.
 fn is_irreplaceable(path: &Path) -> bool {
-    let mut header = [0; 72];
-    File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
-        && header.starts_with(b"SQLite format 3")
-        && [LEDGER_ID, ARCHIVE_ID].iter().any(|id| header.ends_with(id))
+    let head = head(path);
+    head.starts_with(b"SQLite format 3")
+        && [LEDGER_ID, ARCHIVE_ID].iter().any(|id| head.get(68..72) == Some(id))
 }
 
 fn exists(path: &Path) -> Error {
@@ -208,6 +222,17 @@ pub(crate) fn sync_parent(path: &Path) -> io::Result<()> {
         Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => Ok(()),
         directory => directory?.sync_all(),
     }
+}
+
+/// Makes all that was written to the file system of `file` durable, and says whether it could.
+#[cfg(target_os = "linux")]
+fn sync_file_system(file: &File) -> bool {
+    rustix::fs::syncfs(file).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn sync_file_system(_: &File) -> bool {
+    false
 }
 
 /// Makes a directory and its parents, if they are missing.

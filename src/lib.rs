@@ -8,6 +8,11 @@
 //!
 //! These modules do no I/O and read no clock: bytes and time arrive as arguments.
 
+#![cfg_attr(
+    not(feature = "bench"),
+    allow(dead_code, reason = "some variants serve benchmarks alone")
+)]
+
 pub mod e2ibs;
 pub mod hors;
 pub mod pdcp;

@@ -66,6 +66,21 @@ pub(crate) fn html_escaped(text: &str) -> String {
         .fold(printable(text).into(), |text: String, (from, to)| text.replace(*from, to))
 }
 
+/// Whether a line has a second column, whose digits would be read as more of a value in hex. Bytes
+/// as C writes them (`0x01, 0x00`) and numbers such as `2,74E+14` are left to the parsers.
+pub(crate) fn has_columns(line: &[u8]) -> bool {
+    const SEPARATORS: &[u8] = b",;\t";
+    if !SEPARATORS.iter().any(|separator| line.contains(separator)) {
+        return false;
+    }
+    let code = line.split(|&byte| byte == b'#').next().unwrap_or(line);
+    let cells = code.split(|byte| SEPARATORS.contains(byte)).map(<[u8]>::trim_ascii);
+    let mut cells = cells.filter(|cell| cell.iter().any(u8::is_ascii_alphanumeric));
+    !code.windows(2).any(|pair| pair == b"E+")
+        && cells.clone().count() > 1
+        && cells.any(|cell| cell.len() > 4)
+}
+
 /// The candidate that `name` is most likely a slip for.
 pub(crate) fn nearest<'a>(
     name: &str,

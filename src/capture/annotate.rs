@@ -9,6 +9,8 @@ use super::record::{Edit, Order, Record, Shape};
 use crate::Timestamp;
 
 const COMMENT: u16 = 1;
+/// How our comments start.
+const MARK: &[u8] = b"fgauth: ";
 const OURS: Order = Order::Little;
 
 /// A run of records as pcapng blocks, held until their comments are known.
@@ -96,9 +98,6 @@ impl Annotated {
                 &comments[comments.iter().take_while(|(number, _)| *number < frame).count()..];
             (ours, comments) = comments
                 .split_at(comments.iter().take_while(|(number, _)| *number == frame).count());
-            if ours.is_empty() {
-                continue;
-            }
             out.extend(&self.bytes[copied..place.start]);
             copied = place.end;
             let block = &self.bytes[place];
@@ -108,13 +107,29 @@ impl Annotated {
                 out.extend(&packet[8..]);
                 for (_, comment) in ours {
                     order.put_u16(out, COMMENT);
-                    order.put_u16(out, comment.len() as u16);
-                    put_padded(out, comment.as_bytes());
+                    order.put_u16(out, (MARK.len() + comment.len()) as u16);
+                    put_padded(out, &[MARK, comment.as_bytes()].concat());
                 }
-                out.extend(if options.is_empty() { &[0; 4] } else { options });
+                put_other_options(order, options, out);
+                if options.is_empty() && !ours.is_empty() {
+                    out.extend([0; 4]);
+                }
             });
         }
         out.extend(&self.bytes[copied..]);
         out
     }
+}
+
+/// Appends `options` without the comments of an earlier run, whose verdicts may no longer hold.
+fn put_other_options(order: Order, mut options: &[u8], out: &mut Vec<u8>) {
+    while options.len() >= 4 {
+        let size = 4 + usize::from(order.u16(options, 2)).next_multiple_of(4);
+        let Some((option, rest)) = options.split_at_checked(size) else { break };
+        if order.u16(option, 0) != COMMENT || !option[4..].starts_with(MARK) {
+            out.extend(option);
+        }
+        options = rest;
+    }
+    out.extend(options);
 }

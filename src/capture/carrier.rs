@@ -182,8 +182,9 @@ impl Udp {
         let constant = v4 && matches!(be16(data, ip + 10)?, 0 | 0xffff) && header_sum(data) != 0;
 
         let length_field = ip + if v4 { 2 } else { 4 };
-        // Segmentation offload leaves this length zero.
-        if be16(data, length_field)? != 0 {
+        // Segmentation offload leaves this length zero. Any that ends within the header was not
+        // believed, and would be once it had grown.
+        if usize::from(be16(data, length_field)?) > if v4 { header.len() } else { 0 } {
             grow(data, length_field)?;
         }
         if v4 && !constant {

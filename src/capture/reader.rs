@@ -76,6 +76,11 @@ fn refuse_other_kinds(head: &[u8]) -> Result<()> {
         prose += usize::from(hexlines::parse(line, &mut bytes).is_err());
         hex += usize::from(!bytes.is_empty());
     }
+    let mut lines = head.split(|byte| b"\r\n".contains(byte));
+    if !utf16 && !binary && hex == 0 && prose > 2 && lines.any(crate::text::has_columns) {
+        return Err(Error::input("it is a table with several columns, not lines of hex")
+            .hint("keep the column of messages alone, as with `cut -d, -f1`"));
+    }
     if !utf16 && (binary || (hex == 0 && prose > 2)) {
         let hint = "convert a capture with `editcap -F pcapng` and a modem log with SCAT or QCSuper; text has one message in hex a line";
         return Err(Error::input("it is not pcap, pcapng or lines of hex").hint(hint));

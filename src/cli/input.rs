@@ -65,6 +65,15 @@ pub(super) fn open_capture(path: &Path) -> Result<Reader> {
     Reader::new(open(path)?).map_err(|error| error.about(name(path)))
 }
 
+/// Why a capture was not read to its end, if so. Ctrl-C is the ordinary end of a live one.
+pub(super) fn ended_early(path: &Path, reader: &Reader) -> Option<String> {
+    if interrupt::requested() {
+        stored_size(path).map(|_| format!("Ctrl-C stopped it after frame {}", reader.frames()))
+    } else {
+        reader.broken().map(Into::into)
+    }
+}
+
 /// What to call an input in a message.
 pub(super) fn name(path: &Path) -> String {
     if crate::files::is_stdio(path) { "stdin".into() } else { path.display().to_string() }

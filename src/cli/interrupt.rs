@@ -11,9 +11,14 @@ pub(super) fn install() {
     // Without a handler Ctrl-C still ends the process, only less tidily.
     let _ = ctrlc::set_handler(|| {
         if REQUESTED.swap(true, Relaxed) || !DEFERRED.load(Relaxed) {
-            crate::files::remove_drafts(|| std::process::exit(Status::Interrupted as i32));
+            exit();
         }
     });
+}
+
+/// Ends the process as Ctrl-C does.
+pub(super) fn exit() {
+    crate::files::remove_drafts(|| std::process::exit(Status::Interrupted as i32));
 }
 
 /// From now on the first Ctrl-C only ends the input, and the second ends the process.

@@ -6,7 +6,6 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::Context;
-use super::table::Table;
 use crate::error::{Error, Result};
 use crate::files::{self, Access, NewFile};
 
@@ -45,7 +44,7 @@ pub(super) enum ConfigCommand {
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self {
-            Self::Config(ConfigCommand::Show) => show_config(context),
+            Self::Config(ConfigCommand::Show) => super::config::show(context),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut super::parser(), "fgauth", &mut script);
@@ -93,26 +92,4 @@ fn render_pages(
     }
     pages.push((man.get_filename(), page));
     command.get_subcommands().try_for_each(|inner| render_pages(inner, pages))
-}
-
-fn show_config(Context { out, config }: &mut Context) -> Result<()> {
-    let Some((file, chosen_by)) = &config.origin else {
-        return out.result(
-            &json!({"type": "config", "file": null, "chosen_by": null}),
-            "# no config file is in force",
-        );
-    };
-    let record = json!({"type": "config", "file": file.to_string_lossy(), "chosen_by": chosen_by});
-    out.result(&record, format_args!("# {}, from {chosen_by}", file.display()))?;
-    let mut table = Table::default();
-    for setting in &config.settings {
-        let name = format!("{}.{}", setting.table, setting.key);
-        let name = name.trim_start_matches('.');
-        if out.json {
-            out.record(&json!({"type": "setting", "key": name, "value": setting.shown, "line": setting.line}))?;
-        } else {
-            table.row([format!("{name} = {}", setting.shown), format!("# line {}", setting.line)]);
-        }
-    }
-    table.print(out)
 }

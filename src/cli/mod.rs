@@ -5,6 +5,7 @@ mod bench;
 mod config;
 mod demo;
 mod destination;
+mod guard;
 mod hors;
 mod input;
 mod interrupt;
@@ -170,15 +171,17 @@ pub fn main() -> ExitCode {
         Ok(config) => config,
         Err(error) => return failed(error).into(),
     };
-    let cli = match parser()
-        .try_get_matches_from(arguments)
-        .and_then(|matches| Cli::from_arg_matches(&matches))
-    {
-        Ok(cli) => cli,
+    let mut root = parser();
+    let parsed = root
+        .try_get_matches_from_mut(arguments)
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let (cli, matches) = match parsed {
+        Ok(parsed) => parsed,
         Err(usage) => return output::usage(&usage, json).into(),
     };
     let mut context = Context { out: Output::new(&cli.global), config };
-    let result = cli.command.run(&mut context);
+    let result =
+        guard::check(&root, &matches, &context.config).and_then(|()| cli.command.run(&mut context));
     let status = context.out.finish(result);
     if interrupt::requested() { Status::Interrupted } else { status }.into()
 }

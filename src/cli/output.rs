@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Global;
 use crate::error::{Error, Kind, Result};
@@ -87,7 +87,7 @@ impl Output {
 
     /// Says where a command's file goes. If that is stdout, results move to stderr.
     pub fn writes_file(&mut self, path: &Path) {
-        if crate::files::is_stdio(path) || path == Path::new("/dev/stdout") {
+        if crate::files::is_stdout(path) {
             let stream: Box<dyn Write> =
                 if self.quiet { Box::new(io::sink()) } else { Box::new(io::stderr()) };
             self.results = BufWriter::new(stream);
@@ -219,6 +219,12 @@ impl Output {
         }
         self.status
     }
+}
+
+/// The fields of several JSON objects, in order. A later one replaces an earlier of its name.
+pub(super) fn merged<const N: usize>(objects: [Value; N]) -> Value {
+    let fields = |object| if let Value::Object(fields) = object { Some(fields) } else { None };
+    Value::Object(objects.into_iter().filter_map(fields).flatten().collect())
 }
 
 /// Prints the parser's help, version or complaint.

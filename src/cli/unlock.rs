@@ -82,9 +82,11 @@ fn ask(prompt: &str, hint: &str) -> Result<Passphrase> {
     use std::io::IsTerminal;
     // A script must fail at once, not wait at a terminal that nobody is watching.
     let watched = std::io::stdin().is_terminal() || std::io::stderr().is_terminal();
-    let typed =
-        watched.then(|| rpassword::prompt_password(prompt).ok()).flatten().map(Zeroizing::new);
-    match typed {
+    let typed = watched.then(|| rpassword::prompt_password(prompt));
+    if matches!(&typed, Some(Err(cause)) if cause.kind() == std::io::ErrorKind::Interrupted) {
+        super::interrupt::exit();
+    }
+    match typed.and_then(std::io::Result::ok).map(Zeroizing::new) {
         None => {
             Err(Error::input("a passphrase is needed, and there is no terminal to ask at")
                 .hint(hint))

@@ -206,7 +206,10 @@ fn describe(field: &str, expected: &Value, got: &Value) -> String {
             other => other.to_string().chars().collect(),
         }
     });
-    let common = expected.iter().zip(&got).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+    let pairs = || expected.iter().zip(&got);
+    let parting = pairs().position(|(a, b)| !a.eq_ignore_ascii_case(b));
+    let parting = parting.or((expected.len() != got.len()).then(|| pairs().count()));
+    let common = parting.or_else(|| pairs().position(|(a, b)| a != b)).unwrap_or(0);
     let long = expected.len().max(got.len()) > EXCERPT;
     let start = if long { common.saturating_sub(8) & !1 } else { 0 };
     let excerpt = |all: &[char]| {

@@ -13,7 +13,10 @@ use crate::sib1::{self, CellKey, Entry, Sib1, SignOptions, Trust};
 static KEY: LazyLock<CellKey> =
     LazyLock::new(|| CellKey::parse_file(sample!("samples/v1/cell.key")).unwrap().remove(0));
 static TRUST: LazyLock<Trust> = LazyLock::new(|| {
-    Trust::builder().trust(sample!("samples/v1/anchor.bin")).unwrap().build().unwrap()
+    let anchor = sample!("samples/v1/anchor.bin");
+    let mut trust = Trust::builder().trust(anchor).unwrap().build().unwrap();
+    trust.subscribe_to("001-01".parse().unwrap());
+    trust
 });
 static SIGNED: LazyLock<Vec<Vec<u8>>> =
     LazyLock::new(|| unsigned().iter().map(|message| sign(message).unwrap()).collect());

@@ -61,6 +61,9 @@ fn framed() -> Vec<(u16, Vec<u8>)> {
     let ueransim = [&[3, 3, 2, 6, 6][..], &[9; 8], &[1], &[0; 7], &[1, 0, 0, 0, length], &sib1];
     let qcsuper = [&[9][..], &[0; 16], &[2, 0, 0, 0, 0, length, 0], &sib1];
     let vlan = [&[0; 12][..], &[0x81, 0, 0, 2, 0x86, 0xdd], &ipv6(&oai)];
+    // Its IP length is less than its header's.
+    let mut misstated = ipv4(&oai);
+    misstated[2..4].copy_from_slice(&[0, 8]);
     vec![
         (252, exported(BCH_DISSECTOR, &MIB)),
         (252, exported(DL_SCH_DISSECTOR, &sib1)),
@@ -71,6 +74,7 @@ fn framed() -> Vec<(u16, Vec<u8>)> {
         (276, [&[8, 0][..], &[0; 18], &ipv4(&oai)].concat()),
         (101, ipv4(&udp(4997, &ueransim.concat()))),
         (228, ipv4(&udp(47928, &qcsuper.concat()))),
+        (228, misstated),
         (149, oai),
         (154, f1_setup()),
         (101, sctp(62, &f1_setup(), 1)),

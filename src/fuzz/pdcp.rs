@@ -16,8 +16,8 @@ fn channel(choice: u8) -> Channel {
 }
 
 fn security(choice: u8, engine: Engine) -> Security {
-    let all = [Algorithm::Null, Algorithm::Snow3g, Algorithm::Aes, Algorithm::Zuc];
-    let (key, algorithm) = (Key::from_bytes(&[7; 16]), |bits: u8| all[usize::from(bits & 3)]);
+    let (key, algorithm) =
+        (Key::from_bytes(&[7; 16]), |bits: u8| Algorithm::ALL[usize::from(bits & 3)]);
     let integrity = Integrity::with_engine(algorithm(choice >> 2), &key, engine);
     let cipher = Cipher::with_engine(algorithm(choice), &key, engine);
     Security::new(cipher, (choice & 16 == 0).then_some(integrity))

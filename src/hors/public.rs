@@ -31,6 +31,20 @@ pub enum Rejection {
     Expired(Timestamp),
 }
 
+impl Rejection {
+    /// Its verdict, as commands and test vectors name it.
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::WrongKey => "wrong-key",
+            Self::Malformed => "malformed",
+            Self::BadPad => "bad-pad",
+            Self::BadSignature => "bad-signature",
+            Self::Early(_) => "early",
+            Self::Expired(_) => "expired",
+        }
+    }
+}
+
 /// A signature that passed every check. [`PublicKey::verify`] is the one way to get it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Verified {

@@ -22,7 +22,7 @@
 //! let mut pdu = Vec::new();
 //! sender.protect(b"an IP packet", &mut pdu)?;
 //! assert_eq!(receiver.unprotect(&pdu)?.sdu, b"an IP packet");
-//! assert_eq!(receiver.unprotect(&pdu).unwrap_err(), Discard::Replay { count: 0 });
+//! assert!(matches!(receiver.unprotect(&pdu), Err(Discard::Replay { count: 0, .. })));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

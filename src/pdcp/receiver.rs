@@ -63,12 +63,14 @@ pub enum Discard {
     OutOfRange,
     /// Its MAC-I does not verify.
     #[error("its MAC-I does not verify at COUNT {count}")]
+    #[non_exhaustive]
     BadMac {
         /// The COUNT that its sequence number stands for.
         count: u32,
     },
     /// A PDU with its COUNT has been taken in already.
     #[error("it repeats COUNT {count}")]
+    #[non_exhaustive]
     Replay {
         /// That COUNT.
         count: u32,

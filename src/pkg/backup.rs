@@ -15,7 +15,7 @@ use crate::sib1::trust::RevocationList;
 /// How far a restore moves sequence, list and endorsement numbers: 190 years of ten-minute keys.
 const JUMP: u64 = 10_000_000;
 /// Key ids are too few for that, and a rotation is a yearly event.
-const KEY_ID_JUMP: u8 = 8;
+const KEY_ID_JUMP: u64 = 8;
 
 impl Pkg {
     /// Writes a snapshot of one instant, while other processes go on issuing.
@@ -41,6 +41,8 @@ pub(crate) struct Restored {
     pub merged: usize,
     /// The warrants that the backup has as open, and that may have been ended since.
     pub open_warrants: Vec<String>,
+    /// Whether there is a PKG key to issue from.
+    pub in_force: bool,
     /// Why the restore could not be counted beside the backup.
     pub uncounted: Option<Error>,
 }
@@ -105,12 +107,14 @@ impl Backup {
         let (seq_floor, number_floor) =
             (u32::try_from(u64::from(last_seq) + jump).unwrap_or(u32::MAX), last_number + jump);
         // One id is left for the rotation that often follows a restore.
+        let key_id_jump = u8::try_from(KEY_ID_JUMP * (earlier + 1)).unwrap_or(u8::MAX);
         let key_id_floor =
-            last_key_id.saturating_add(KEY_ID_JUMP).min(u8::MAX - 1).max(last_key_id);
+            last_key_id.saturating_add(key_id_jump).min(u8::MAX - 1).max(last_key_id);
         ledger.append(&Event::Restore { seq_floor, number_floor, key_id_floor })?;
         pkg.publish(&ledger, pkg.public_keys(&ledger.state)?)?;
         let warrants = ledger.state.warrants.iter().map(|(warrant, _)| warrant.id.clone());
         let open_warrants = warrants.filter(|id| ledger.state.is_open(id, now)).collect();
+        let in_force = ledger.state.covered_until(now).is_some();
         ledger.commit()?;
 
         let uncounted = self.count_restore(now).err();
@@ -121,6 +125,7 @@ impl Backup {
             next_list: number_floor + 1,
             merged,
             open_warrants,
+            in_force,
             uncounted,
         })
     }

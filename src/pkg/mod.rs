@@ -54,7 +54,7 @@ pub(crate) struct Overview {
     pub sealed: bool,
     pub cells: u64,
     pub barred_cells: u64,
-    pub records: u64,
+    pub last_record: u64,
 }
 
 impl Pkg {
@@ -81,7 +81,7 @@ impl Pkg {
             sealed: self.is_sealed()?,
             cells: count("SELECT count(*) FROM cells")?,
             barred_cells: count("SELECT count(*) FROM cells WHERE barred")?,
-            records: count("SELECT coalesce(max(n), 0) FROM records")?,
+            last_record: count("SELECT coalesce(max(n), 0) FROM records")?,
         })
     }
 
@@ -122,15 +122,15 @@ impl Unlocked {
         self.seal.reopen(&self.store.blob(store::VAULT)?)
     }
 
-    /// Puts the secrets under another passphrase, or under none.
-    pub fn reseal(&mut self, passphrase: Option<&Passphrase>, now: Timestamp) -> Result<()> {
+    /// Puts the secrets under another passphrase, or under none. Says whether the old vault is gone
+    /// from the file, which a reader can put off.
+    pub fn reseal(&mut self, passphrase: Option<&Passphrase>, now: Timestamp) -> Result<bool> {
         let seal = Seal::new(passphrase)?;
         let mut ledger = self.begin(now)?;
         self.store.put_blob(store::VAULT, &seal.close(&self.current_secrets()?))?;
         ledger.append(&Event::Reseal { sealed: passphrase.is_some() })?;
         ledger.commit()?;
         self.seal = seal;
-        // Until then, the old vault lives on in the main file.
         self.store.checkpoint()
     }
 }

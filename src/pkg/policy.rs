@@ -21,7 +21,7 @@ const LONGEST_LIFETIME: Duration = Duration::from_secs(49 * 86_400);
 pub(crate) struct Policy {
     pub max_lifetime: Lifetime,
     /// Any cell, if `None`.
-    cells: Option<Vec<CellRange>>,
+    cells: Option<Cells>,
     /// Δt_conf of each kind of cell.
     profiles: BTreeMap<String, Span>,
     /// Δt_sign.
@@ -41,7 +41,7 @@ impl Default for Policy {
 
 impl Policy {
     pub(super) fn allows(&self, cell: CellId) -> bool {
-        self.cells.as_ref().is_none_or(|ranges| ranges.iter().any(|range| range.0.contains(&cell)))
+        self.cells.as_ref().is_none_or(|cells| cells.contains(cell))
     }
 
     /// Δt for the cells of a profile.
@@ -93,6 +93,32 @@ impl TryFrom<String> for Lifetime {
     }
 }
 
+/// Ranges of cells, in order and apart.
+#[derive(Deserialize)]
+#[serde(from = "Vec<CellRange>")]
+struct Cells(Vec<CellRange>);
+
+impl From<Vec<CellRange>> for Cells {
+    fn from(mut ranges: Vec<CellRange>) -> Self {
+        ranges.sort_by_key(|range| *range.0.start());
+        ranges.dedup_by(|CellRange(later), CellRange(kept)| {
+            let overlaps = later.start() <= kept.end();
+            if overlaps {
+                *kept = *kept.start()..=*kept.end().max(later.end());
+            }
+            overlaps
+        });
+        Self(ranges)
+    }
+}
+
+impl Cells {
+    fn contains(&self, cell: CellId) -> bool {
+        let at = self.0.partition_point(|range| *range.0.end() < cell);
+        self.0.get(at).is_some_and(|range| range.0.contains(&cell))
+    }
+}
+
 /// One cell, or `FIRST-LAST`.
 #[derive(Deserialize)]
 #[serde(try_from = "CellText")]
@@ -120,5 +146,18 @@ impl TryFrom<CellText> for CellRange {
         } else {
             Ok(Self(range))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_may_overlap_and_come_in_any_order() {
+        let policy: Policy =
+            toml::from_str("cells = [12, '0x2-0x3', '0x1-0x6', '0x6-0x7', 4]").unwrap();
+        let allowed = (0..14).filter(|&cell| policy.allows(CellId::from_low_bits(cell)));
+        assert_eq!(Vec::from_iter(allowed), [1, 2, 3, 4, 5, 6, 7, 12]);
     }
 }

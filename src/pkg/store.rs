@@ -176,9 +176,13 @@ impl Store {
         Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?)
     }
 
-    /// Moves the write-ahead log into the main file, and empties it.
-    pub fn checkpoint(&self) -> Result<()> {
-        self.number("PRAGMA wal_checkpoint(TRUNCATE)").map(drop)
+    /// Moves the write-ahead log into the main file, and empties it. Says whether it could.
+    pub fn checkpoint(&self) -> Result<bool> {
+        // While it waits for a reader, no key can be issued.
+        self.db.busy_timeout(Duration::from_secs(1))?;
+        let busy = self.number("PRAGMA wal_checkpoint(TRUNCATE)");
+        self.db.busy_timeout(PATIENCE)?;
+        Ok(busy? == 0)
     }
 
     pub fn number(&self, query: &str) -> Result<u64> {

@@ -23,7 +23,7 @@ pub struct Entry {
 }
 
 /// What a SIB1 says of its cell.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Sib1 {
     entries: Vec<Entry>,
     pub(crate) notes: Notes,
@@ -58,7 +58,14 @@ pub struct DecodeError {
 impl Sib1 {
     /// Walks a UPER BCCH-DL-SCH-Message that holds a SIB1. Padding may follow it.
     pub fn decode(message: &[u8]) -> Result<Self, DecodeError> {
-        let (mut walker, mut sib1) = (Walker::new(message), Self::default());
+        let mut walker = Walker::new(message);
+        let mut sib1 = Self {
+            entries: Vec::new(),
+            notes: Notes::default(),
+            field_bit: 0,
+            field: None,
+            length: 0,
+        };
         match sib1.walk(&mut walker) {
             Ok(()) => {
                 let length = if walker.notes.open_ended {

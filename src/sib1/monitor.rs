@@ -50,22 +50,13 @@ type Failure = (Verdict, String);
 pub(crate) struct Monitor<'a> {
     trust: &'a Trust,
     tolerance: Tolerance,
-    /// The network whose subscriber we judge as, for whom other networks are of no concern.
-    subscriber: Option<Plmn>,
     mibs: MibLog,
     succession: Succession,
 }
 
 impl<'a> Monitor<'a> {
-    /// With a `subscriber`, `trust` has been restricted to that network.
-    pub fn new(trust: &'a Trust, tolerance: Tolerance, subscriber: Option<Plmn>) -> Self {
-        Self {
-            trust,
-            tolerance,
-            subscriber,
-            mibs: MibLog::default(),
-            succession: Succession::default(),
-        }
+    pub fn new(trust: &'a Trust, tolerance: Tolerance) -> Self {
+        Self { trust, tolerance, mibs: MibLog::default(), succession: Succession::default() }
     }
 
     pub fn mib(&mut self, sender: Sender, mib: Mib, now: Timestamp) {
@@ -136,7 +127,7 @@ impl<'a> Monitor<'a> {
         let named = plmns(sib1.entries());
         let unvouched: Vec<_> = named
             .clone()
-            .filter(|plmn| self.subscriber.is_none() && !grant.plmns.contains(plmn))
+            .filter(|plmn| self.trust.subscriber.is_none() && !grant.plmns.contains(plmn))
             .collect();
         let failure = self
             .key_failure(grant, sib1, header, now)

@@ -39,6 +39,10 @@ struct Heard {
     cell: Option<((Plmn, CellId), Timestamp)>,
     /// When the flow last showed that it carries more cells than that one.
     crowded: Option<Timestamp>,
+    /// Whether a MIB has come since the last SIB1.
+    fresh: bool,
+    /// Whether the last run of MIBs between two SIB1s had different ones.
+    mixed: bool,
 }
 
 /// The MIBs that may belong to one SIB1.
@@ -47,7 +51,7 @@ pub(crate) struct Candidates<'a> {
     now: Timestamp,
     /// Whether they may be another cell's.
     crowded: bool,
-    /// Whether the sender's last SIB1 was of this cell too.
+    /// Whether the sender's last SIB1 was of this cell too, and the MIBs since then agree.
     familiar: bool,
 }
 
@@ -84,6 +88,9 @@ impl Default for MibLog {
 impl MibLog {
     pub fn mib(&mut self, sender: Sender, mib: Mib, now: Timestamp) {
         let heard = self.0.entry(sender, Heard::default);
+        let differs = heard.mibs.last().is_some_and(|(last, _)| *last != mib);
+        heard.mixed = heard.fresh && (heard.mixed || differs);
+        heard.fresh = true;
         // One cell has one MIB at a time.
         heard.mibs.retain(|(other, _)| *other != mib && !sender.is_one_cell());
         if heard.mibs.len() == MAX_MIBS {
@@ -95,10 +102,11 @@ impl MibLog {
     /// Notes a SIB1 with these entries, and gives the MIBs that may be its cell's.
     pub fn sib1(&mut self, sender: Sender, entries: &[Entry], now: Timestamp) -> Candidates<'_> {
         let heard = self.0.entry(sender, Heard::default);
+        heard.fresh = false;
         let mut familiar = false;
         if let Some(cell) = entries.first().map(|entry| (entry.plmns[0], entry.cell)) {
             match heard.cell.replace((cell, now)) {
-                Some((last, _)) if last == cell => familiar = true,
+                Some((last, _)) if last == cell => familiar = !heard.mixed,
                 Some((_, then)) => heard.crowded = Some(then),
                 None => {}
             }

@@ -62,14 +62,14 @@ impl Rejection {
 /// Verifies a message that was received at `now`, allowing 50 ms between the clocks.
 ///
 /// It sees no other frame, so it never says `superseded`, `mib-mismatch` or `radio-mismatch`. The
-/// result holds what those checks need.
+/// result holds what those checks need. For a shared cell, see [`Trust::subscribe_to`].
 pub fn verify(message: &[u8], trust: &Trust, now: Timestamp) -> Result<VerifiedSib1, Rejection> {
     let verifier = Verifier::new(Engine::Fourqlib).expect("FourQlib runs on every processor");
     let checked = Checker::new(trust, verifier)
         .check(&mut Memory::default(), [message].into_iter())
         .swap_remove(0);
     match (
-        Monitor::new(trust, Tolerance::default(), None).sib1(&checked, Sender::Flow(0), now),
+        Monitor::new(trust, Tolerance::default()).sib1(&checked, Sender::Flow(0), now),
         checked.decoded,
     ) {
         (Judgement { verdict: Verdict::Valid, signed: Some(header), .. }, Ok(sib1)) => {

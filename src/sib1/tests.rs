@@ -72,11 +72,11 @@ fn message(cell: CellId) -> Vec<u8> {
 struct Judge<'a>(Checker<'a>, Memory, Monitor<'a>);
 
 impl<'a> Judge<'a> {
-    fn new(trust: &'a Trust, subscriber: Option<Plmn>) -> Self {
+    fn new(trust: &'a Trust) -> Self {
         Self(
             Checker::new(trust, Verifier::new(Engine::Auto).unwrap()),
             Memory::default(),
-            Monitor::new(trust, Tolerance::default(), subscriber),
+            Monitor::new(trust, Tolerance::default()),
         )
     }
 
@@ -184,13 +184,15 @@ fn rows() -> Option<Vec<Row>> {
             }
             Err(refusal) => panic!("{refusal}"),
         };
-        let (trust, shared_cell) = (trust(plmn), plmns(sib1.entries()).any(|other| other != plmn));
+        let (mut trust, shared_cell) =
+            (trust(plmn), plmns(sib1.entries()).any(|other| other != plmn));
         assert!(signed.len() == unsigned.len() + 111 && signed.len() <= 372);
-        assert_eq!(Judge::new(&trust, Some(plmn)).verdict(&signed, NOW), Verdict::Valid);
         assert_eq!(
             verify(&signed, &trust, NOW).err().map(|rejection| rejection.verdict()),
             shared_cell.then_some(Verdict::UnvouchedPlmn)
         );
+        trust.subscribe_to(plmn);
+        assert_eq!(Judge::new(&trust).verdict(&signed, NOW), Verdict::Valid);
         Row { generated, unsigned, signed: Some(signed) }
     };
     Some(real.chain(generated).map(check).collect())
@@ -304,7 +306,7 @@ proptest! {
         let signed = key(HOME, CELL, 1).sign(&[&unsigned[..], &padding].concat(), NOW, &options).unwrap();
         let trust = trust(HOME);
         // One judge throughout, so that nothing that it remembers lets a flip through either.
-        let mut judge = Judge::new(&trust, None);
+        let mut judge = Judge::new(&trust);
         for bit in 0..8 * signed.len() {
             let mut flipped = signed.clone();
             flipped[bit / 8] ^= 0x80 >> (bit % 8);
@@ -375,10 +377,10 @@ fn a_victims_cell_beside_the_signers_own_is_never_valid_for_the_victim() {
     let both = sample::sample(&[entry(HOME, victim), entry(OTHER, CELL)], 3);
     let signed = key(OTHER, CELL, 1).sign(&both, NOW, &SignOptions::default()).unwrap();
     let mut trust = trust(OTHER);
-    assert_eq!(Judge::new(&trust, None).hears(&signed, Sender::Flow(0), NOW).unvouched, [HOME]);
-    assert_eq!(Judge::new(&trust, None).verdict(&signed, NOW), Verdict::UnvouchedPlmn);
-    trust.restrict(HOME);
-    assert_eq!(Judge::new(&trust, Some(HOME)).verdict(&signed, NOW), Verdict::UnknownPkg);
+    assert_eq!(Judge::new(&trust).hears(&signed, Sender::Flow(0), NOW).unvouched, [HOME]);
+    assert_eq!(Judge::new(&trust).verdict(&signed, NOW), Verdict::UnvouchedPlmn);
+    trust.subscribe_to(HOME);
+    assert_eq!(Judge::new(&trust).verdict(&signed, NOW), Verdict::UnknownPkg);
 
     // A stolen key of the same network, in a signer that skips the checks.
     let mut stolen = key(HOME, CELL, 1)
@@ -408,7 +410,7 @@ fn a_pkg_key_bounds_both_the_time_and_the_keys_life() {
             HOME,
             KeyName { key_id: 1, cell: CELL, expiry: expiry.secs() as u32, seq: 1 },
         );
-        Judge::new(&trust, None)
+        Judge::new(&trust)
             .verdict(&key.sign(&message(CELL), NOW, &SignOptions::default()).unwrap(), at)
     };
     assert_eq!(
@@ -427,7 +429,7 @@ fn mibs_pair_by_sender_and_a_guess_raises_no_alarm() {
             .unwrap()
     };
     let (flow, token) = (Sender::Flow(1), Sender::Token(1));
-    let mut judge = Judge::new(&trust, None);
+    let mut judge = Judge::new(&trust);
     let mut after = |mibs: &[Mib], other_cell: bool, sender, seconds| {
         let at = NOW + secs(seconds);
         mibs.iter().for_each(|mib| judge.2.mib(sender, *mib, at));
@@ -446,7 +448,7 @@ fn mibs_pair_by_sender_and_a_guess_raises_no_alarm() {
 #[test]
 fn a_flood_does_not_push_out_what_good_signatures_established() {
     let trust = trust(HOME);
-    let mut judge = Judge::new(&trust, None);
+    let mut judge = Judge::new(&trust);
     let signed =
         |seq, at| key(HOME, CELL, seq).sign(&message(CELL), at, &SignOptions::default()).unwrap();
     // More keys than are kept for a cell.

@@ -82,10 +82,10 @@ impl Suci {
     }
 
     /// A null-scheme SUCI of this MSIN or username.
-    pub(super) fn in_clear(home: Home, routing: Routing, user: &str) -> Result<Self> {
+    pub(super) fn in_clear(home: Home, routing: Routing, key_id: u8, user: &str) -> Result<Self> {
         supi::check_user(&home, user)?;
         let output = supi::to_plaintext(&home, user);
-        Ok(Self { home: supi::settle(home, user), routing, scheme_id: 0, key_id: 0, output })
+        Ok(Self { home: supi::settle(home, user), routing, scheme_id: 0, key_id, output })
     }
 
     /// Reads a 5GS mobile identity: bare, as a card returns it, or in a NAS message that is not
@@ -132,7 +132,7 @@ impl Suci {
         Scheme::from_id(self.scheme_id)
     }
 
-    /// The identifier of the home network's public key, which is 0 for the null scheme.
+    /// The identifier of the home network's public key, which should be 0 for the null scheme.
     pub fn key_id(&self) -> u8 {
         self.key_id
     }

@@ -42,7 +42,7 @@ pub(super) fn parse(text: &str) -> Result<Suci> {
     if scheme_id == 0 {
         let user = after(fields.0, "userid");
         let user = user.ok_or_else(|| malformed("its `userid` field is missing"))?;
-        return Suci::in_clear(home, routing, user);
+        return Suci::in_clear(home, routing, 0, user);
     }
     let key_id = sbi::parse_key_id(fields.next("hnkey")?)?;
     let labels: &[_] =

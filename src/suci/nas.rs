@@ -148,7 +148,7 @@ fn parse_imsi(value: &[u8]) -> Result<Suci> {
         _ if output.is_empty() => Err(cut_short()),
         0 => {
             let msin = supi::from_plaintext(&home, output)?;
-            Suci::in_clear(home, routing, &msin)
+            Suci::in_clear(home, routing, key_id, &msin)
         }
         scheme_id => Ok(Suci { home, routing, scheme_id, key_id, output: output.into() }),
     }

@@ -68,7 +68,7 @@ fn parse_tail(home: Home, tail: &str) -> Result<Suci> {
         scheme_id.ok_or_else(|| malformed("its scheme is not one hex digit (12 is written c)"))?;
     let key_id = parse_key_id(key_id)?;
     if scheme_id == 0 {
-        return Suci::in_clear(home, routing, output);
+        return Suci::in_clear(home, routing, key_id, output);
     }
     Ok(Suci { home, routing, scheme_id, key_id, output: from_hex("scheme output", output)? })
 }

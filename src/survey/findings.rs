@@ -30,7 +30,7 @@ const SIB1_ALTERNATES: Check = Check {
 };
 const BARRING_FLIPS: Check = Check {
     name: "barring-flips",
-    benign: "maintenance, a restart, the loss of the link to the core, or energy saving",
+    benign: "maintenance, a restart, the loss of the link to the core, energy saving, or a neighbour's MIB in a capture without PCIs",
 };
 const SIGNING_STOPPED: Check = Check {
     name: "signing-stopped",

@@ -66,7 +66,7 @@ impl VectorFile {
                 .hint("use a newer fgauth"));
             }
             _ => {
-                return Err(Error::input("it states no format version")
+                return Err(Error::input("it states no format version as a whole number")
                     .hint(format_args!("add \"version\": {VERSION}")));
             }
         }

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use super::Kind;
 use crate::Timestamp;
 use crate::error::{Error, Result};
+use crate::suci::{Form, Suci};
 use crate::text::{joined, nearest};
 
 #[derive(Clone, Copy)]
@@ -17,6 +18,8 @@ pub(super) enum Type {
     Number(u64),
     Boolean,
     Text,
+    /// A SUCI as text.
+    Identity,
     Time,
     OneOf(&'static [&'static str]),
     List(&'static Type),
@@ -115,7 +118,7 @@ impl Type {
                 format!("a whole number from 0 to {most}")
             }
             (Self::Boolean, _) if !value.is_boolean() => "true or false".into(),
-            (Self::Text, _) if text.is_none() => "a string".into(),
+            (Self::Text | Self::Identity, _) if text.is_none() => "a string".into(),
             (Self::Time, _) if text.is_none_or(|text| text.parse::<Timestamp>().is_err()) => {
                 "a time such as 2026-01-01T00:00:00Z".into()
             }
@@ -132,6 +135,11 @@ impl Type {
         match (self, one, other) {
             (Self::Hex | Self::Bytes(_), Value::String(one), Value::String(other)) => {
                 one.eq_ignore_ascii_case(other)
+            }
+            (Self::Identity, Value::String(one), Value::String(other)) => {
+                let read =
+                    |text: &str| text.parse::<Suci>().ok().map(|suci| (Form::of(text), suci));
+                one == other || read(one).is_some_and(|one| Some(one) == read(other))
             }
             (Self::Time, Value::String(one), Value::String(other)) => {
                 one.parse::<Timestamp>() == other.parse()

@@ -24,7 +24,7 @@ fn of_type(of: Type) -> Value {
         Type::Bytes(count) => matching(&format!("^[0-9a-fA-F]{{{}}}$", 2 * count)),
         Type::Number(most) => json!({"type": "integer", "minimum": 0, "maximum": most}),
         Type::Boolean => json!({"type": "boolean"}),
-        Type::Text => json!({"type": "string"}),
+        Type::Text | Type::Identity => json!({"type": "string"}),
         Type::Time => json!({"type": "string", "format": "date-time"}),
         Type::OneOf(names) => json!({"enum": names}),
         Type::List(of) => list(of_type(*of)),

@@ -23,7 +23,10 @@ fn version_1_results_give_every_papers_tables_plots_and_claims() {
     let (markdown, html) = (sandbox.text("report/report.md"), sandbox.text("report/report.html"));
     // Ours, with the paper's beside it, and the sizes that no machine changes.
     let e2ibs = markdown.lines().find(|line| line.starts_with("| E2IBS |")).unwrap();
-    assert!(e2ibs.contains(" [15.45] |") && e2ibs.ends_with("| 48 | 32 | 111 | yes |"), "{e2ibs}");
+    assert!(
+        e2ibs.contains(r" \[15.45\] |") && e2ibs.ends_with("| 48 | 32 | 111 | yes |"),
+        "{e2ibs}"
+    );
     let plots = run.records("bench-report")[0]["plots"].as_array().unwrap().clone();
     assert!(plots.len() >= 6 && html.matches("<svg").count() == plots.len());
     for plot in plots.iter().map(|plot| plot.as_str().unwrap()) {
@@ -38,7 +41,7 @@ fn runs_are_compared_and_their_labels_stay_text() {
     sandbox.ok(&format!("bench run {BRIEF} --label <script>|x -o new.h5"));
     sandbox.ok("bench report v1.h5 new.h5 -o report");
     let html = sandbox.text("report/report.html");
-    assert!(html.contains("Runs compared") && html.contains("<th>Ratio</th>"));
+    assert!(html.contains("Runs compared") && html.contains(">Ratio</th>"));
     assert!(html.contains("&lt;script&gt;") && !html.contains("<script>"));
     assert!(!sandbox.text("report/report.md").contains("<script>|x"));
 }

@@ -143,7 +143,7 @@ fn a_split_key_signs_and_the_pkg_never_sees_it() {
         .column("request", "fingerprint")
         .remove(0);
     sandbox.ok("key request --cell 0x19b0 --secret other.secret -o other.request");
-    sandbox.run("key request --cell 0x19b0 --secret same -o ./same").exits(2).says("two purposes");
+    sandbox.run("key request --cell 0x19b0 --secret same -o ./same").exits(2).says("both name");
     sandbox
         .run("key extract --pkg pkg --cell 0x19b1 --request request -o response")
         .exits(1)

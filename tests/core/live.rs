@@ -81,6 +81,23 @@ fn verify_answers_each_frame_and_sums_up_at_ctrl_c() {
 }
 
 #[test]
+fn a_file_that_ctrl_c_cuts_short_does_not_pass() {
+    let sandbox = Sandbox::new();
+    sandbox.synth("long", "duration = '10m'\nmib = false\n[[cell]]\ncell = '0x1'\nsigned = false");
+    sandbox.add_pkg("pkg", "001-01", "anchor.toml");
+    let options = "--trust anchor.toml --allow unsigned --json --threads 1 --annotate copy";
+    let mut command = sandbox.command(&format!("sib1 verify long.pcap {options}"));
+    // Nobody reads its output, so it cannot get to the end before the signal.
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    lines.next();
+    let kill = format!("kill -INT {0}; sleep 0.5", child.id());
+    Run::of(sandbox.program("bash").args(["-c", &kill]), b"").exits(0);
+    assert!(lines.last().unwrap().contains("\"truncated\":true"));
+    assert!(child.wait().unwrap().code() == Some(130) && !sandbox.path("copy").exists());
+}
+
+#[test]
 fn a_co_process_signs_line_by_line_and_picks_up_new_keys() {
     let sandbox = Sandbox::with_pkg();
     sandbox.write("keys/.keep", "");

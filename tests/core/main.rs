@@ -7,6 +7,7 @@ mod captures;
 mod config;
 mod crashes;
 mod framings;
+mod guards;
 mod inspect;
 mod keys;
 mod live;

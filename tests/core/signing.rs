@@ -82,7 +82,8 @@ fn key_files_sign_with_the_newest_key_and_only_in_its_life() {
         .says("no key for cell 0x0000019b0");
     sandbox.ok("sib1 sign --key keys in -o out --retime now");
     let block = &sandbox.ok("sib1 inspect out --json").records("sib1")[1]["block"];
-    assert_eq!([&block["seq"], &block["window_ms"], &block["pci"]], [2, 1000, 5]);
+    assert_eq!([&block["seq"], &block["pci"]], [2, 5]);
+    assert_eq!(block["window"], "1s");
     assert_eq!(
         sandbox.ok("sib1 verify out --trust anchor.toml --json").column("sib1", "radio"),
         ["not-captured"; 2]

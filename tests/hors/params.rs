@@ -168,3 +168,9 @@ fn refuses_the_impossible_and_the_absurd_with_the_reason() {
     }
     assert_eq!(std::fs::read_dir(sandbox.path("")).unwrap().count(), 0);
 }
+
+#[test]
+fn a_table_claims_no_more_than_its_hashes_hold() {
+    let run = Sandbox::new().ok("hors params --t 256 --k 31 --l 136 --hash-bits 128");
+    assert!(!run.stderr.contains("136"), "{}", run.stderr);
+}

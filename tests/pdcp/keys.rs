@@ -94,6 +94,10 @@ fn a_bad_key_is_explained_and_never_shown() {
         (short.into(), &protect, "k: K_gNB has 64 hex digits, and this has 62"),
         (format!("\nK_UPxnc = {half}"), &protect, "k, line 2: it starts with no key's name"),
         (format!("K_UPenc = {half}"), &protect, "NIA2 needs K_UPint"),
+        (format!("K_UPenc.nea1 = {half}"), &protect, "its K_UPenc is for nea1, not nea2"),
+        (format!("K_UPint.NIA3 = {half}"), &mac_file, "its K_UPint is for nia3, not nia2"),
+        (format!("K_UPenc = {half}"), &mac_file, "K_UPenc, which is no key for nia"),
+        (format!("{half}\n{half}"), &protect, "may hold two keys"),
         (format!("K_UPenc = {half}\n{half}"), &protect, "with names and without"),
         (
             format!("K_UPenc = {half}\nK_UPenc = {}", &K_GNB[32..]),
@@ -108,4 +112,13 @@ fn a_bad_key_is_explained_and_never_shown() {
         let run = sandbox.run(&format!("{command} --json")).exits(2).says(complaint);
         assert!(!(run.stdout + &run.stderr).contains(&K_GNB[..8]), "{command}");
     }
+}
+
+/// This is what version 1 of `derive` writes, and it has to be read for good.
+#[test]
+fn a_stored_file_of_derived_keys_opens() {
+    let sandbox = sandbox();
+    sandbox.write("ue.keys", include_str!("samples/ue.keys"));
+    let stored = protect(&sandbox, &DRB.replace("kgnb.txt", "ue.keys"), "abcd");
+    assert_eq!(stored, protect(&sandbox, DRB, "abcd"));
 }

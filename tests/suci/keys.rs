@@ -97,7 +97,7 @@ fn a_bare_key_is_neither_guessed_at_nor_shown() {
     let secret = public(&sandbox, "hn.pub");
     sandbox.write("bare.hex", &secret);
     let runs = [
-        sandbox.run("suci export --key bare.hex --for pysim").exits(2).says("a-private:bare.hex"),
+        sandbox.run("suci export --key bare.hex --for pysim").exits(2).says("a-public:bare.hex"),
         sandbox.ok("suci export --key a-private:bare.hex --for ueransim"),
         sandbox.ok("suci inspect bare.hex").prints("b-private").prints("a-public"),
         sandbox.ok("suci inspect bare.hex --json"),
@@ -112,5 +112,42 @@ fn a_bare_key_is_neither_guessed_at_nor_shown() {
     ];
     for run in runs {
         assert!(!(run.stdout + &run.stderr).contains(&secret[..16]));
+    }
+}
+
+/// The files in `samples/` never change.
+#[test]
+fn version_1_keys_and_sucis_open() {
+    let sandbox = Sandbox::new();
+    for scheme in SCHEMES {
+        for kind in ["pem", "pub", "suci"] {
+            let path = format!("{}/tests/suci/samples/{scheme}.{kind}", env!("CARGO_MANIFEST_DIR"));
+            sandbox.write(kind, std::fs::read(path).unwrap());
+        }
+        sandbox.pipe("suci deconceal - --key pem", &sandbox.read("suci")).exits(0).prints(IMSI);
+        sandbox.ok("suci inspect pem pub");
+    }
+}
+
+#[test]
+fn a_bare_public_key_is_not_offered_as_a_private_one() {
+    let sandbox = with_keys(&[("hn", "a")]);
+    sandbox.write("bare", public(&sandbox, "hn.pub"));
+    for peer in ["ueransim", "free5gc"] {
+        let run = sandbox.run(&format!("suci export --key bare --for {peer}"));
+        run.exits(2).says("as in a-public:bare");
+    }
+    sandbox.ok("suci conceal 001-01-0123456789 --key bare").says("taken for a public key");
+    sandbox.ok("suci export --key hn.pub --for usim -o card");
+    sandbox.ok("suci inspect 1=hn.pem card");
+}
+
+#[test]
+fn a_key_that_is_pasted_into_the_ring_is_not_shown() {
+    let (sandbox, key) = (Sandbox::new(), "c5".repeat(32));
+    sandbox.write("c.toml", format!("[suci.keys]\n1 = '{key}'"));
+    for command in ["config show", "suci export --for oai"] {
+        let run = sandbox.run(&format!("{command} --config ./c.toml")).exits(2).says("key 1 of");
+        assert!(!(run.stdout + &run.stderr).contains("c5c5"));
     }
 }

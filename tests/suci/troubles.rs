@@ -124,3 +124,11 @@ fn a_short_msin_works_and_is_noted() {
     sandbox.ok(&format!("suci inspect {suci}")).says("8 digits");
     assert_eq!(sandbox.ok("suci conceal 001-01-123456789 --key hn.pub").stderr, "");
 }
+
+#[test]
+fn a_null_scheme_with_a_key_id_is_shown_as_it_came() {
+    let suci = "suci-0-001-01-0-0-5-0123456789";
+    for given in [suci, "0100f110f0ff00051032547698"] {
+        Sandbox::new().ok(&format!("suci inspect {given}")).prints(suci).says("other than 0");
+    }
+}

@@ -40,6 +40,27 @@ fn changed(value: &Value, schema: &Value) -> Value {
     }
 }
 
+/// The same, but far enough for the fields in which the nearest change rightly makes no difference.
+fn changed_field(field: &str, value: &Value, schema: &Value) -> Value {
+    let with_digit_changed = |text: &str, at: usize| {
+        json!(
+            [&text[..at], if &text[at..=at] == "1" { "2" } else { "1" }, &text[at + 1..]].concat()
+        )
+    };
+    match (field, value.as_u64(), value.as_str()) {
+        // A filter is rounded to its primes, and one bit of ciphertext may be zero.
+        ("filterBits", Some(bits), _) => json!(bits + 500),
+        ("bits", Some(bits), _) => json!(bits / 2),
+        // The scheme output covers the MSIN alone.
+        ("supi", _, Some(text)) if text.starts_with("imsi-") => {
+            with_digit_changed(text, text.len() - 1)
+        }
+        // A HORS signature reads the key's id, and only a part of its table.
+        ("publicKey", _, Some(text)) if text.len() > 1000 => with_digit_changed(text, 100),
+        _ => changed(value, schema),
+    }
+}
+
 /// Inputs of which a valid case has more than one right value, or which it does not depend on.
 fn has_slack(algorithm: &str, field: &str) -> bool {
     matches!(
@@ -82,11 +103,12 @@ fn mutants(name: &str) -> (Value, BTreeMap<u64, (String, bool)>) {
                 mutant["tcId"] = json!(id);
                 fields.insert(id, (field.clone(), output));
                 if own.get(field).is_some() {
-                    mutant[field] = changed(value, of);
+                    mutant[field] = changed_field(field, value, of);
                     tests.push(mutant);
                 } else {
                     let mut group = group.clone();
-                    (group[field], group["tests"]) = (changed(value, of), json!([mutant]));
+                    (group[field], group["tests"]) =
+                        (changed_field(field, value, of), json!([mutant]));
                     made.push(group);
                 }
             }

@@ -4,6 +4,7 @@
 //! command has one set of options, and no setting is defined twice.
 
 mod load;
+mod show;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
 use serde::de::DeserializeOwned;
 
+pub(super) use self::show::show;
 use crate::error::{Error, Result};
 
 /// Keys that may stand once at the top, for every command that has the flag.
@@ -139,10 +141,14 @@ pub(super) fn merge(arguments: &mut Vec<OsString>) -> Result<Config> {
     let mut added = Vec::new();
     for table in [path.join("."), String::new()] {
         let stronger = in_force.clone();
+        // The table's `force` is for the table's `out`, and not for a file that the user names.
+        let redirected = stronger.iter().any(|arg| arg.get_long() == Some("out"))
+            && config.settings.iter().any(|setting| setting.table == table && setting.key == "out");
         for setting in config
             .settings
             .iter()
             .filter(|setting| setting.table == table && !setting.arguments.is_empty())
+            .filter(|setting| !(redirected && setting.key == "force"))
         {
             let option = command.get_arguments().find(|arg| arg.get_long() == Some(&setting.key));
             if let Some(option) = option

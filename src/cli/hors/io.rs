@@ -1,14 +1,13 @@
-//! Reading messages, keys and signatures, and guarding what the commands write.
+//! Reading messages, keys and signatures.
 
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read};
-use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use crate::cli::input::name;
-use crate::cli::output::Output;
 use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
+use crate::files;
 use crate::hors::{Header, Message, PrivateKey, Signature};
 
 /// A message that is open and not yet read. It may be of any length.
@@ -86,44 +85,4 @@ impl<'a> Stored<'a> {
             .map_err(|cause| Error::io("read", self.path, &cause))?;
         Ok(entry)
     }
-}
-
-/// Starts a public key or a signature.
-pub(super) fn create_binary(out: &mut Output, path: &Path, force: bool) -> Result<NewFile> {
-    if files::is_stdio(path) && io::stdout().is_terminal() {
-        return Err(Error::input("the output is binary, and stdout is a terminal")
-            .hint("name a file, or pipe it to a program such as base64"));
-    }
-    out.writes_file(path);
-    NewFile::create(path, Access::Public, force)
-}
-
-/// What a path leads to, to tell whether two lead to the same.
-#[derive(PartialEq)]
-enum Place {
-    Stdio,
-    File { device: u64, inode: u64 },
-    Unmade(PathBuf),
-}
-
-fn place(path: &Path) -> Option<Place> {
-    match fs::metadata(path) {
-        _ if files::is_stdio(path) => Some(Place::Stdio),
-        Ok(found) => {
-            found.is_file().then(|| Place::File { device: found.dev(), inode: found.ino() })
-        }
-        Err(_) => {
-            let path = std::path::absolute(path).ok()?;
-            Some(Place::Unmade(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
-        }
-    }
-}
-
-/// Refuses two arguments, each with its name, that lead to one file or to one stream.
-pub(super) fn check_apart((a, first): (&str, &Path), (b, second): (&str, &Path)) -> Result<()> {
-    if place(first).is_none_or(|first| Some(first) != place(second)) {
-        return Ok(());
-    }
-    Err(Error::input(format!("{a} and {b} both name {}", first.display()))
-        .hint("give each a file of its own"))
 }

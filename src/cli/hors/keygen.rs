@@ -6,9 +6,11 @@ use std::time::Duration;
 use clap::Args;
 
 use super::choice::Choice;
-use super::io::{Stored, check_apart, create_binary};
+use super::io::Stored;
 use super::show;
 use crate::Timestamp;
+use crate::cli::destination::Destination;
+use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
 use crate::cli::{now, parse_time};
 use crate::error::{Error, Result};
@@ -61,10 +63,11 @@ impl Options {
             return Err(Error::input(format!("{} is insecure: {weakness}", key.params()))
                 .hint("choose a set with --security 128, or pass --insecure for an experiment"));
         }
+        // Not even stdout serves for both.
         check_apart(("--out", &self.out), ("--public", &self.public))?;
         out.writes_file(&self.out);
         let mut private = NewFile::create(&self.out, Access::Secret, self.force)?;
-        let mut public = create_binary(out, &self.public, self.force)?;
+        let mut public = Destination::of(&self.public, self.force).create_binary(out)?;
         write_public(out, &key, &mut public)?;
         private.write(key.to_text().as_bytes())?;
         // The private key goes first, since `export` can make the public key from it.
@@ -94,10 +97,7 @@ pub(in crate::cli) struct ExportOptions {
 impl ExportOptions {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let key = Stored::open(&self.key)?.private_key()?;
-        if !crate::files::is_stdio(&self.key) {
-            check_apart(("--key", &self.key), ("--out", &self.out))?;
-        }
-        let mut public = create_binary(out, &self.out, self.force)?;
+        let mut public = Destination::of(&self.out, self.force).create_binary(out)?;
         write_public(out, &key, &mut public)?;
         public.commit()?;
         show::print_key(out, &self.out, &key.header, None)

@@ -9,6 +9,7 @@ use super::io::Stored;
 use super::rounded;
 use crate::cli::input::name;
 use crate::cli::output::Output;
+use crate::cli::output::merged;
 use crate::cli::table::Table;
 use crate::error::{Error, Result};
 use crate::hors::security::Security;
@@ -130,12 +131,6 @@ pub(super) fn labelled(params: &Params) -> String {
 pub(super) fn one_time_key(header: &Header, index: u32) -> String {
     let until = header.window(index).map(|window| format!(", valid until {}", window.end));
     format!("one-time key {index}{}{}", label(&header.params), until.unwrap_or_default())
-}
-
-/// The fields of several JSON objects, in order.
-pub(super) fn merged<const N: usize>(objects: [Value; N]) -> Value {
-    let fields = objects.iter().filter_map(Value::as_object).flatten();
-    Value::Object(fields.map(|(name, value)| (name.clone(), value.clone())).collect())
 }
 
 /// The JSON fields that name a set.

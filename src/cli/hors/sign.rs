@@ -6,15 +6,16 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::io::{MessageFile, check_apart, create_binary};
+use super::io::MessageFile;
 use super::show;
 use super::state::Locked;
 use crate::Timestamp;
+use crate::cli::destination::Destination;
 use crate::cli::input::name;
 use crate::cli::output::Output;
+use crate::cli::output::merged;
 use crate::cli::{now, parse_time};
 use crate::error::{Error, Result};
-use crate::files::is_stdio;
 use crate::hors::{self, Message, PrivateKey};
 
 #[derive(Args)]
@@ -42,12 +43,8 @@ impl Options {
     pub fn run(self, out: &mut Output) -> Result<()> {
         // All that can fail comes before a key is spent, and nothing slow happens under the lock.
         let message = Message::new(&self.preview(out)?.header);
-        check_apart(("--key", &self.key), ("--out", &self.out))?;
-        if !is_stdio(&self.file) {
-            check_apart(("FILE", &self.file), ("--out", &self.out))?;
-        }
         let input = MessageFile::open(&self.file)?;
-        let output = create_binary(out, &self.out, self.force)?;
+        let output = Destination::of(&self.out, self.force).create_binary(out)?;
         let message = input.hash_into(message)?;
 
         let locked = Locked::open(&self.key)?;
@@ -84,7 +81,13 @@ impl Options {
             show::one_time_key(&key.header, index),
             key.remaining()
         );
-        out.result(&show::merged([record, show::use_fields(&key.header, index)]), text)?;
+        out.result(&merged([record, show::use_fields(&key.header, index)]), text)?;
+        if let Some(window) = key.header.window(index).filter(|window| window.start > now()) {
+            out.warn(format_args!(
+                "--at is ahead of the clock, so the key signs nothing more until {}",
+                window.end
+            ));
+        }
         show::warn_if_insecure(out, &self.key, key.params());
         Ok(())
     }

@@ -6,15 +6,17 @@ use std::time::Duration;
 use clap::Args;
 use serde_json::json;
 
-use super::io::{MessageFile, Stored, check_apart};
+use super::io::{MessageFile, Stored};
 use super::{show, state};
 use crate::Timestamp;
+use crate::cli::guard::check_apart;
 use crate::cli::input::name;
+use crate::cli::output::merged;
 use crate::cli::output::{BAD, GOOD, Output, Status};
 use crate::cli::{now, parse_time};
 use crate::error::Result;
 use crate::files::is_stdio;
-use crate::hors::{Message, Rejection};
+use crate::hors::Message;
 use crate::values::parse_duration;
 
 #[derive(Args)]
@@ -36,17 +38,6 @@ pub(in crate::cli) struct Options {
     /// For a time-valid key, how far outside its window a signature may be
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "0s")]
     skew: Duration,
-}
-
-fn verdict_of(rejection: &Rejection) -> &'static str {
-    match rejection {
-        Rejection::WrongKey => "wrong-key",
-        Rejection::Malformed => "malformed",
-        Rejection::BadPad => "bad-pad",
-        Rejection::BadSignature => "bad-signature",
-        Rejection::Early(_) => "early",
-        Rejection::Expired(_) => "expired",
-    }
 }
 
 impl Options {
@@ -74,7 +65,7 @@ impl Options {
         };
         let index = signature.index;
         let (verdict, reason) = match (outcome, &self.seen) {
-            (Err(rejection), _) => (verdict_of(&rejection), Some(rejection.to_string())),
+            (Err(rejection), _) => (rejection.name(), Some(rejection.to_string())),
             (Ok(verified), Some(seen)) if !state::record(out, seen, header.id, &verified)? => {
                 ("replayed", Some(format!("{} already holds one-time key {index}", seen.display())))
             }
@@ -87,7 +78,7 @@ impl Options {
             let file = self.file.to_string_lossy();
             let record =
                 json!({"type": "hors-verdict", "file": file, "verdict": verdict, "reason": reason});
-            let mut record = show::merged([record, show::use_fields(&header, index)]);
+            let mut record = merged([record, show::use_fields(&header, index)]);
             if located.is_err() {
                 // The index names no window of this key.
                 record["valid_from"].take();

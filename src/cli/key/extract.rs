@@ -34,7 +34,7 @@ pub(in crate::cli) struct Extract {
     #[arg(long, value_name = "FILE", conflicts_with = "cells")]
     request: Option<PathBuf>,
     /// Refuse the request unless it has this fingerprint
-    #[arg(long, value_name = "HEX", requires = "request")]
+    #[arg(long, value_name = "HEX", requires = "request", conflicts_with = "cells")]
     fingerprint: Option<Fingerprint>,
     /// Answer each cell's request in this directory
     #[arg(long, value_name = "DIR", conflicts_with = "cell")]

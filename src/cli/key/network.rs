@@ -20,6 +20,8 @@ use crate::text::counted;
 
 /// Keys for each commit: enough to make its sync cheap, few enough to let other processes in.
 const BATCH: usize = 2000;
+/// Files for each sync. They are all open at once, and some systems allow only 256.
+const FILES: usize = 200;
 
 pub(super) fn extract(
     options: &Extract,
@@ -77,6 +79,9 @@ pub(super) fn extract(
                 Err(error) => refuse(out, line, error),
             }
             bar.inc(1);
+        }
+        if let Delivery::Directory { drafts, .. } = &mut delivery {
+            commit(drafts, out)?;
         }
         // Only the first batch sees the ledger as the last run left it.
         last.get_or_insert(batch);
@@ -160,15 +165,13 @@ fn named_cell(path: &Path) -> Option<CellId> {
 
 enum Delivery<'a> {
     /// One file, whose keys are reported once it is whole.
-    Bundle {
-        path: &'a Path,
-        file: NewFile,
-        records: Vec<KeyRecord>,
-    },
+    Bundle { path: &'a Path, file: NewFile, records: Vec<KeyRecord> },
     Directory {
         dir: &'a Path,
         responses: bool,
         force: bool,
+        /// The files that are written, and wait to be synced together.
+        drafts: Vec<(NewFile, KeyRecord)>,
     },
 }
 
@@ -189,6 +192,7 @@ impl<'a> Delivery<'a> {
                 dir,
                 responses,
                 force: options.force,
+                drafts: Vec::new(),
             }),
             (None, None) => unreachable!("the parser demands one of them"),
         }
@@ -200,7 +204,7 @@ impl<'a> Delivery<'a> {
 
     /// Refuses a cell whose file holds something other than an older key of that cell.
     fn check(&self, cell: CellId) -> Result<()> {
-        let &Self::Directory { dir, responses, force } = self else { return Ok(()) };
+        let &Self::Directory { dir, responses, force, .. } = self else { return Ok(()) };
         let path = Self::file_of(dir, responses, cell);
         let ours = || {
             load(&path, |file| Issued::parse(if responses { RESPONSES } else { KEYS }, file))
@@ -225,15 +229,13 @@ impl<'a> Delivery<'a> {
                 records.push(KeyRecord::new(key, path));
                 file.write(text.finish().as_bytes())
             }
-            &mut Self::Directory { dir, responses, .. } => {
+            &mut Self::Directory { dir, responses, ref mut drafts, .. } => {
                 let path = Self::file_of(dir, responses, key.name().cell);
-                NewFile::create(
-                    &path,
-                    if responses { Access::Public } else { Access::Secret },
-                    true,
-                )?
-                .finish(key.to_file().as_bytes())?;
-                if out.json { out.record(&KeyRecord::new(key, &path)) } else { Ok(()) }
+                let access = if responses { Access::Public } else { Access::Secret };
+                let mut file = NewFile::create(&path, access, true)?;
+                file.write(key.to_file().as_bytes())?;
+                drafts.push((file, KeyRecord::new(key, &path)));
+                if drafts.len() < FILES { Ok(()) } else { commit(drafts, out) }
             }
         }
     }
@@ -253,4 +255,10 @@ impl<'a> Delivery<'a> {
             }
         }
     }
+}
+
+fn commit(drafts: &mut Vec<(NewFile, KeyRecord)>, out: &mut Output) -> Result<()> {
+    let (files, records): (Vec<_>, Vec<_>) = drafts.drain(..).unzip();
+    NewFile::commit_all(files).map_err(|error| error.hint(SPENT))?;
+    if out.json { records.iter().try_for_each(|record| out.record(record)) } else { Ok(()) }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::KeyRecord;
 use crate::cli::output::Output;
-use crate::cli::pkg::print_anchor;
+use crate::cli::pkg::{endorsement_record, list_record, print_anchor};
 use crate::cli::table::{Table, or_dash};
 use crate::cli::{load, now};
 use crate::error::{Error, Result};
@@ -54,9 +54,10 @@ fn show(out: &mut Output, path: &Path, file: &[u8], anchor: Option<&Anchor>) -> 
         let (cell, fingerprint) = (request.cell, request.fingerprint());
         out.result(&json!({"type": kind, "cell": cell, "fingerprint": fingerprint, "file": path.to_string_lossy()}), format_args!("{kind} {fingerprint} of cell {cell}"))
     } else if is(ENDORSEMENT) {
-        let Endorsement { home, serial, plmns, until, partner, .. } = Endorsement::parse(&text)?;
+        let made = Endorsement::parse(&text)?;
+        let record = endorsement_record(&made, path);
+        let Endorsement { home, plmns, until, partner, .. } = made;
         let (home, partner) = (home.fingerprint(), partner.fingerprint());
-        let record = json!({"type": "endorsement", "file": path.to_string_lossy(), "pkg": home, "partner": partner, "serial": serial, "plmns": plmns, "until": until});
         out.result(
             &record,
             format_args!("{home} endorses {partner} for {} until {until}", joined(&plmns, ", ")),
@@ -65,7 +66,7 @@ fn show(out: &mut Output, path: &Path, file: &[u8], anchor: Option<&Anchor>) -> 
         let list = RevocationList::parse(file)?;
         let (pkg, number, entries, due) =
             (list.authority.fingerprint(), list.number, list.revoked.count(), list.next_update);
-        let record = json!({"type": "revocations", "file": path.to_string_lossy(), "pkg": pkg, "number": number, "entries": entries, "next_update": due});
+        let record = list_record(&list, path);
         out.result(
             &record,
             format_args!(

@@ -10,7 +10,7 @@ use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::{load, now};
 use crate::error::Result;
-use crate::files::{self, Access, NewFile};
+use crate::files::{Access, NewFile};
 use crate::sib1::keyfile::{Issued, PendingKey, RESPONSES};
 use crate::sib1::{Anchor, CellId};
 
@@ -28,7 +28,6 @@ pub(in crate::cli) struct Request {
 
 impl Request {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        files::check_distinct([&self.secret, &self.to.out])?;
         out.writes_file(&self.secret);
         let (secret_file, request_file) = (
             NewFile::create(&self.secret, Access::Secret, self.to.force)?,

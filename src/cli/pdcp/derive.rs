@@ -101,7 +101,7 @@ impl Derive {
             let (name, key, alg) = (each.name, each.hex(), &each.alg);
             let _ = match self.only {
                 Some(_) => writeln!(text, "{}", *key),
-                None => writeln!(text, "{name:8} = {}  # {alg}", *key),
+                None => writeln!(text, "{:13} = {}", format!("{name}.{alg}"), *key),
             };
         }
         match self.out.as_deref().filter(|path| !files::is_stdio(path)) {

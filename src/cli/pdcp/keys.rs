@@ -34,6 +34,25 @@ impl Name {
         NAMES.iter().find(|(name, _)| *name == self).expect("every name is listed").1
     }
 
+    /// How the algorithms that take it are named.
+    fn family(self) -> Option<&'static str> {
+        match self {
+            Self::Algorithm(Purpose::NasEnc | Purpose::RrcEnc | Purpose::UpEnc) => Some("nea"),
+            Self::Algorithm(_) => Some("nia"),
+            _ => None,
+        }
+    }
+
+    /// Reads a name alone, or with its algorithm as in `K_UPenc.nea2`.
+    fn with_algorithm(text: &str) -> Option<(Self, Option<Algorithm>)> {
+        let Some((name, suffix)) = text.split_once('.') else {
+            return Some((Self::parse(text)?, None));
+        };
+        let name = Self::parse(name)?;
+        let id: u8 = suffix.to_ascii_lowercase().strip_prefix(name.family()?)?.parse().ok()?;
+        Some((name, Some(Algorithm::ALL.into_iter().find(|algorithm| algorithm.id() == id)?)))
+    }
+
     /// Reads `K_RRCint`, `krrcint` and `rrc-int` alike.
     fn parse(text: &str) -> Option<Self> {
         let letters = |text: &str| text.replace(['_', '-'], "").to_ascii_lowercase();
@@ -93,11 +112,37 @@ pub(super) fn from_flag(flag: &str, text: &str) -> Result<Key> {
     from_hex(text).and_then(|bytes| algorithm_key(&bytes)).map_err(|error| error.about(flag))
 }
 
+struct Named {
+    name: Name,
+    /// The one algorithm that it was derived for, if that is stated.
+    algorithm: Option<Algorithm>,
+    /// As many as its name calls for.
+    bytes: Bytes,
+}
+
+impl Named {
+    fn suits(&self, algorithm: Option<Algorithm>) -> bool {
+        self.algorithm.zip(algorithm).is_none_or(|(ours, theirs)| ours == theirs)
+    }
+
+    fn key_for(&self, algorithm: Algorithm) -> Result<Key> {
+        let Some(ours) = self.algorithm.filter(|ours| *ours != algorithm) else {
+            return algorithm_key(&self.bytes);
+        };
+        let (label, family) = (self.name.label(), self.name.family().unwrap_or_default());
+        Err(Error::input(format!(
+            "its {label} is for {family}{}, not {family}{}",
+            ours.id(),
+            algorithm.id()
+        ))
+        .hint("each algorithm has keys of its own; derive them, or give K_gNB"))
+    }
+}
+
 /// The keys that a command was given.
 #[derive(Default)]
 pub(super) struct Keys {
-    /// Each has the length that its name calls for.
-    named: Vec<(Name, Bytes)>,
+    named: Vec<Named>,
     /// A key that stood alone, with no name.
     bare: Bytes,
     /// The file that they came from.
@@ -112,18 +157,18 @@ impl Keys {
         name: Name,
         text: Option<&Zeroizing<String>>,
     ) -> Result<()> {
-        text.map_or(Ok(()), |text| self.add(name, text).map_err(|error| error.about(flag)))
+        text.map_or(Ok(()), |text| self.add(name, None, text).map_err(|error| error.about(flag)))
     }
 
-    fn add(&mut self, name: Name, text: &str) -> Result<()> {
+    fn add(&mut self, name: Name, algorithm: Option<Algorithm>, text: &str) -> Result<()> {
         let bytes = from_hex(text)?;
         match name {
             Name::Algorithm(_) => drop(algorithm_key(&bytes)?),
             _ => drop(parent_key(name, &bytes)?),
         }
-        match self.get(name) {
-            None => self.named.push((name, bytes)),
-            Some(earlier) if *earlier == **bytes => {}
+        match self.get(name, algorithm) {
+            None => self.named.push(Named { name, algorithm, bytes }),
+            Some(earlier) if earlier.bytes == bytes => {}
             Some(_) => {
                 return Err(Error::input(format!(
                     "{} is given twice, and differently",
@@ -139,7 +184,10 @@ impl Keys {
     pub fn read(path: &Path) -> Result<Self> {
         let spelling = path.as_os_str().as_encoded_bytes();
         let digits = spelling.strip_prefix(b"0x").unwrap_or(spelling);
-        if digits.len() >= 32 && digits.iter().all(u8::is_ascii_hexdigit) && !path.exists() {
+        if digits.len() >= 32
+            && digits.iter().all(|byte| byte.is_ascii_hexdigit() || b": ".contains(byte))
+            && !path.exists()
+        {
             return Err(Error::input("--key-file was given a key, not the name of a file")
                 .hint("put the key in a file, or see --help for the flag that takes it as it is"));
         }
@@ -155,6 +203,14 @@ impl Keys {
             let what = if keys.bare.is_empty() { "no key" } else { "keys with names and without" };
             return Err(Error::input(format!("{} holds {what}", keys.origin)).hint(FORMAT));
         }
+        let is_key = |line: &&str| line.len() == 32 && line.bytes().all(|b| b.is_ascii_hexdigit());
+        if keys.bare.len() == 32 && text.lines().map(str::trim).filter(is_key).count() == 2 {
+            return Err(Error::input(format!(
+                "{} may hold two keys, or one on two lines",
+                keys.origin
+            ))
+            .hint("put a name before each key, as in `K_UPint = HEX`, or join the lines"));
+        }
         Ok(keys)
     }
 
@@ -163,8 +219,8 @@ impl Keys {
         let content = line.split('#').next().unwrap_or(line).trim_matches(filler);
         let (first, rest) = content.split_once(filler).unwrap_or((content, ""));
         // No name is as long as a key, so no key is copied in order to be compared with one.
-        match Some(first).filter(|first| first.len() < 16).and_then(Name::parse) {
-            Some(name) => self.add(name, rest.trim_matches(filler)),
+        match Some(first).filter(|first| first.len() < 16).and_then(Name::with_algorithm) {
+            Some((name, algorithm)) => self.add(name, algorithm, rest.trim_matches(filler)),
             None => parse_hex_into(content.as_bytes(), &mut self.bare).map_err(|why| {
                 Error::input(format!("it starts with no key's name, and is not hex: {why}"))
                     .hint(FORMAT)
@@ -172,15 +228,17 @@ impl Keys {
         }
     }
 
-    fn get(&self, name: Name) -> Option<&[u8]> {
-        self.named.iter().find(|(other, _)| *other == name).map(|(_, bytes)| &bytes[..])
+    fn get(&self, name: Name, algorithm: Option<Algorithm>) -> Option<&Named> {
+        self.named.iter().find(|key| key.name == name && key.suits(algorithm))
     }
 
     /// The key for `purpose` under its parent, if that is here. A key with no name is K_gNB.
     pub fn derive(&self, purpose: Purpose, algorithm: Algorithm) -> Result<Option<Key>> {
         let name = Name::parent_of(purpose);
         let bare = Some(&self.bare[..]).filter(|bare| name == Name::Gnb && !bare.is_empty());
-        let Some(bytes) = self.get(name).or(bare) else { return Ok(None) };
+        let Some(bytes) = self.get(name, None).map(|key| &key.bytes[..]).or(bare) else {
+            return Ok(None);
+        };
         let parent = parent_key(name, bytes).map_err(|error| {
             error.about(&self.origin).hint("a key with no name is taken for K_gNB; put another's name before it, as in `K_UPint = HEX`")
         })?;
@@ -189,18 +247,27 @@ impl Keys {
 
     /// The key for `purpose`, as it was given or else derived.
     pub fn find(&self, purpose: Purpose, algorithm: Algorithm) -> Result<Option<Key>> {
-        match self.get(Name::Algorithm(purpose)) {
+        let name = Name::Algorithm(purpose);
+        let given = |key: &Named| key.key_for(algorithm).map_err(|error| error.about(&self.origin));
+        match self.get(name, Some(algorithm)) {
             _ if algorithm == Algorithm::Null => Ok(Some(null())),
-            Some(bytes) => algorithm_key(bytes).map(Some),
-            None => self.derive(purpose, algorithm),
+            Some(key) => given(key).map(Some),
+            None => match self.derive(purpose, algorithm)? {
+                None => self.get(name, None).map(given).transpose(),
+                derived => Ok(derived),
+            },
         }
     }
 
-    /// The file's one algorithm key.
-    pub fn only(&self) -> Result<Key> {
+    /// The file's one key, for this algorithm of the `family` nea or nia.
+    pub fn only(&self, family: &str, algorithm: Algorithm) -> Result<Key> {
         let key = match &self.named[..] {
             [] => algorithm_key(&self.bare),
-            [(_, bytes)] => algorithm_key(bytes),
+            [key] if key.name.family().is_some_and(|ours| ours != family) => Err(Error::input(
+                format!("it holds {}, which is no key for {family}", key.name.label()),
+            )
+            .hint("a MAC takes a key that ends in int, and a cipher one that ends in enc")),
+            [key] => key.key_for(algorithm),
             several => {
                 Err(Error::input(format!("it holds {} keys, and this takes one", several.len()))
                     .hint(

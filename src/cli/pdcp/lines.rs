@@ -7,6 +7,7 @@ use crate::cli::output::Output;
 use crate::cli::{input, interrupt};
 use crate::error::{Error, Result};
 use crate::source::Next;
+use crate::text::has_columns;
 
 const ONE_A_LINE: &str = "write each message in hex on a line of its own, and # before a remark";
 const NO_OFFSETS: &str = "give the bytes of a hex dump alone, without its offsets and its text";
@@ -55,18 +56,18 @@ impl<'a> Lines<'a> {
                 Next::Item(record) if interrupt::requested() && !is_whole(record.raw) => break,
                 Next::Item(record) => match (record.fault, record.packet) {
                     (Some(fault), _) => {
-                        let hint = if has_offset(record.raw) { NO_OFFSETS } else { ONE_A_LINE };
-                        each(
-                            out,
-                            Event::Fault(Error::input(format!("{name}, {fault}")).hint(hint)),
-                        )?
-                    }
-                    (_, Some(line)) if has_offset(record.raw) => {
-                        let place = format!("{name}, line {}", line.number);
-                        each(out, Event::Fault(offset_error().about(place)))?
+                        let error = Error::input(format!("{name}, {fault}"));
+                        let hint = misshapen(record.raw).and_then(|error| error.hint);
+                        each(out, Event::Fault(error.hint(hint.unwrap_or(ONE_A_LINE.into()))))?
                     }
                     (_, Some(line)) => {
-                        each(out, Event::Line { number: line.number, bytes: line.data })?
+                        let event = match misshapen(record.raw) {
+                            Some(error) => Event::Fault(
+                                error.about(format_args!("{name}, line {}", line.number)),
+                            ),
+                            None => Event::Line { number: line.number, bytes: line.data },
+                        };
+                        each(out, event)?
                     }
                     _ => {}
                 },
@@ -88,16 +89,26 @@ fn is_whole(line: &[u8]) -> bool {
     matches!(line.last(), Some(b'\n' | b'\r'))
 }
 
+/// The fault of a line that holds more than its message, and may yet pass for hex.
+fn misshapen(line: &[u8]) -> Option<Error> {
+    let columns = || {
+        Error::input("it has more than one column")
+            .hint("keep the messages alone, as with `cut -d, -f1`, each on a line of its own")
+    };
+    has_offset(line).then(offset_error).or_else(|| has_columns(line).then(columns))
+}
+
 /// Whether this is a line of a hex dump, whose offset would pass for data: `0010: ab cd` as logs
-/// and xxd write it, or `0010  ab cd` as Wireshark does.
+/// and xxd write it, `0010  ab cd` as Wireshark does, or `000010 ab cd` as od does.
 pub(super) fn has_offset(line: &[u8]) -> bool {
     let line = line.trim_ascii_start();
     let line = line.strip_prefix(b"0x").unwrap_or(line);
     let digits = line.iter().take(9).take_while(|byte| byte.is_ascii_hexdigit()).count();
     let rest = &line[digits..];
     let bytes_follow = matches!(rest.trim_ascii_start(), [a, _, b' ', ..] if a.is_ascii_hexdigit());
+    let set_off = rest.starts_with(b"  ") || digits >= 6 && line.starts_with(b"00");
     (4..=8).contains(&digits)
-        && (matches!(rest, [b':', b' ' | b'\t', ..]) || rest.starts_with(b"  ") && bytes_follow)
+        && (matches!(rest, [b':', b' ' | b'\t', ..]) || set_off && bytes_follow)
 }
 
 pub(super) fn offset_error() -> Error {
@@ -122,14 +133,19 @@ mod tests {
 
     #[test]
     fn offsets_are_told_from_data() {
-        for dump in
-            ["  0000: 04 32", "00000010: 4500 0014  E...", "\t0x0000:  4500", "0010   45 00 00"]
-        {
+        for dump in [
+            "  0000: 04 32",
+            "00000010: 4500 0014  E...",
+            "\t0x0000:  4500",
+            "0010   45 00 00",
+            "000010 45 00 00",
+        ] {
             assert!(has_offset(dump.as_bytes()), "{dump}");
         }
         for data in [
             "0000",
             "0003 22 08",
+            "800010 45 00 00",
             "00:03:22",
             "8000  abcd",
             "0000:abcd",

@@ -71,7 +71,7 @@ fn parse_mac(text: &str) -> std::result::Result<MacI, ParseError> {
 impl Mac {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let Self { alg, inputs, expect } = self;
-        let integrity = Integrity::with_engine(alg, &inputs.key(alg)?, inputs.engine);
+        let integrity = Integrity::with_engine(alg, &inputs.key("nia", alg)?, inputs.engine);
         let Some((message, bits)) = inputs.message(out)? else { return Ok(()) };
         let mac = integrity.mac_bits(inputs.params()?, &message, bits).map_err(Error::input)?;
         let (name, text) = (format!("nia{}", alg.id()), hex::encode(mac));
@@ -102,7 +102,7 @@ impl Mac {
 impl Cipher {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let Self { alg, inputs } = self;
-        let cipher = pdcp::Cipher::with_engine(alg, &inputs.key(alg)?, inputs.engine);
+        let cipher = pdcp::Cipher::with_engine(alg, &inputs.key("nea", alg)?, inputs.engine);
         let Some((mut data, bits)) = inputs.message(out)? else { return Ok(()) };
         cipher.apply_bits(inputs.params()?, &mut data, bits).map_err(Error::input)?;
         let (name, text) = (format!("nea{}", alg.id()), hex::encode(data));
@@ -115,11 +115,11 @@ impl Inputs {
         Params::new(self.count, self.bearer, self.direction).map_err(Error::input)
     }
 
-    fn key(&self, algorithm: Algorithm) -> Result<Key> {
+    fn key(&self, family: &str, algorithm: Algorithm) -> Result<Key> {
         keys::check_stdin(self.key_file.as_deref(), self.message == ["-"])?;
         match (&self.key, &self.key_file) {
             (Some(text), _) => keys::from_flag("--key", text),
-            (_, Some(path)) => Keys::read(path)?.only(),
+            (_, Some(path)) => Keys::read(path)?.only(family, algorithm),
             _ if algorithm == Algorithm::Null => Ok(keys::null()),
             _ => Err(Error::input("no key was given").hint("pass --key-file FILE or --key HEX")),
         }

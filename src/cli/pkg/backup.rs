@@ -1,20 +1,19 @@
-//! `pkg backup`, `pkg restore` and `pkg archive`.
+//! `pkg backup` and `pkg restore`.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
 
-use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
-use crate::cli::{load, now, parse_time};
+use crate::cli::{load, now};
 use crate::error::{Error, Result};
 use crate::files::Access;
 use crate::pkg::{Backup, Pkg};
 use crate::sib1::trust::RevocationList;
-use crate::text::{counted, joined};
+use crate::text::joined;
 
 #[derive(Args)]
 pub(in crate::cli) struct Save {
@@ -77,35 +76,12 @@ impl Restore {
                 joined(&done.open_warrants, ", ")
             ));
         }
+        if !done.in_force {
+            out.warn(super::NONE_IN_FORCE);
+        }
         if let Some(error) = done.uncounted {
             out.warn(format_args!("{error}; make a new backup now, as another restore from this one could reuse numbers"));
         }
         Ok(())
-    }
-}
-
-#[derive(Args)]
-pub(in crate::cli) struct Archive {
-    #[command(flatten)]
-    at: PkgArgs,
-    #[command(flatten)]
-    to: Destination,
-    /// Move only the keys that expired before this time
-    #[arg(long, value_name = "TIME", default_value = "now", value_parser = parse_time)]
-    before: Timestamp,
-}
-
-impl Archive {
-    pub fn run(self, out: &mut Output) -> Result<()> {
-        let file = self.to.create(out, Access::Secret)?;
-        let keys = self.at.unlock()?.archive(file, self.before, now())?;
-        let record = json!({"type": "archive", "file": (keys > 0).then(|| self.to.out.to_string_lossy()), "keys": keys});
-        match keys {
-            0 => out.result(&record, "no record is old enough, so no archive was written"),
-            _ => out.result(
-                &record,
-                format_args!("moved the records of {} to {}", counted(keys, "key"), self.to.name()),
-            ),
-        }
     }
 }

@@ -136,6 +136,12 @@ pub(in crate::cli) struct Rotate {
 
 impl Rotate {
     pub fn run(self, out: &mut Output) -> Result<()> {
+        // A slip such as `30` for `30d` would strand every verifier that lacks the new anchor.
+        if let Some(past) = self.activate.filter(|time| now().since(*time).as_secs() > 60) {
+            return Err(Error::input(format!("--activate is {past}, which has passed")).hint(
+                "give a later time or a duration such as 30d, or leave it out to activate at once",
+            ));
+        }
         let usual = self
             .at
             .open()?
@@ -180,7 +186,7 @@ impl Retire {
         )?;
         out.note(PUBLISH);
         if !another_in_force {
-            out.warn("no PKG key is in force now, so no cell gets a key: run `fgauth pkg rotate`");
+            out.warn(super::NONE_IN_FORCE);
         }
         Ok(())
     }
@@ -206,7 +212,7 @@ impl Reseal {
             self.no_passphrase,
             "pass --new-passphrase-file",
         )?;
-        pkg.reseal(passphrase.as_ref(), now())?;
+        let erased = pkg.reseal(passphrase.as_ref(), now())?;
         let sealed = passphrase.is_some();
         out.result(
             &pkg::Event::Reseal { sealed },
@@ -216,6 +222,9 @@ impl Reseal {
                 "the PKG has no passphrase now"
             },
         )?;
+        if !erased {
+            out.warn("another command is reading the ledger, and until it ends the file also holds the secrets as they were sealed before");
+        }
         out.note("earlier backups still open as they did");
         Ok(())
     }

@@ -1,8 +1,11 @@
 //! `fgauth pkg`.
 
-mod audit;
+mod archive;
 mod backup;
+mod check;
+mod events;
 mod keys;
+mod log;
 mod revoke;
 mod roaming;
 mod show;
@@ -59,12 +62,12 @@ pub(super) enum Command {
     #[command(after_help = "Examples:
   fgauth pkg log --pkg pkg --cell 0x0000019b0
   fgauth pkg log --pkg pkg --warrant W-17 --json")]
-    Log(audit::Log),
+    Log(log::Log),
     /// Check the ledger's chain, the keys, and how long they last
     #[command(after_help = "Examples:
   fgauth pkg check --pkg pkg
   fgauth pkg check --pkg pkg --expires-within 30d --expiry-only")]
-    Check(audit::Check),
+    Check(check::Check),
     /// Seal the PKG's secrets under a new passphrase
     #[command(
         after_help = "Example:\n  fgauth pkg passphrase --pkg pkg --passphrase-file old.txt --new-passphrase-file new.txt"
@@ -80,7 +83,7 @@ pub(super) enum Command {
     Restore(backup::Restore),
     /// Move the records of expired keys out of the ledger
     #[command(after_help = "Example:\n  fgauth pkg archive --pkg pkg -o 2026-01.archive")]
-    Archive(backup::Archive),
+    Archive(archive::Archive),
 }
 
 impl Command {
@@ -107,8 +110,10 @@ impl Command {
     }
 }
 
-pub(super) use show::print_anchor;
+pub(super) use {revoke::list_record, roaming::endorsement_record, show::print_anchor};
 
+const NONE_IN_FORCE: &str =
+    "no PKG key is in force now, so no cell gets a key: run `fgauth pkg rotate`";
 const PUBLISH: &str = "verifiers learn of this from the next list: run `fgauth pkg revocations`";
 
 /// The values without repeats, in their order.

@@ -1,9 +1,11 @@
 //! `pkg revoke`, `pkg reinstate` and `pkg revocations`.
 
-use clap::Args;
-use serde_json::json;
+use std::path::Path;
 
-use super::audit::describe;
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::events::describe;
 use super::{PUBLISH, distinct};
 use crate::Timestamp;
 use crate::cli::destination::Destination;
@@ -14,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::files::Access;
 use crate::pkg::Event;
 use crate::sib1::CellId;
+use crate::sib1::trust::RevocationList;
 
 #[derive(Args)]
 pub(in crate::cli) struct Revoke {
@@ -84,13 +87,23 @@ impl Revocations {
         let list = self.at.unlock()?.revocations(self.next_update, now())?;
         file.finish(list.to_text().as_bytes())?;
         let (number, entries, due) = (list.number, list.revoked.count(), list.next_update);
-        let record = json!({"type": "revocations", "file": self.to.out.to_string_lossy(), "number": number, "entries": entries, "next_update": due});
         out.result(
-            &record,
+            &list_record(&list, &self.to.out),
             format_args!(
                 "wrote list {number} to {}; entries: {entries}; the next is due at {due}",
                 self.to.name()
             ),
         )
     }
+}
+
+pub(in crate::cli) fn list_record(list: &RevocationList, file: &Path) -> Value {
+    json!({
+        "type": "revocations",
+        "file": file.to_string_lossy(),
+        "pkg": list.authority.fingerprint(),
+        "number": list.number,
+        "entries": list.revoked.count(),
+        "next_update": list.next_update,
+    })
 }

@@ -1,11 +1,11 @@
 //! `pkg endorse`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::audit::describe;
+use super::events::{self, describe};
 use super::{PUBLISH, distinct};
 use crate::Timestamp;
 use crate::cli::destination::Destination;
@@ -14,6 +14,7 @@ use crate::cli::unlock::PkgArgs;
 use crate::cli::{load, now, parse_deadline, parse_time};
 use crate::error::Result;
 use crate::files::Access;
+use crate::sib1::trust::Endorsement;
 use crate::sib1::{Anchor, Plmn};
 use crate::text::joined;
 
@@ -53,7 +54,7 @@ impl Endorse {
                 self.since.unwrap_or(now().whole_millis()),
                 now(),
             )?;
-            out.result(&event, describe(&event))?;
+            out.result(&events::record(&event), describe(&event))?;
             out.note(PUBLISH);
             return Ok(());
         };
@@ -62,9 +63,8 @@ impl Endorse {
         let made = self.at.unlock()?.endorse(partner, distinct(self.plmn), until, now())?;
         file.finish(made.to_text().as_bytes())?;
         let partner = made.partner.fingerprint();
-        let record = json!({"type": "endorsement", "file": to.out.to_string_lossy(), "partner": partner, "serial": made.serial, "plmns": made.plmns, "until": until});
         out.result(
-            &record,
+            &endorsement_record(&made, &to.out),
             format_args!(
                 "endorsed {partner} for {} until {until}, in {}",
                 joined(&made.plmns, ", "),
@@ -72,4 +72,16 @@ impl Endorse {
             ),
         )
     }
+}
+
+pub(in crate::cli) fn endorsement_record(made: &Endorsement, file: &Path) -> Value {
+    json!({
+        "type": "endorsement",
+        "file": file.to_string_lossy(),
+        "pkg": made.home.fingerprint(),
+        "partner": made.partner.fingerprint(),
+        "serial": made.serial,
+        "plmns": made.plmns,
+        "until": made.until,
+    })
 }

@@ -90,7 +90,7 @@ impl Show {
             record["sealed"] = overview.sealed.into();
             record["cells"] = overview.cells.into();
             record["revoked_cells"] = overview.barred_cells.into();
-            record["records"] = overview.records.into();
+            record["last_record"] = overview.last_record.into();
             record["last_list"] = json!(
                 state.last_list.map(|(number, due)| json!({"number": number, "next_update": due}))
             );
@@ -105,8 +105,8 @@ impl Show {
         table.row([
             "ledger".into(),
             format!(
-                "{}; {}, {} revoked",
-                counted(overview.records, "record"),
+                "up to record {}; {}, {} revoked",
+                overview.last_record,
                 counted(overview.cells, "cell"),
                 overview.barred_cells
             ),

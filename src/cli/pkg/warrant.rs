@@ -3,7 +3,7 @@
 use clap::Subcommand;
 use serde_json::json;
 
-use super::audit::describe;
+use super::events::describe;
 use super::{PUBLISH, distinct};
 use crate::Timestamp;
 use crate::cli::table::Table;

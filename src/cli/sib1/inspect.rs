@@ -189,7 +189,7 @@ impl<'a> FrameRecord<'a> {
                 let header = block.header;
                 let (key, radio) = (header.key, header.radio);
                 let claims = json!({
-                    "key_id": key.key_id, "cell": key.cell, "seq": key.seq, "expiry": key.expires(), "signed_at": header.signed_at(), "window_ms": header.window_ms,
+                    "key_id": key.key_id, "cell": key.cell, "seq": key.seq, "expiry": key.expires(), "signed_at": header.signed_at(), "window": crate::values::Span(header.window()),
                     "mib": header.mib.map(|mib| mib.to_string()), "pci": radio.map(Radio::pci), "ssb_arfcn": radio.map(Radio::ssb_arfcn),
                 });
                 (Some(claims), None)

@@ -5,8 +5,8 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use crate::capture::{Census, Reader, Record};
-use crate::cli::output::Output;
-use crate::cli::{input, interrupt};
+use crate::cli::input;
+use crate::cli::output::{Output, merged};
 use crate::error::{Error, Result};
 use crate::sib1::decoder::{Decoded, entries};
 use crate::sib1::{CellId, Plmn};
@@ -90,9 +90,8 @@ impl<'a> Stream<'a> {
         step(out, &mut self.census, None)
     }
 
-    /// Where the capture broke off. Ctrl-C does not count.
-    fn broken(&self) -> Option<&str> {
-        self.reader.broken().filter(|_| !interrupt::requested())
+    pub fn broken(&self) -> Option<String> {
+        input::ended_early(self.path, &self.reader)
     }
 
     fn contents(&self) -> String {
@@ -130,7 +129,7 @@ impl<'a> Stream<'a> {
     pub fn summary(&self, more: Value) -> Value {
         let other: Map<_, _> =
             self.census.other.iter().map(|&(name, count)| (name.into(), count.into())).collect();
-        let mut summary = json!({
+        let summary = json!({
             "type": "summary",
             "file": self.path.to_string_lossy(),
             "frames": self.reader.frames(),
@@ -140,10 +139,7 @@ impl<'a> Stream<'a> {
             "other": other,
             "truncated": self.broken().is_some(),
         });
-        for (key, value) in more.as_object().into_iter().flatten() {
-            summary[key] = value.clone();
-        }
-        summary
+        merged([summary, more])
     }
 
     /// Warns of what could not be read, and says so if there was no SIB1.

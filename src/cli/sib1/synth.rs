@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use crate::cli::destination::Destination;
+use crate::cli::destination::{Destination, Sink};
+use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
 use crate::cli::{load, now};
 use crate::error::Result;
@@ -40,23 +41,14 @@ impl Synth {
             beside(self.verdicts, "verdicts.tsv"),
             self.anchor.or(beside(None, "anchor.toml").filter(|_| synthesizer.signs())),
         );
-        crate::files::check_distinct(
-            [
-                Some(&self.scenario),
-                Some(&self.to.out),
-                verdicts_path.as_ref(),
-                anchor_path.as_ref(),
-            ]
-            .into_iter()
-            .flatten()
-            .filter(|path| !is_stdio(path)),
-        )?;
-        let mut capture = self.to.create_binary(out)?;
+        for derived in verdicts_path.iter().chain(&anchor_path).filter(|path| !is_stdio(path)) {
+            check_apart(("the scenario", &self.scenario), ("a file beside --out", derived))?;
+            check_apart(("--out", &self.to.out), ("a file beside it", derived))?;
+        }
+        let mut capture = Sink::create(&self.to, false, out)?;
         let mut create = |path: &Option<PathBuf>| {
-            path.as_deref()
-                .inspect(|path| out.writes_file(path))
-                .map(|path| NewFile::create(path, Access::Public, self.to.force))
-                .transpose()
+            let to = path.as_deref().map(|path| Destination::of(path, self.to.force));
+            to.map(|to| to.create(out, Access::Public)).transpose()
         };
         let (mut verdicts, anchor) = (create(&verdicts_path)?, create(&anchor_path)?);
 

@@ -10,6 +10,7 @@ use super::keys::{self, KeyName};
 use super::peers::{self, Entry, Peer};
 use super::remarks::{Remark, Remarks};
 use crate::cli::Context;
+use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
 use crate::error::{Error, Result};
 use crate::files::{self, Access, NewFile};
@@ -106,12 +107,12 @@ impl Export {
                 ))
                 .hint("give each key an id of its own"));
             }
-            let mut file = name.read_and_warn(&mut context.out)?;
+            if let Some(out) = self.out.as_deref().filter(|path| !files::is_stdio(path)) {
+                check_apart(("--key", &name.path), ("--out", out))?;
+            }
+            let file = name.read_and_warn(&mut context.out)?;
             if self.peer.is_core() {
                 name.refuse_inline()?;
-                if file.readings.iter().any(|key| key.is_private()) {
-                    file.readings.retain(|key| key.is_private());
-                }
             }
             entries.push(Entry {
                 id,

@@ -10,8 +10,9 @@ use super::failure::Failure;
 use super::keys::KeyName;
 use super::lines::{Answer, Outcome, Threads};
 use super::remarks::{Remark, Remarks};
-use super::{extended, scheme_title};
+use super::scheme_title;
 use crate::cli::Context;
+use crate::cli::output::merged;
 use crate::cli::output::{Output, Status};
 use crate::error::{Error, Result};
 use crate::files;
@@ -54,8 +55,10 @@ impl Inspect {
         let json = out.json;
         let (mut keys, mut cards, mut remarks) = (Vec::new(), Vec::new(), Remarks::default());
         for (thing, position) in self.things.iter().zip(1..) {
-            let name = KeyName::file(thing);
-            let result = if let Some(card) = card_in(thing) {
+            let numbered = thing.parse().ok().filter(|name: &KeyName| name.path.exists());
+            let name = numbered.unwrap_or_else(|| KeyName::file(thing));
+            let stored = || card_in(&crate::text::decode(&files::head(&name.path)).ok()?);
+            let result = if let Some(card) = card_in(thing).or_else(stored) {
                 explain_card(out, &card).map(|seen| cards.push(seen))
             } else if is_key(thing, &name) {
                 name.read_and_warn(out).map_err(|error| list_hint(error, &name)).and_then(|file| {
@@ -156,7 +159,7 @@ fn explain_suci(text: &str, line: Option<u64>, mnc_len: Option<u8>, json: bool) 
             "nai": nai,
             "nas": nas,
         });
-        return Ok(Answer { text: extended(common, more).to_string(), remarks });
+        return Ok(Answer { text: merged([common, more]).to_string(), remarks });
     }
     let mut sheet = Sheet::default();
     let kind = suci.home.type_name().unwrap_or("unassigned").to_uppercase();

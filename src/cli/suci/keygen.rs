@@ -9,7 +9,7 @@ use serde_json::json;
 use super::remarks::{Remark, Remarks};
 use crate::cli::Context;
 use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
+use crate::files::{Access, NewFile};
 use crate::suci::{PrivateKey, Scheme};
 
 /// A scheme that has keys.
@@ -44,27 +44,9 @@ pub(in crate::cli) struct Keygen {
     force: bool,
 }
 
-/// Where a file is or will be, with links followed.
-fn location(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok().or_else(|| {
-        let path = std::path::absolute(path).ok()?;
-        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
-    })
-}
-
 impl Keygen {
     pub fn run(self, Context { out, .. }: &mut Context) -> Result<()> {
         let Keyed(scheme) = self.scheme;
-        let same = |public: &Path| {
-            location(public).is_some_and(|place| Some(place) == location(&self.out))
-        };
-        if self.public.as_deref().is_some_and(|public| !files::is_stdio(public) && same(public)) {
-            return Err(Error::input(format!(
-                "--out and --public both name {}",
-                self.out.display()
-            ))
-            .hint("give each half a file of its own"));
-        }
         let private_file = NewFile::create(&self.out, Access::Secret, self.force)?;
         let create = |path| NewFile::create(path, Access::Public, self.force);
         let public_file = self.public.as_deref().map(create).transpose()?;

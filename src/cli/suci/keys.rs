@@ -14,7 +14,7 @@ use crate::files;
 use crate::suci::{Key, KeyFile, PrivateKey, PublicKey, Scheme};
 
 /// How the help shows a key.
-pub(super) const SYNTAX: &str = "[ID=]FILE";
+pub(super) const SYNTAX: &str = "[ID=][KIND:]FILE";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
@@ -129,6 +129,12 @@ impl KeyName {
     pub fn public_key(&self, out: &mut Output, of_either_half: bool) -> Result<PublicKey> {
         let mut file = self.read_and_warn(out)?;
         if !of_either_half && file.readings.iter().any(|key| !key.is_private()) {
+            if self.inline().is_none() && file.readings.iter().any(Key::is_private) {
+                out.note(format_args!(
+                    "{0} is taken for a public key; if it is a private one, write a-private:{0} or b-private:{0}",
+                    self.label()
+                ));
+            }
             file.readings.retain(|key| !key.is_private());
         }
         self.only_reading(file, true).map(|key| key.public().clone())
@@ -149,6 +155,8 @@ impl KeyName {
         } else {
             ("", "")
         };
+        // Few private keys are also valid public ones.
+        let likeliest = file.readings.iter().find(|key| !key.is_private());
         let shown = if self.inline().is_some() { "KEY".into() } else { self.label() };
         Err(Error::input(format!(
             "{} holds {}, which may be {}{doubt}",
@@ -158,7 +166,7 @@ impl KeyName {
         ))
         .hint(format!(
             "{check}say which before its name, as in {}:{shown}",
-            file.readings[0].kind()
+            likeliest.unwrap_or(&file.readings[0]).kind()
         )))
     }
 
@@ -176,9 +184,17 @@ pub(super) fn ring(config: &Config) -> Result<Vec<KeyName>> {
     let entries: BTreeMap<KeyId, String> = config.section(KEY_RING.name)?;
     let name = |(KeyId(id), file): (KeyId, String)| {
         let name = KeyName::file(&file);
-        KeyName { id: Some(id), path: config.resolve(&name.path), ..name }
+        let path = config.resolve(&name.path);
+        if file.is_empty() || name.inline().is_some() && !path.exists() {
+            return Err(Error::input(format!(
+                "key {id} of [{}] is not the name of a file",
+                KEY_RING.name
+            ))
+            .hint("put the key in a file, and name that"));
+        }
+        Ok(KeyName { id: Some(id), path, ..name })
     };
-    Ok(entries.into_iter().map(name).collect())
+    entries.into_iter().map(name).collect()
 }
 
 /// The keys of `--key`. Those that came from the config are relative to it.

@@ -8,12 +8,12 @@ use serde_json::json;
 
 use super::failure::{Failure, Reason};
 use super::remarks::{Remark, Remarks};
+use crate::cli::input;
 use crate::cli::output::{Output, Status};
-use crate::cli::{input, interrupt};
 use crate::error::{Error, Result};
 use crate::parallel::{Ordered, all_cores};
 use crate::source::Next;
-use crate::text::printable;
+use crate::text::{has_columns, printable};
 
 /// A batch is full at this many lines or bytes, which is a few milliseconds of work.
 const BATCH_LINES: usize = 128;
@@ -64,22 +64,13 @@ fn answer_line(work: Work<'_>, number: u64, raw: &[u8]) -> Option<Outcome> {
     }
     let error = if text.contains(['\u{fffd}', '\0']) {
         Error::input("it is not text in UTF-8").hint("save the list as UTF-8")
-    } else if has_columns(text) {
+    } else if has_columns(text.as_bytes()) {
         Error::input("it has more than one column")
             .hint("keep the identifiers alone, as with `cut -d, -f1`")
     } else {
         return Some(work(text, Some(number)));
     };
     Some(Err(Failure { reason: Reason::Unreadable, error }))
-}
-
-/// A second column of digits would otherwise be read as more of a SUCI in hex. Bytes as C writes
-/// them (`0x01, 0x00`) and numbers such as `2,74E+14` are left to the parsers.
-fn has_columns(text: &str) -> bool {
-    let separator = |byte: &u8| matches!(byte, b',' | b';' | b'\t');
-    text.as_bytes().iter().any(separator)
-        && !text.contains("E+")
-        && text.as_bytes().split(separator).any(|cell| cell.trim_ascii().len() > 4)
 }
 
 struct Printer<'a> {
@@ -125,9 +116,7 @@ impl Printer<'_> {
             let mut pool = Ordered::new(scope, threads, &answer);
             let (mut batch, mut bytes) = (Vec::new(), 0);
             loop {
-                // Ctrl-C can end the stream inside a line, which is then no identifier.
-                let next =
-                    source.line().map(|next| if interrupt::requested() { Next::End } else { next });
+                let next = source.line();
                 if let Ok(Next::Item(line)) = &next {
                     batch.push((line.number, line.raw.to_vec()));
                     bytes += line.raw.len();

@@ -94,13 +94,5 @@ fn record(place: Value, suci: &Suci, text: &str, supi: Option<&Supi>) -> Value {
         "standard": suci.scheme().is_some_and(Scheme::is_standard),
         "key_id": suci.key_id,
     });
-    extended(extended(json!({"type": "suci"}), place), common)
-}
-
-/// One object with the fields of both.
-fn extended(mut object: Value, more: Value) -> Value {
-    if let (Some(fields), Value::Object(more)) = (object.as_object_mut(), more) {
-        fields.extend(more);
-    }
-    object
+    super::output::merged([json!({"type": "suci"}), place, common])
 }

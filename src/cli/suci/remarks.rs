@@ -9,6 +9,7 @@ use crate::suci::{Scheme, Suci, Supi};
 pub(super) enum Remark {
     NonStandard(Scheme),
     KeyId(u8),
+    NullKeyId,
     ShortMsin,
     BlankRouting,
     Uncompressed,
@@ -35,6 +36,7 @@ impl Remark {
             }
         };
         let found = [
+            (suci.scheme_id == 0 && suci.key_id != 0, Self::NullKeyId),
             (short, Self::ShortMsin),
             (suci.routing.is_blank(), Self::BlankRouting),
             (parts.is_some_and(|parts| parts.ephemeral.len() == 65), Self::Uncompressed),
@@ -52,6 +54,7 @@ impl Remark {
             Self::KeyId(id) => {
                 out.warn(format_args!("key id {id} is outside 1 to 254, so Open5GS and others refuse it"))
             }
+            Self::NullKeyId => out.warn("the null scheme comes with a key id other than 0, so the UE may be meant to conceal"),
             Self::ShortMsin => out.note(
                 "an MSIN of 8 digits or fewer is valid, but Open5GS (as of commit 8f25f3b) fails on it",
             ),

@@ -12,8 +12,8 @@ use super::opener::{Opener, PrivateKeys};
 use super::remarks::{Remark, Remarks};
 use crate::capture::Packet;
 use crate::capture::ngap::{self, Damaged};
-use crate::cli::output::{DOUBTFUL, Output, Status};
-use crate::cli::{Context, input};
+use crate::cli::output::{DOUBTFUL, Output, Status, merged};
+use crate::cli::{Context, input, interrupt};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::source::Next;
@@ -67,7 +67,8 @@ impl Scan {
         let opener =
             self.keys.load(context, self.captures.iter().any(|path| files::is_stdio(path)))?;
         let (out, mut remarks) = (&mut context.out, Remarks::default());
-        for path in &self.captures {
+        interrupt::defer();
+        for path in self.captures.iter().take_while(|_| !interrupt::requested()) {
             let summary = Summary { file: path.to_string_lossy().into(), ..Summary::default() };
             let scanner = Scanner {
                 out,
@@ -113,11 +114,12 @@ impl Scanner<'_> {
                 result?;
             }
         }
-        if let Some(broken) = reader.broken() {
+        let broken = input::ended_early(self.path, &reader);
+        if let Some(broken) = &broken {
             self.out.warn(format_args!("{name}: {broken}"));
         }
         self.summary.frames = reader.frames();
-        self.summary.truncated = reader.broken().is_some();
+        self.summary.truncated = broken.is_some();
         self.summary.loose_pieces = messages.loose_pieces();
         self.finish(&name)
     }
@@ -177,8 +179,7 @@ impl Scanner<'_> {
             let time = packet.time.map(|time| time.to_string());
             let place = json!({"file": self.summary.file, "frame": packet.number, "time": time});
             let record = super::record(place, &suci, &text, supi);
-            self.out
-                .record(&super::extended(record, json!({"exposed": exposed, "reason": reason})))?;
+            self.out.record(&merged([record, json!({"exposed": exposed, "reason": reason})]))?;
         } else {
             let supi = supi.map_or("-".into(), ToString::to_string);
             let scheme = super::scheme_title(suci.scheme_id);

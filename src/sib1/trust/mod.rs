@@ -145,8 +145,9 @@ pub struct Trust {
     revoked: HashMap<(Authority, CellId), Vec<(u32, Timestamp)>>,
     /// The author, number and next-update time of each list in force.
     lists: Vec<(Authority, u64, Timestamp)>,
-    /// What was given and has no effect, or not the one that it seems to have.
-    pub(crate) warnings: Vec<String>,
+    warnings: Vec<String>,
+    /// The network whose subscriber it judges as, for whom other networks are of no concern.
+    pub(crate) subscriber: Option<Plmn>,
 }
 
 /// One PKG key, and the networks that it is believed for.
@@ -229,8 +230,15 @@ impl Trust {
         }
     }
 
-    /// Narrows it to what a subscriber of `plmn` believes.
-    pub(crate) fn restrict(&mut self, plmn: Plmn) {
+    /// A warning for each file that was given and has no effect, or not the one that it seems to.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Narrows it to what a subscriber of `plmn` believes. A cell that is shared with other
+    /// operators is then judged by this network's entry alone.
+    pub fn subscribe_to(&mut self, plmn: Plmn) {
+        self.subscriber = Some(plmn);
         self.grants.iter_mut().for_each(|grant| grant.plmns.retain(|held| *held == plmn));
     }
 
@@ -255,7 +263,7 @@ impl Trust {
     }
 
     /// A warning for each list in force whose successor was due before `now`.
-    pub(crate) fn overdue(&self, now: Timestamp) -> impl Iterator<Item = String> {
+    pub fn overdue(&self, now: Timestamp) -> impl Iterator<Item = String> {
         self.lists.iter().filter(move |(.., due)| *due < now).map(|(author, number, due)| {
             format!(
                 "revocation list {number} of {} is overdue: the next was due at {due}",

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{SECRETS_AT, Signer, filter, table};
 use crate::Timestamp;
 use crate::error::Result;
-use crate::hors::{OneWay, PublicKey, Rejection, Signature};
+use crate::hors::{OneWay, PublicKey, Signature};
 use crate::vectors::build::Builder;
 use crate::vectors::field::Role::*;
 use crate::vectors::field::Type::*;
@@ -45,12 +45,7 @@ fn run(public: &PublicKey, timed: bool, case: Values<'_>) -> Result<Value> {
     };
     Ok(match public.verify(&case.bytes("message")?, &signature, time, skew) {
         Ok(_) => json!({"result": "valid"}),
-        Err(Rejection::WrongKey) => invalid("wrong-key"),
-        Err(Rejection::Malformed) => invalid("malformed"),
-        Err(Rejection::BadPad) => invalid("bad-pad"),
-        Err(Rejection::BadSignature) => invalid("bad-signature"),
-        Err(Rejection::Early(_)) => invalid("early"),
-        Err(Rejection::Expired(_)) => invalid("expired"),
+        Err(rejection) => invalid(rejection.name()),
     })
 }
 

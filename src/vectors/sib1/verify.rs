@@ -122,9 +122,9 @@ fn run(dir: &Path, case: Values<'_>) -> Result<Value> {
     for name in case.texts("revocations") {
         attached(dir, name, |file| builder.revocations(file).map(drop))?;
     }
-    let (mut trust, subscriber) = (builder.build()?, case.optional("plmn", Values::parse)?);
-    if let Some(plmn) = subscriber {
-        trust.restrict(plmn);
+    let mut trust = builder.build()?;
+    if let Some(plmn) = case.optional("plmn", Values::parse)? {
+        trust.subscribe_to(plmn);
     }
     let mut tolerance = Tolerance::default();
     tolerance.skew = case.optional("skewMs", Values::millis)?.unwrap_or(tolerance.skew);
@@ -137,7 +137,7 @@ fn run(dir: &Path, case: Values<'_>) -> Result<Value> {
 
     unanimous(engines(), |&engine| {
         let checker = Checker::new(&trust, Verifier::new(engine).map_err(Error::input)?);
-        let mut monitor = Monitor::new(&trust, tolerance, subscriber);
+        let mut monitor = Monitor::new(&trust, tolerance);
         let (mut memory, mut verdicts) = (Memory::default(), Vec::new());
         for (time, sender, heard) in &heard {
             match heard {
@@ -147,7 +147,7 @@ fn run(dir: &Path, case: Values<'_>) -> Result<Value> {
                     let verdict = monitor.sib1(&checked, *sender, *time).verdict;
                     let entries = crate::sib1::decoder::entries(&checked.decoded);
                     let names = |plmn| entries.iter().any(|entry| entry.plmns.contains(&plmn));
-                    if entries.is_empty() || subscriber.is_none_or(names) {
+                    if entries.is_empty() || trust.subscriber.is_none_or(names) {
                         verdicts.push(verdict);
                     }
                 }

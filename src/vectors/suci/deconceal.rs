@@ -22,6 +22,12 @@ pub(in crate::vectors) const KIND: Kind = Kind {
         Field("scheme", Shared, SCHEME, "The scheme of the home network's key."),
         Field("homePrivateKey", SharedOption, Hex, PRIVATE_KEY),
         Field("suci", Input, Text, "In the SBI or the NAI form, or the NAS form in hex."),
+        Field(
+            "mncLength",
+            Optional,
+            Number(3),
+            "The digits of the MNC, which a realm leaves open.",
+        ),
         Field("supi", Answer, Text, "What it conceals."),
     ],
     reasons: Some(&["unreadable", "wrong-scheme", "bad-point", "wrong-key", "bad-plaintext"]),
@@ -34,7 +40,9 @@ pub(in crate::vectors) const KIND: Kind = Kind {
 
 fn run(key: Option<&PrivateKey>, case: Values<'_>) -> Result<Value> {
     let open = |suci: Suci| key.map_or_else(|| suci.exposed(), |key| key.deconceal(&suci));
-    Ok(match case.text("suci")?.parse().and_then(open) {
+    let mnc_len = case.optional("mncLength", Values::number)?;
+    let suci = case.text("suci")?.parse().map(|suci: Suci| suci.with_mnc_len(mnc_len));
+    Ok(match suci.and_then(open) {
         Ok(supi) => json!({"supi": supi.to_string(), "result": "valid"}),
         Err(suci::Error::WrongScheme) => invalid("wrong-scheme"),
         Err(suci::Error::BadPoint) => invalid("bad-point"),
@@ -59,6 +67,8 @@ fn make(set: &mut Builder) -> Result<()> {
     genuine(set);
     set.valid("the SBI form", json!({"suci": "suci-0-001-01-0-0-0-0123456789", "supi": IMSI}));
     set.valid("the NAS form", json!({"suci": "0100f110f0ff00001032547698", "supi": IMSI}));
+    let nai = "type0.rid0.schid0.userid123456789@5gc.mnc001.mcc001.3gppnetwork.org";
+    set.valid("the NAI form", json!({"suci": nai, "mncLength": 3, "supi": "imsi-001001123456789"}));
     unreadable(set);
     let letter = json!({"suci": "suci-0-001-01-0-0-0-012345678a"});
     set.invalid("unreadable", "a letter in the MSIN", letter);

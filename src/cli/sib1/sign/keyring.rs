@@ -185,19 +185,13 @@ impl KeyRing {
                 continue;
             };
             let (known, keys) = self.files.entry(path.clone()).or_default();
-            (*known, changed) = (stamp, true);
+            *known = stamp;
             // Anything may lie beside the keys. A file that is half written keeps its older keys.
-            let file = files::read(&path, files::LARGE).unwrap_or_default();
-            match CellKey::parse_file(&file) {
-                Ok(read) => *keys = read.into_iter().map(Arc::new).collect(),
-                Err(error)
-                    if crate::document::declared(
-                        &crate::text::decode(&file).unwrap_or_default(),
-                    ) == Some(KEYS.name) =>
-                {
-                    out.warn(error.about(path.display()))
+            if crate::document::declared_in(&path).as_deref() == Some(KEYS.name) {
+                match crate::cli::load(&path, CellKey::parse_file) {
+                    Ok(read) => (*keys, changed) = (read.into_iter().map(Arc::new).collect(), true),
+                    Err(error) => out.warn(error),
                 }
-                Err(_) => {}
             }
         }
         changed

@@ -14,11 +14,11 @@ use serde_json::json;
 use self::keyring::{KeyRing, Keys};
 use self::mib_source::MibSource;
 use self::plan::Planner;
-use self::write::{Batch, Sink};
+use self::write::Batch;
 use super::stream::Stream;
 use super::{RadioArgs, ThreadArgs};
 use crate::Timestamp;
-use crate::cli::destination::Destination;
+use crate::cli::destination::{Destination, Sink};
 use crate::cli::key::parse_window;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
@@ -135,6 +135,12 @@ impl Sign {
         }
         if planner.counts.signed > 0 {
             sink.commit()?;
+        } else if planner.counts.in_f1ap > 0 && planner.counts.in_f1ap == stream.census.sib1 {
+            let name = input::name(&path);
+            return Err(Error::input(format!(
+                "{name} has its SIB1 in F1AP, which is read and never rewritten"
+            ))
+            .hint("sign the MAC capture of the same run, and pass this one to --mib-from"));
         }
         self.report(out, &stream, &planner)
     }
@@ -144,12 +150,13 @@ impl Sign {
         let refused: u64 = counts.refusals.iter().map(|refusal| refusal.count).sum();
         let record = stream.summary(json!({
             "out": (counts.signed > 0).then(|| self.to.out.to_string_lossy()), "signed": counts.signed, "signatures": counts.signatures, "mib_covered": counts.mib_covered,
-            "radio_covered": counts.radio_covered, "other_networks": counts.other_networks, "refused": refused, "keys_issued": planner.keys.issued(),
+            "radio_covered": counts.radio_covered, "other_networks": counts.other_networks, "in_f1ap": counts.in_f1ap, "refused": refused, "keys_issued": planner.keys.issued(),
         }));
         let parts = [
             (counts.mib_covered, "cover the MIB"),
             (counts.radio_covered, "cover PCI and ARFCN"),
             (counts.other_networks, "of other networks left as they were"),
+            (counts.in_f1ap, "in F1AP left as they were"),
             (refused, "refused"),
         ];
         let mut details: String = parts

@@ -19,6 +19,7 @@ use crate::sib1::decoder::{Decoder, entries};
 use crate::sib1::message::plmns;
 use crate::sib1::pairing::{MibLog, Sender};
 use crate::sib1::{CellId, Plmn, SignError, SignOptions};
+use crate::text::joined;
 use crate::values::Span;
 
 const MAX_REFUSALS: usize = 20;
@@ -43,6 +44,7 @@ pub(super) struct Counts {
     pub mib_covered: u64,
     pub radio_covered: u64,
     pub other_networks: u64,
+    pub in_f1ap: u64,
     pub other_plmns: BTreeSet<Plmn>,
     pub refusals: Vec<Refusal>,
     pub unknown_to_mib_source: Option<CellId>,
@@ -140,11 +142,8 @@ impl Planner {
             window: None,
         };
         let Some(site) = site else {
-            return Err(Error::input(format!(
-                "frame {} has its SIB1 in F1AP, which is read and never rewritten",
-                frame.number
-            ))
-            .hint("sign the MAC capture of the same run, and pass this one to --mib-from"));
+            self.counts.in_f1ap += 1;
+            return Ok(None);
         };
         let chosen = match &decoded {
             Ok(sib1) => {
@@ -180,7 +179,14 @@ impl Planner {
             Err(NoKey::Unsignable(SignError::OtherNetwork)) => {
                 self.counts.other_networks += 1;
                 let room = MAX_OTHER_PLMNS.saturating_sub(self.counts.other_plmns.len());
-                self.counts.other_plmns.extend(plmns(entries).take(room));
+                for plmn in plmns(entries).take(room) {
+                    if self.counts.other_plmns.insert(plmn) && self.live {
+                        let ours = joined(self.keys.plmns(), ", ");
+                        out.note(format_args!(
+                            "SIB1s of {plmn} pass unsigned: the signer speaks for {ours}"
+                        ));
+                    }
+                }
                 return Ok(None);
             }
             Err(NoKey::Unsignable(why)) => Error::refused(&why).hint(next_step(&why)),

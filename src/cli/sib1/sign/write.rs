@@ -1,18 +1,12 @@
-//! The parallel part of signing, which is the arithmetic and the rewriting, and the output file.
+//! The parallel part of signing, which is the arithmetic and the rewriting.
 
-use std::io::Write;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
-
-use flate2::write::GzEncoder;
 
 use crate::Timestamp;
 use crate::capture::framing::Site;
 use crate::capture::{Edit, Record, Shape};
-use crate::cli::destination::Destination;
-use crate::cli::output::Output;
 use crate::error::{Error, Result};
-use crate::files::{Access, NewFile};
 use crate::sib1::CellKey;
 use crate::sib1::block::GROWTH;
 use crate::sib1::sign::Draft;
@@ -92,44 +86,5 @@ impl Batch {
             rewritten.map_err(|why| Error::input(why).hint("choose another --retime"))?;
         }
         Ok(out)
-    }
-}
-
-/// The output file, which is compressed if its name ends in `.gz`.
-pub(super) struct Sink {
-    file: NewFile,
-    gzip: Option<GzEncoder<Vec<u8>>>,
-}
-
-impl Sink {
-    pub fn create(to: &Destination, is_text: bool, out: &mut Output) -> Result<Self> {
-        let file = if is_text { to.create(out, Access::Public) } else { to.create_binary(out) }?;
-        let gzip = to
-            .out
-            .extension()
-            .is_some_and(|extension| extension == "gz")
-            .then(|| GzEncoder::new(Vec::new(), flate2::Compression::default()));
-        Ok(Self { file, gzip })
-    }
-
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        let Some(gzip) = &mut self.gzip else { return self.file.write(bytes) };
-        gzip.write_all(bytes).map_err(Error::input)?;
-        self.file.write(&std::mem::take(gzip.get_mut()))
-    }
-
-    pub fn flush(&mut self) -> Result<()> {
-        self.file.flush()
-    }
-
-    pub fn commit(self) -> Result<()> {
-        self.file.finish(
-            &self
-                .gzip
-                .map(GzEncoder::finish)
-                .transpose()
-                .map_err(Error::input)?
-                .unwrap_or_default(),
-        )
     }
 }

@@ -15,6 +15,7 @@ use self::print::Printer;
 use super::ThreadArgs;
 use super::stream::Stream;
 use crate::Timestamp;
+use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::{input, interrupt, load, now, parse_time};
 use crate::e2ibs::{Engine, Verifier};
@@ -116,6 +117,23 @@ impl std::fmt::Display for Offset {
     }
 }
 
+/// The warnings so far of lists that are overdue. A list can fall due while a live capture runs.
+struct Overdue<'a> {
+    trust: &'a Trust,
+    warned: Vec<String>,
+}
+
+impl Overdue<'_> {
+    fn warn(&mut self, out: &mut Output, at: Timestamp) {
+        for warning in self.trust.overdue(at) {
+            if !self.warned.contains(&warning) {
+                out.warn(&warning);
+                self.warned.push(warning);
+            }
+        }
+    }
+}
+
 impl Verify {
     pub fn run(mut self, out: &mut Output) -> Result<()> {
         self.reclaim_inputs()?;
@@ -123,18 +141,11 @@ impl Verify {
         let verifier = Verifier::new(self.engine)
             .map_err(|why| Error::input(why).hint("leave --engine out"))?;
         let checker = Checker::new(&trust, verifier);
-        for other in self.inputs.iter().chain(&self.annotate).filter(|_| self.report.is_some()) {
-            files::check_distinct(self.report.iter().chain([other]))?;
-        }
-        let mut create = |path: &Option<PathBuf>| {
-            path.as_deref()
-                .inspect(|path| out.writes_file(path))
-                .map(|path| NewFile::create(path, Access::Public, self.force))
-                .transpose()
-        };
-        let (report, mut annotated) = (create(&self.report)?, create(&self.annotate)?);
-        let mut overdue: Vec<_> = trust.overdue(self.at.unwrap_or_else(now)).collect();
-        overdue.iter().for_each(|warning| out.warn(warning));
+        let to = |path: &Option<PathBuf>| Some(Destination::of(path.as_ref()?, self.force));
+        let report = to(&self.report).map(|to| to.create(out, Access::Public)).transpose()?;
+        let mut annotated = to(&self.annotate).map(|to| to.create_binary(out)).transpose()?;
+        let mut overdue = Overdue { trust: &trust, warned: Vec::new() };
+        overdue.warn(out, self.at.unwrap_or_else(now));
 
         interrupt::defer();
         if self.csv {
@@ -144,17 +155,14 @@ impl Verify {
         for path in self.inputs.iter().take_while(|_| !interrupt::requested()) {
             let verified = Stream::open(path).and_then(|mut stream| {
                 let mut printer = Printer::new(&self, &stream);
-                Pipeline::new(&self, &trust, &checker, annotated.as_mut(), &mut printer)
-                    .run(&mut stream, out)?;
+                Pipeline::new(&self, &trust, &checker, annotated.as_mut(), &mut printer).run(
+                    &mut stream,
+                    &mut overdue,
+                    out,
+                )?;
+                printer.tally.stopped = interrupt::requested() && !stream.is_live();
+                all_read &= !printer.tally.stopped;
                 printer.finish(&stream, out)?;
-                // A list can also fall due while a live capture runs.
-                for warning in printer.tally.last_time.iter().flat_map(|last| trust.overdue(*last))
-                {
-                    if !overdue.contains(&warning) {
-                        out.warn(&warning);
-                        overdue.push(warning);
-                    }
-                }
                 sections.extend(
                     report
                         .is_some()
@@ -168,7 +176,9 @@ impl Verify {
             );
             out.carry_on(path, verified)?;
         }
-        report.map(|file| file.finish(html::page(&sections, &overdue).as_bytes())).transpose()?;
+        report
+            .map(|file| file.finish(html::page(&sections, &overdue.warned).as_bytes()))
+            .transpose()?;
         // A copy that lacks an input must not take the place of anything.
         annotated.filter(|_| all_read).map(NewFile::commit).transpose().map(drop)
     }
@@ -176,14 +186,7 @@ impl Verify {
     /// `--trust` takes every value after it, so in `--trust a.toml in.pcap` it has taken the input.
     fn reclaim_inputs(&mut self) -> Result<()> {
         let is_ours = |path: &Path| {
-            let file = if path.is_file() {
-                files::read(path, files::SMALL).unwrap_or_default()
-            } else {
-                Default::default()
-            };
-            Anchor::is_binary(&file)
-                || crate::text::decode(&file)
-                    .is_ok_and(|text| crate::document::declared(&text).is_some())
+            Anchor::is_binary(&files::head(path)) || crate::document::declared_in(path).is_some()
         };
         if self.inputs.is_empty() {
             self.inputs = self
@@ -208,9 +211,9 @@ impl Verify {
             .iter()
             .try_for_each(|path| load(path, |file| builder.revocations(file).map(drop)))?;
         let mut trust = builder.build()?;
-        trust.warnings.iter().for_each(|warning| out.warn(warning));
+        trust.warnings().iter().for_each(|warning| out.warn(warning));
         if let Some(plmn) = self.plmn {
-            trust.restrict(plmn);
+            trust.subscribe_to(plmn);
         }
         Ok(trust)
     }

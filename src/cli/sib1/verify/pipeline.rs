@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Verify;
 use super::print::Printer;
+use super::{Overdue, Verify};
 use crate::Timestamp;
 use crate::capture::framing::Broadcast;
 use crate::capture::{Annotated, Census, Record};
@@ -66,15 +66,17 @@ impl<'a, 'p> Pipeline<'a, 'p> {
         annotated: Option<&'a mut NewFile>,
         printer: &'a mut Printer<'p>,
     ) -> Self {
-        let monitor = Monitor::new(
-            trust,
-            Tolerance { skew: options.skew, overlap: options.overlap },
-            options.plmn,
-        );
+        let monitor =
+            Monitor::new(trust, Tolerance { skew: options.skew, overlap: options.overlap });
         Self { options, checker, monitor, annotated, printer }
     }
 
-    pub fn run(mut self, stream: &mut Stream<'_>, out: &mut Output) -> Result<()> {
+    pub fn run(
+        mut self,
+        stream: &mut Stream<'_>,
+        overdue: &mut Overdue<'_>,
+        out: &mut Output,
+    ) -> Result<()> {
         let checker = self.checker;
         let check = |memory: &mut Memory, batch: Batch| {
             let checked = checker.check(memory, batch.messages());
@@ -99,6 +101,7 @@ impl<'a, 'p> Pipeline<'a, 'p> {
                     std::iter::from_fn(|| pool.wait())
                         .try_for_each(|done| self.judge(done, out))?;
                     self.annotated.as_mut().map_or(Ok(()), |file| file.flush())?;
+                    self.printer.tally.last_time.inspect(|last| overdue.warn(out, *last));
                 }
                 Ok(())
             })
@@ -143,7 +146,7 @@ impl<'a, 'p> Pipeline<'a, 'p> {
                 comments.extend(
                     outcome
                         .filter(|_| self.annotated.is_some())
-                        .map(|outcome| (frame, format!("fgauth: {outcome}"))),
+                        .map(|outcome| (frame, outcome.to_string())),
                 );
                 continue;
             };

@@ -285,7 +285,7 @@ impl<'a> Printer<'a> {
         }
         if cells.len() > MAX_CELLS_PRINTED {
             out.line(format_args!(
-                "\nand {} more; --json, --csv and --report have them",
+                "\nand {} more; --json and --csv have them",
                 counted(cells.len() - MAX_CELLS_PRINTED, "cell")
             ))?;
         }
@@ -311,6 +311,9 @@ impl Tally {
             if self.skipped > 0 { format!("; {} skipped", self.skipped) } else { String::new() };
         match (self.failed, self.judged()) {
             (_, 0) => "nothing to check: no SIB1 was judged".into(),
+            (0, judged) if self.stopped => {
+                format!("stopped early: no failure in the first {judged} SIB1")
+            }
             (0, judged) => format!("passed: all {judged} SIB1 ({}){skipped}", joined(counts, ", ")),
             (failed, judged) => {
                 format!("FAILED: {failed} of {judged} SIB1 ({}){skipped}", joined(counts, ", "))

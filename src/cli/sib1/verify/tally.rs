@@ -89,6 +89,8 @@ pub(super) struct Tally {
     pub failed: u64,
     /// The SIB1s that `--plmn` or `--cell` left out.
     pub skipped: u64,
+    /// Whether Ctrl-C left the rest of a file unread.
+    pub stopped: bool,
     pub first_time: Option<Timestamp>,
     pub last_time: Option<Timestamp>,
     cells: HashMap<Subject, Vec<Row>>,

@@ -1,0 +1,77 @@
+//! Refusals of arguments that the parser lets through, made before any command runs.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgMatches, Command};
+
+use super::config::Config;
+use crate::error::{Error, Result};
+use crate::files::is_stdio;
+
+/// The flags, in any command, that name a file to write.
+const OUTPUTS: [&str; 9] =
+    ["out", "public", "secret", "seen", "report", "annotate", "pcap", "verdicts", "anchor"];
+
+pub(super) fn check(root: &Command, matches: &ArgMatches, config: &Config) -> Result<()> {
+    let (mut command, mut given) = (root, matches);
+    while let Some((name, inner)) = given.subcommand() {
+        (command, given) = (command.find_subcommand(name).unwrap_or(command), inner);
+    }
+    // The parser misses this conflict when the global flag stands before the command's name.
+    if ["csv", "json"].iter().all(|id| matches!(given.try_get_one(id), Ok(Some(true)))) {
+        return Err(Error::input("--csv and --json exclude each other").hint("keep one of them"));
+    }
+
+    let mut named = Vec::new();
+    for arg in command.get_arguments() {
+        // `sib1 sign` may replace its capture, since it carries all of it over.
+        if (command.get_name(), arg.get_id().as_str()) == ("sign", "input") {
+            continue;
+        }
+        let label = arg.get_long().map_or("the input".into(), |long| format!("--{long}"));
+        let is_output = arg.get_long().is_some_and(|long| OUTPUTS.contains(&long));
+        let paths = given.try_get_many::<PathBuf>(arg.get_id().as_str()).unwrap_or(None);
+        let on_disk = paths.into_iter().flatten().filter(|path| !is_stdio(path));
+        named.extend(on_disk.map(|path| (label.clone(), path, is_output)));
+    }
+    named.extend(config.origin.iter().map(|(path, _)| ("the config".into(), path, false)));
+    for output in (0..named.len()).filter(|&at| named[at].2) {
+        for other in (0..named.len()).filter(|&at| at != output) {
+            let (first, second) = (&named[output.min(other)], &named[output.max(other)]);
+            check_apart((&first.0, first.1), (&second.0, second.1))?;
+        }
+    }
+    Ok(())
+}
+
+/// What a path leads to, to tell whether two lead to the same. Devices may be shared.
+#[derive(PartialEq)]
+enum Place {
+    Stdio,
+    File { device: u64, inode: u64 },
+    Unmade(PathBuf),
+}
+
+fn place(path: &Path) -> Option<Place> {
+    match fs::metadata(path) {
+        _ if is_stdio(path) => Some(Place::Stdio),
+        Ok(found) => {
+            found.is_file().then(|| Place::File { device: found.dev(), inode: found.ino() })
+        }
+        Err(_) => {
+            let path = std::path::absolute(path).ok()?;
+            Some(Place::Unmade(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
+        }
+    }
+}
+
+/// Refuses two arguments, each with its name, that lead to one file or to one stream.
+pub(super) fn check_apart((a, first): (&str, &Path), (b, second): (&str, &Path)) -> Result<()> {
+    if place(first).is_none_or(|first| Some(first) != place(second)) {
+        return Ok(());
+    }
+    Err(Error::input(format!("{a} and {b} both name {}", first.display()))
+        .hint("give each a file of its own"))
+}

@@ -1,0 +1,103 @@
+//! `pkg check`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use serde_json::json;
+
+use crate::Timestamp;
+use crate::cli::now;
+use crate::cli::output::{Output, Status};
+use crate::cli::unlock::PkgArgs;
+use crate::error::Result;
+use crate::pkg::State;
+use crate::text::counted;
+use crate::values::{Span, parse_duration};
+
+#[derive(Args)]
+pub(in crate::cli) struct Check {
+    #[command(flatten)]
+    at: PkgArgs,
+    /// Fail unless there is a PKG key to issue from for this long
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    expires_within: Option<Duration>,
+    /// Check nothing but that, which takes no passphrase
+    #[arg(long, requires = "expires_within", conflicts_with = "archive")]
+    expiry_only: bool,
+    /// Also check this archive
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    archive: Vec<PathBuf>,
+}
+
+impl Check {
+    pub fn run(self, out: &mut Output) -> Result<()> {
+        let (mut problems, state, chain) = if self.expiry_only {
+            (Vec::new(), self.at.open()?.overview()?.state, None)
+        } else {
+            let pkg = self.at.unlock()?;
+            let mut audit = pkg.check()?;
+            for path in &self.archive {
+                audit.problems.extend(
+                    pkg.check_archive(path)?
+                        .map(|problem| format!("{}: {problem}", path.display())),
+                );
+            }
+            (audit.problems, audit.state, Some((audit.records, audit.head)))
+        };
+        let covered_until = state.covered_until(now());
+        problems.extend(self.check_expiry(out, &state, covered_until));
+        if !problems.is_empty() {
+            out.raise(Status::No);
+        }
+        if out.json {
+            let (records, head) = chain.unzip();
+            let head = head.map(|(n, mac)| json!({"record": n, "mac": mac}));
+            return out.record(&json!({"type": "check", "ok": problems.is_empty(), "problems": problems, "records": records, "head": head, "covered_until": covered_until}));
+        }
+        problems.iter().try_for_each(|problem| out.line(format_args!("problem: {problem}")))?;
+        if let Some((records, (n, mac))) = chain.filter(|_| problems.is_empty()) {
+            out.line(format_args!(
+                "the ledger is intact: {}, ending with number {n}, MAC {mac}",
+                counted(records, "record")
+            ))?;
+        }
+        covered_until.filter(|_| problems.is_empty()).map_or(Ok(()), |end| {
+            out.line(format_args!("there is a PKG key to issue from until {end}"))
+        })
+    }
+
+    fn check_expiry(
+        &self,
+        out: &mut Output,
+        state: &State,
+        covered_until: Option<Timestamp>,
+    ) -> Option<String> {
+        let (now, rotate) = (now(), "run `fgauth pkg rotate`");
+        let Some(within) = self.expires_within else {
+            if covered_until.is_none() {
+                out.warn(format_args!("no PKG key is in force; {rotate}"));
+            }
+            return None;
+        };
+        let live = || {
+            state
+                .endorsements
+                .iter()
+                .filter(|endorsed| endorsed.until > now && !state.is_withdrawn(endorsed))
+        };
+        for ending in live().filter(|ending| {
+            live().all(|other| other.partner != ending.partner || other.until < now + within)
+        }) {
+            out.warn(format_args!(
+                "the endorsement of {} ends at {}",
+                ending.partner.fingerprint(),
+                ending.until
+            ));
+        }
+        match covered_until {
+            None => Some(format!("no PKG key is in force; {rotate}")),
+            Some(end) => (end < now + within).then(|| format!("the PKG key expires at {end}, within {}, and no other takes over then; {rotate}", Span(within))),
+        }
+    }
+}

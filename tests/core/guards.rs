@@ -1,0 +1,111 @@
+//! Slips that would cost a file or a key, or that would pass for success.
+
+use crate::common::Sandbox;
+use crate::packets::{SIB1_HEX, broadcasts};
+
+#[test]
+fn no_output_replaces_a_file_that_its_command_reads() {
+    let sandbox = Sandbox::with_pkg();
+    sandbox.write("in", broadcasts([0]));
+    sandbox.write("words", "a passphrase");
+    sandbox.write("c.toml", "pkg = 'pkg'\npassphrase-file = 'words'");
+    sandbox.ok("key extract --pkg pkg --cell 0x19b0 -o key");
+    sandbox.ok("suci keygen --scheme a -o hn.pem");
+    sandbox.write("kgnb", "11".repeat(32));
+    for (command, file) in [
+        ("sib1 verify in --trust anchor.toml --annotate", "in"),
+        ("sib1 verify in --trust anchor.toml --report", "anchor.toml"),
+        ("sib1 sign sib1.hex --key key -o", "key"),
+        ("pkg revocations --config c.toml -o", "words"),
+        ("pkg export --config c.toml -o", "c.toml"),
+        ("suci export --key 1=hn.pem --for ueransim -o", "hn.pem"),
+        ("pdcp derive --key-file kgnb --cipher nea2 -o", "kgnb"),
+    ] {
+        let before = sandbox.read(file);
+        sandbox.run(&format!("{command} ./{file} --force")).exits(2).says("both name");
+        assert_eq!(sandbox.read(file), before, "{command}");
+    }
+    sandbox.ok("sib1 sign in -o in --force --pkg pkg");
+    sandbox.ok("sib1 verify in --trust anchor.toml");
+}
+
+#[test]
+fn a_configs_force_is_for_its_own_file() {
+    let sandbox = Sandbox::with_pkg();
+    sandbox.write("c.toml", "['pkg.export']\nout = 'anchor.toml'\nforce = true");
+    sandbox.ok("pkg export --pkg pkg --config c.toml");
+    sandbox.run("pkg export --pkg pkg --config c.toml -o sib1.hex").exits(2).says("already exists");
+}
+
+#[test]
+fn a_flag_that_would_do_nothing_or_harm_is_refused() {
+    let sandbox = Sandbox::with_pkg();
+    let fingerprint = "0".repeat(32);
+    for (command, cause) in [
+        (&*format!("key extract --pkg pkg --cells c -o k --fingerprint {fingerprint}"), "--cells"),
+        ("pkg rotate --pkg pkg --activate 30", "which has passed"),
+        ("--json sib1 inspect sib1.hex --csv", "exclude each other"),
+    ] {
+        sandbox.run(command).exits(2).says(cause);
+    }
+}
+
+#[test]
+fn a_second_annotation_replaces_the_first() {
+    let sandbox = Sandbox::with_pkg();
+    sandbox.add_pkg("other", "999-70", "other.toml");
+    sandbox.write("in", broadcasts([0]));
+    sandbox.ok("sib1 sign in -o signed --pkg pkg");
+    sandbox.run("sib1 verify signed --trust other.toml --annotate once").exits(1);
+    sandbox.ok("sib1 verify once --trust anchor.toml --annotate twice");
+    sandbox.ok("sib1 verify signed --trust anchor.toml --annotate direct");
+    assert_eq!(sandbox.read("twice"), sandbox.read("direct"));
+}
+
+#[test]
+fn a_mib_that_may_be_a_neighbours_is_not_signed() {
+    let sandbox = Sandbox::with_pkg();
+    for (lines, covered) in [("0a0606 0a0602 S S", 0), ("0a0606 S 0a0602 S S", 3)] {
+        sandbox.write("in", lines.replace('S', SIB1_HEX).replace(' ', "\n"));
+        let run = sandbox.ok("sib1 sign in -o out --force --pkg pkg --json");
+        assert_eq!(run.summary()["mib_covered"], covered, "{lines}");
+    }
+}
+
+#[test]
+fn a_reader_of_the_ledger_does_not_hold_up_a_new_passphrase() {
+    let sandbox = Sandbox::with_pkg();
+    let reader = rusqlite::Connection::open(sandbox.path("pkg/ledger.sqlite")).unwrap();
+    reader.execute_batch("BEGIN; CREATE TEMP TABLE seen AS SELECT * FROM records;").unwrap();
+    sandbox.ok("pkg passphrase --pkg pkg --no-passphrase").says("is reading the ledger");
+}
+
+#[test]
+fn a_partner_goes_by_its_fingerprint_in_every_record() {
+    let sandbox = Sandbox::with_pkg();
+    sandbox.add_pkg("other", "999-70", "other.toml");
+    let endorse =
+        |more: &str| sandbox.ok(&format!("pkg endorse --pkg pkg other.toml --json {more}"));
+    let partner = sandbox.ok("key show other.toml --json").column("anchor", "fingerprint");
+    assert_eq!(endorse("--plmn 999-70 --until 1d -o e").column("endorsement", "partner"), partner);
+    assert_eq!(endorse("--withdraw").column("withdraw", "partner"), partner);
+    assert_eq!(sandbox.ok("pkg log --pkg pkg --json").column("endorse", "partner"), partner);
+}
+
+#[test]
+fn f1ap_beside_mac_is_carried_over() {
+    let sandbox = Sandbox::new();
+    let mut both = Vec::new();
+    for (index, kind) in ["mac", "f1ap"].iter().enumerate() {
+        let Some(()) = sandbox.fetch(&format!("srsproj-2024-03-gnb_{kind}.pcap")) else { return };
+        let Some(_) = sandbox.tshark(&format!("-r in -F pcapng -w {index}")) else { return };
+        both.extend(sandbox.read(&index.to_string()));
+    }
+    sandbox.write("both", both);
+    let plmn = sandbox.ok("sib1 inspect both --json").records("cell")[0]["plmns"][0].clone();
+    sandbox.add_pkg("pkg", plmn.as_str().unwrap(), "anchor.toml");
+    let summary = sandbox.ok("sib1 sign both -o out --pkg pkg --json").summary();
+    let count = |field: &str| summary[field].as_u64().unwrap();
+    assert!(count("in_f1ap") > 0 && count("signed") > 0);
+    assert_eq!(count("in_f1ap") + count("signed"), count("sib1"));
+}
