@@ -6,6 +6,7 @@ use crate::values::ParseError;
 
 /// How far down the header may be, below titles and notes.
 const MAX_TITLE_ROWS: usize = 50;
+const MAX_LINES: usize = 5_000_000;
 const CELL_COLUMNS: [&str; 3] = ["cell", "cell_hex", "cell_decimal"];
 const OTHER_COLUMNS: [&str; 9] =
     ["profile", "pci", "ssb_arfcn", "plmn", "mcc", "mnc", "tac", "tac_hex", "band"];
@@ -40,6 +41,10 @@ impl CellTable {
     pub fn parse(file: &[u8]) -> Result<Self> {
         if file.starts_with(b"PK\x03\x04") || file.starts_with(b"\xd0\xcf\x11\xe0") {
             return Err(Error::input("it is a workbook, not CSV").hint("save the sheet as CSV"));
+        }
+        if b"\r\n".iter().any(|end| file.iter().filter(|byte| *byte == end).count() > MAX_LINES) {
+            return Err(Error::input(format!("it has over {MAX_LINES} lines, which is the limit"))
+                .hint("split the table, and run the command for each part"));
         }
         // In an old code page only the columns that we do not read have letters beyond ASCII.
         let text = crate::text::decode(file)

@@ -28,7 +28,8 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use self::config::Config;
 use self::output::{Output, Status};
 use crate::Timestamp;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::files;
 use crate::values::ParseError;
 
 /// Authenticate 5G base stations
@@ -156,8 +157,22 @@ fn parse_deadline(text: &str) -> std::result::Result<Timestamp, ParseError> {
 
 /// Reads a file of ours with `parse`, and names the file if that fails.
 fn load<T>(path: &std::path::Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-    parse(&crate::files::read(path, crate::files::LARGE)?)
-        .map_err(|error| error.about(input::name(path)))
+    let named = |error: Error| error.about(input::name(path));
+    // A capture that is named by mistake is not read whole.
+    if input::stored_size(path).is_some_and(|size| (files::SMALL..=files::LARGE).contains(&size))
+        && is_binary(&files::head(path))
+    {
+        let error = Error::input("it is large, and neither text nor a file of fgauth's");
+        return Err(named(error.hint("check the order of the arguments")));
+    }
+    parse(&files::read(path, files::LARGE)?).map_err(named)
+}
+
+/// Whether a file starts as none that [`load`] reads: UTF-16 has no three zero bytes in a row, and a
+/// card's anchor and HDF5 have their marks.
+fn is_binary(head: &[u8]) -> bool {
+    let marked = crate::sib1::Anchor::is_binary(head) || head.starts_with(b"\x89HDF");
+    !marked && head.windows(3).any(|bytes| bytes == [0; 3])
 }
 
 /// Runs the command that the process was started with.

@@ -1,6 +1,6 @@
 //! Slips that would cost a file or a key, or that would pass for success.
 
-use crate::common::Sandbox;
+use crate::common::{Run, Sandbox};
 use crate::packets::{SIB1_HEX, broadcasts};
 
 #[test]
@@ -108,4 +108,23 @@ fn f1ap_beside_mac_is_carried_over() {
     let count = |field: &str| summary[field].as_u64().unwrap();
     assert!(count("in_f1ap") > 0 && count("signed") > 0);
     assert_eq!(count("in_f1ap") + count("signed"), count("sib1"));
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused_in_little_memory() {
+    let sandbox = Sandbox::with_pkg();
+    for (name, mebibytes) in [("large", 400), ("huge", 600)] {
+        std::fs::File::create(sandbox.path(name)).unwrap().set_len(mebibytes << 20).unwrap();
+    }
+    sandbox.write("rows", "\n".repeat(5_000_001));
+    for (command, cause) in [
+        ("sib1 verify sib1.hex --trust large", "neither text nor"),
+        ("key show huge", "over the limit of 512 MiB"),
+        ("config show --config large", "over the limit of 16 MiB"),
+        ("key extract --pkg pkg --cells rows -o keys", "over 5000000 lines"),
+        ("sib1 inspect - < <(yes 00 | tr -d '\\n' | gzip -1)", "longer than 1 MiB"),
+    ] {
+        let script = format!("ulimit -v 400000; fgauth {command}");
+        Run::of(sandbox.program("bash").args(["-c", &script]), b"").exits(2).says(cause);
+    }
 }
