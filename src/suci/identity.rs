@@ -99,8 +99,8 @@ impl Suci {
         nas::write(self)
     }
 
-    /// Writes it. That fails if the form needs an MNC length that is not known, or has no place
-    /// for the SUPI type.
+    /// Writes it. That fails if the form needs an MNC length that is not known, has no place for
+    /// the SUPI type, or would not show where the realm ends.
     pub fn to_text(&self, form: Form) -> Result<String> {
         match form {
             Form::Sbi => sbi::write(self),

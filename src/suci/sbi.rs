@@ -83,5 +83,12 @@ pub(super) fn write(suci: &Suci) -> Result<String> {
         return Err(home.unknown_mnc_length());
     }
     let output = suci.clear_user().unwrap_or_else(|| to_hex(output));
-    Ok(format!("suci-{}-{home}-{routing}-{scheme_id:x}-{key_id}-{output}", home.supi_type()))
+    let text =
+        format!("suci-{}-{home}-{routing}-{scheme_id:x}-{key_id}-{output}", home.supi_type());
+    if home.supi_type() != 0 && parse(&text).as_ref() != Ok(suci) {
+        return Err(malformed(
+            "the SBI form would not show where its realm ends; use the NAI form",
+        ));
+    }
+    Ok(text)
 }

@@ -402,3 +402,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_sbi_form_that_would_not_read_back_is_not_written() {
+    for realm in ["a-1-0-0-b", &"a".repeat(300)] {
+        let suci: Suci = format!("type1.rid0.schid0.useridada@{realm}").parse().unwrap();
+        assert!(suci.to_text(Form::Sbi).unwrap_err().to_string().contains("NAI form"));
+    }
+}
