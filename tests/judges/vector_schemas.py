@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
+from jsonschema import Draft202012Validator
 
 
 def main(names: list[str]) -> None:
