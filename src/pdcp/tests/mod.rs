@@ -14,22 +14,24 @@ fn every_engine(algorithm: Algorithm, key: &Key) -> Vec<(&'static str, Cipher, I
         (name, cipher, Integrity::with_engine(algorithm, key, engine))
     };
     let usual = [("plain", Engine::Plain), ("portable", Engine::Portable), ("auto", Engine::Auto)];
-    let narrow = without_vaes(algorithm, key).zip(without_vaes(algorithm, key)).map(|keyed| {
-        let mut engine = pair("without VAES", Engine::Auto);
-        (engine.1.keyed, engine.2.keyed) = keyed;
-        engine
-    });
+    let narrow =
+        [("without VAES", 1), ("without AVX-512", 2)].into_iter().filter_map(|(name, blocks)| {
+            let (mut engine, keyed) =
+                (pair(name, Engine::Auto), || narrowed(algorithm, key, blocks));
+            (engine.1.keyed, engine.2.keyed) = keyed().zip(keyed())?;
+            Some(engine)
+        });
     usual.into_iter().map(|(name, engine)| pair(name, engine)).chain(narrow).collect()
 }
 
 #[cfg(target_arch = "x86_64")]
-fn without_vaes(algorithm: Algorithm, key: &Key) -> Option<Keyed> {
-    let kernels = tuned::Avx2::detect().filter(|_| algorithm == Algorithm::Aes)?.without_vaes();
+fn narrowed(algorithm: Algorithm, key: &Key, blocks: u8) -> Option<Keyed> {
+    let kernels = tuned::Avx2::detect().filter(|_| algorithm == Algorithm::Aes)?.narrowed(blocks);
     tuned::Tuned::new(kernels, algorithm, key).map(Box::new).map(Keyed::Avx2)
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn without_vaes(_: Algorithm, _: &Key) -> Option<Keyed> {
+fn narrowed(_: Algorithm, _: &Key, _: u8) -> Option<Keyed> {
     None
 }
 

@@ -14,18 +14,19 @@ use crate::pdcp::tuned::aes::{Block, Stitch};
 
 #[derive(ZeroizeOnDrop)]
 pub(crate) struct Aes {
-    keys: [__m128i; 11],
+    pub(super) keys: [__m128i; 11],
     #[zeroize(skip)]
     pub(super) processor: Avx2,
 }
 
 /// Turns a prefix and a little-endian counter into a counter block.
-const COUNTER_ORDER: [u8; 16] = table!(16, |i| if i < 8 { i as u8 } else { i as u8 ^ 7 });
+pub(super) const COUNTER_ORDER: [u8; 16] =
+    table!(16, |i| if i < 8 { i as u8 } else { i as u8 ^ 7 });
 
 /// A counter block with its counter still little-endian, so that it can be added to.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn counter(prefix: [u8; 8], value: u64) -> __m128i {
+pub(super) fn counter(prefix: [u8; 8], value: u64) -> __m128i {
     _mm_set_epi64x(value as i64, i64::from_le_bytes(prefix))
 }
 

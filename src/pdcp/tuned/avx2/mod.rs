@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "instructions that not every x86-64 processor has")]
 
 mod aes;
+mod aes512;
 mod clmul;
 mod snow3g;
 pub(crate) mod vector;
@@ -18,8 +19,8 @@ use crate::pdcp::Key;
 /// The kernels' own types are proof as well, since only code that uses them can make one.
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2 {
-    /// Whether it also has VAES, which encrypts two blocks at once.
-    vaes: bool,
+    /// How many AES blocks it encrypts at once: 1, 2 with VAES, or 4 with AVX-512 as well.
+    blocks: u8,
 }
 
 impl Avx2 {
@@ -27,13 +28,19 @@ impl Avx2 {
         let usable = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("aes")
             && is_x86_feature_detected!("pclmulqdq");
-        usable.then(|| Self { vaes: is_x86_feature_detected!("vaes") })
+        let blocks = match (is_x86_feature_detected!("vaes"), is_x86_feature_detected!("avx512bw"))
+        {
+            (false, _) => 1,
+            (true, false) => 2,
+            (true, true) => 4,
+        };
+        usable.then_some(Self { blocks })
     }
 
-    /// The kernels of a processor that lacks VAES.
+    /// The kernels of a processor that encrypts at most so many blocks at once.
     #[cfg(test)]
-    pub fn without_vaes(self) -> Self {
-        Self { vaes: false }
+    pub fn narrowed(self, blocks: u8) -> Self {
+        Self { blocks: self.blocks.min(blocks) }
     }
 }
 
@@ -95,7 +102,10 @@ impl Keystream for zuc::Zuc {
 
 impl AesKernel for aes::Aes {
     fn ctr(&self, prefix: [u8; 8], first: u64, data: &mut [u8]) {
-        if self.processor.vaes && data.len() > 64 {
+        if self.processor.blocks == 4 && data.len() > 256 {
+            // SAFETY: `self` proves the extensions, and VAES and AVX-512 were detected.
+            unsafe { self.ctr_512(prefix, first, data) }
+        } else if self.processor.blocks > 1 && data.len() > 64 {
             // SAFETY: `self` proves the extensions, and VAES was detected.
             unsafe { self.ctr_wide(prefix, first, data) }
         } else {
