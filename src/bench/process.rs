@@ -138,12 +138,12 @@ fn verify(scratch: &Scratch) -> Result<Vec<Series>> {
     let mut runs = each_engine();
     runs.push(Run::new("auto, two threads", format!("{VERIFY} --threads 2")));
     runs.push(Run::new("auto, one thread, --json", format!("{VERIFY} --threads 1 --json")));
-    scratch.race(&runs, 5, "µs a signature", |seconds| seconds * 1e6 / SIGNATURES)
+    scratch.race(&runs, 21, "µs a signature", |seconds| seconds * 1e6 / SIGNATURES)
 }
 
 fn new_keys(scratch: &Scratch) -> Result<Vec<Series>> {
     scratch.synth(&format!("key-refresh = \"160ms\"\n{}", NETWORK.replace("40m", "160s")))?;
-    scratch.race(&each_engine(), 7, "µs a signature", |seconds| seconds * 1e6 / 20_000.0)
+    scratch.race(&each_engine(), 21, "µs a signature", |seconds| seconds * 1e6 / 20_000.0)
 }
 
 fn start_up(scratch: &Scratch) -> Result<Vec<Series>> {
@@ -188,7 +188,7 @@ fn sign(scratch: &Scratch) -> Result<Vec<Series>> {
     let runs = [("one thread", 1), ("two threads", 2)].map(|(name, threads)| {
         Run::new(name, format!("sib1 sign in.pcap -o /dev/null --pkg pkg --threads {threads}"))
     });
-    scratch.race(&runs, 3, "µs a signature", |seconds| seconds * 1e6 / SIGNATURES)
+    scratch.race(&runs, 7, "µs a signature", |seconds| seconds * 1e6 / SIGNATURES)
 }
 
 const CELLS: u64 = 100_000;
@@ -209,7 +209,7 @@ fn extract_network(scratch: &Scratch) -> Result<Vec<Series>> {
         "100,000 cells into one bundle",
         "key extract --pkg pkg --passphrase-file words --cells cells.csv -o bundle --force",
     );
-    scratch.race(&[run], 5, "keys/s", |seconds| CELLS as f64 / seconds)
+    scratch.race(&[run], 7, "keys/s", |seconds| CELLS as f64 / seconds)
 }
 
 fn extract_one(scratch: &Scratch) -> Result<Vec<Series>> {
