@@ -132,7 +132,10 @@ const EXIT_STATUS: &str = "Exit status:
 /// The whole parser, from which help, man pages, completions and config keys all come.
 fn parser() -> clap::Command {
     fn with_exit_status(command: clap::Command) -> clap::Command {
-        let examples = command.get_after_help().map_or(String::new(), |text| format!("{text}\n\n"));
+        // A group of commands shows the examples of its first.
+        let shown = std::iter::successors(Some(&command), |group| group.get_subcommands().next())
+            .find_map(clap::Command::get_after_help);
+        let examples = shown.map_or(String::new(), |text| format!("{text}\n\n"));
         command.after_help(examples + EXIT_STATUS).mut_subcommands(with_exit_status)
     }
     with_exit_status(Cli::command()).max_term_width(100)
@@ -205,7 +208,7 @@ pub fn main() -> ExitCode {
 mod tests {
     use super::*;
 
-    /// Every command that does something shows an example, and each example of one command parses.
+    /// Every command shows an example, and each example of one command parses.
     #[test]
     fn every_command_has_examples_that_parse() {
         fn check(command: &clap::Command) {
@@ -216,11 +219,7 @@ mod tests {
                 .map(str::trim)
                 .filter(|line| line.starts_with("fgauth "))
                 .collect();
-            assert!(
-                command.has_subcommands() || !examples.is_empty(),
-                "{} has no example",
-                command.get_name()
-            );
+            assert!(!examples.is_empty(), "{} has no example", command.get_name());
             for example in examples {
                 let words =
                     example.split_whitespace().take_while(|word| !["<", ">", "#"].contains(word));

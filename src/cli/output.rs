@@ -173,7 +173,12 @@ impl Output {
         });
         if self.json {
             let file = file.map(Path::to_string_lossy);
-            let _ = self.record(&json!({"type": "error", "file": file, "message": error.message, "hint": error.hint}));
+            let _ = self.record(&json!({
+                "type": "error",
+                "file": file,
+                "message": error.message,
+                "hint": error.hint,
+            }));
         }
         self.remark(BAD, "error", &error.message);
         if let Some(hint) = &error.hint {

@@ -20,7 +20,12 @@ pub(in crate::cli) fn show(Context { out, config }: &mut Context) -> Result<()> 
         let name = format!("{}.{}", setting.table, setting.key);
         let name = name.trim_start_matches('.');
         if out.json {
-            out.record(&json!({"type": "setting", "key": name, "value": setting.shown, "line": setting.line}))?;
+            out.record(&json!({
+                "type": "setting",
+                "key": name,
+                "value": setting.shown,
+                "line": setting.line,
+            }))?;
         } else {
             table.row([format!("{name} = {}", setting.shown), format!("# line {}", setting.line)]);
         }

@@ -91,7 +91,12 @@ pub(super) fn extract(
     if let Some(batch) = last.filter(|_| issued > 0) {
         options.remark(out, &batch);
     }
-    let record = json!({"type": "summary", "file": path.to_string_lossy(), "issued": issued, "refused": refused});
+    let record = json!({
+        "type": "summary",
+        "file": path.to_string_lossy(),
+        "issued": issued,
+        "refused": refused,
+    });
     out.result(
         &record,
         format_args!(

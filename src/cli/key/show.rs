@@ -52,7 +52,15 @@ fn show(out: &mut Output, path: &Path, file: &[u8], anchor: Option<&Anchor>) -> 
             ("request-secret", PendingKey::parse(file)?.request())
         };
         let (cell, fingerprint) = (request.cell, request.fingerprint());
-        out.result(&json!({"type": kind, "cell": cell, "fingerprint": fingerprint, "file": path.to_string_lossy()}), format_args!("{kind} {fingerprint} of cell {cell}"))
+        out.result(
+            &json!({
+                "type": kind,
+                "cell": cell,
+                "fingerprint": fingerprint,
+                "file": path.to_string_lossy(),
+            }),
+            format_args!("{kind} {fingerprint} of cell {cell}"),
+        )
     } else if is(ENDORSEMENT) {
         let made = Endorsement::parse(&text)?;
         let record = endorsement_record(&made, path);

@@ -37,7 +37,12 @@ impl Request {
         secret_file.finish(pending.to_file().as_bytes())?;
         request_file.finish(pending.request().to_file().as_bytes())?;
         let fingerprint = pending.request().fingerprint();
-        let record = json!({"type": "request", "cell": self.cell, "fingerprint": fingerprint, "file": self.to.out.to_string_lossy()});
+        let record = json!({
+            "type": "request",
+            "cell": self.cell,
+            "fingerprint": fingerprint,
+            "file": self.to.out.to_string_lossy(),
+        });
         out.result(
             &record,
             format_args!("request {fingerprint} of cell {} is in {}", self.cell, self.to.name()),

@@ -114,7 +114,13 @@ impl Stream<'_> {
         let next = self.sender.next_count();
         if out.json {
             let file = bearer.input.to_string_lossy();
-            out.record(&json!({"type": "summary", "file": file, "pdus": pdus, "errors": errors, "next_count": next}))?;
+            out.record(&json!({
+                "type": "summary",
+                "file": file,
+                "pdus": pdus,
+                "errors": errors,
+                "next_count": next,
+            }))?;
         }
         if pdus == 0 {
             if errors == 0 {

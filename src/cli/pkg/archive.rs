@@ -27,7 +27,11 @@ impl Archive {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let file = self.to.create(out, Access::Secret)?;
         let keys = self.at.unlock()?.archive(file, self.before, now())?;
-        let record = json!({"type": "archive", "file": (keys > 0).then(|| self.to.out.to_string_lossy()), "keys": keys});
+        let record = json!({
+            "type": "archive",
+            "file": (keys > 0).then(|| self.to.out.to_string_lossy()),
+            "keys": keys,
+        });
         match keys {
             0 => out.result(&record, "no record is old enough, so no archive was written"),
             _ => out.result(

@@ -61,7 +61,15 @@ impl Restore {
         let done = backup.restore(&self.at.pkg, passphrase.as_ref(), list.as_ref(), now())?;
 
         let number = list.map(|list| list.number);
-        let record = json!({"type": "restore", "as_of": done.as_of, "next_seq": done.next_seq, "next_list": done.next_list, "list": number, "merged": done.merged, "open_warrants": done.open_warrants});
+        let record = json!({
+            "type": "restore",
+            "as_of": done.as_of,
+            "next_seq": done.next_seq,
+            "next_list": done.next_list,
+            "list": number,
+            "merged": done.merged,
+            "open_warrants": done.open_warrants,
+        });
         let merged = number.map_or("no revocation list was merged".into(), |number| {
             format!("new entries merged from revocation list {number}: {}", done.merged)
         });

@@ -53,7 +53,14 @@ impl Check {
         if out.json {
             let (records, head) = chain.unzip();
             let head = head.map(|(n, mac)| json!({"record": n, "mac": mac}));
-            return out.record(&json!({"type": "check", "ok": problems.is_empty(), "problems": problems, "records": records, "head": head, "covered_until": covered_until}));
+            return out.record(&json!({
+                "type": "check",
+                "ok": problems.is_empty(),
+                "problems": problems,
+                "records": records,
+                "head": head,
+                "covered_until": covered_until,
+            }));
         }
         problems.iter().try_for_each(|problem| out.line(format_args!("problem: {problem}")))?;
         if let Some((records, (n, mac))) = chain.filter(|_| problems.is_empty()) {

@@ -151,7 +151,12 @@ impl Rotate {
             .map_or_else(Shape::default, |key| key.params.shape());
         let plan = self.key.plan(usual, self.activate)?;
         let key = self.at.unlock()?.rotate(&plan, now())?;
-        let record = json!({"type": "pkg-key", "key_id": key.id, "activation": key.activation, "expiry": key.expiry});
+        let record = json!({
+            "type": "pkg-key",
+            "key_id": key.id,
+            "activation": key.activation,
+            "expiry": key.expiry,
+        });
         out.result(
             &record,
             format_args!(

@@ -21,9 +21,22 @@ pub(in crate::cli) struct Show {
 pub(super) fn anchor_record(anchor: &Anchor) -> Value {
     let key = |key: &PkgKey| {
         let (shape, digest) = (key.params.shape(), hex::encode(key.params.digest()));
-        json!({"key_id": key.id, "activation": key.activation, "expiry": key.expiry, "retired": key.retired, "t": shape.t(), "k": shape.k(), "params": digest})
+        json!({
+            "key_id": key.id,
+            "activation": key.activation,
+            "expiry": key.expiry,
+            "retired": key.retired,
+            "t": shape.t(),
+            "k": shape.k(),
+            "params": digest,
+        })
     };
-    json!({"type": "anchor", "fingerprint": anchor.fingerprint(), "plmns": anchor.plmns, "keys": anchor.keys.iter().map(key).collect::<Value>()})
+    json!({
+        "type": "anchor",
+        "fingerprint": anchor.fingerprint(),
+        "plmns": anchor.plmns,
+        "keys": anchor.keys.iter().map(key).collect::<Value>(),
+    })
 }
 
 fn heading(anchor: &Anchor) -> Table {
@@ -94,7 +107,16 @@ impl Show {
             record["last_list"] = json!(
                 state.last_list.map(|(number, due)| json!({"number": number, "next_update": due}))
             );
-            record["partners"] = partners.map(|(fingerprint, endorsed, status)| json!({"fingerprint": fingerprint, "plmns": endorsed.plmns, "until": endorsed.until, "status": status})).collect();
+            record["partners"] = partners
+                .map(|(fingerprint, endorsed, status)| {
+                    json!({
+                        "fingerprint": fingerprint,
+                        "plmns": endorsed.plmns,
+                        "until": endorsed.until,
+                        "status": status,
+                    })
+                })
+                .collect();
             return out.record(&record);
         }
         let mut table = heading(anchor);

@@ -83,7 +83,16 @@ impl Command {
                     let status = warrant.status(ended, now());
                     let Warrant { id, cells, from, until, max_lifetime } = warrant;
                     if out.json {
-                        out.record(&json!({"type": "warrant", "warrant": id, "cells": cells, "from": from, "until": until, "max_lifetime": max_lifetime, "status": status, "ended": ended}))?;
+                        out.record(&json!({
+                            "type": "warrant",
+                            "warrant": id,
+                            "cells": cells,
+                            "from": from,
+                            "until": until,
+                            "max_lifetime": max_lifetime,
+                            "status": status,
+                            "ended": ended,
+                        }))?;
                     }
                     table.row([
                         id,

@@ -148,7 +148,17 @@ impl Inspect {
             check.benign
         );
         if out.json {
-            out.record(&json!({"type": "finding", "file": file, "frame": frame, "time": time, "check": check.name, "plmn": plmn, "cell": cell, "detail": detail, "benign": check.benign}))
+            out.record(&json!({
+                "type": "finding",
+                "file": file,
+                "frame": frame,
+                "time": time,
+                "check": check.name,
+                "plmn": plmn,
+                "cell": cell,
+                "detail": detail,
+                "benign": check.benign,
+            }))
         } else if self.csv {
             out.warn(format_args!("{}: {text}", check.name));
             Ok(())
@@ -189,8 +199,15 @@ impl<'a> FrameRecord<'a> {
                 let header = block.header;
                 let (key, radio) = (header.key, header.radio);
                 let claims = json!({
-                    "key_id": key.key_id, "cell": key.cell, "seq": key.seq, "expiry": key.expires(), "signed_at": header.signed_at(), "window": crate::values::Span(header.window()),
-                    "mib": header.mib.map(|mib| mib.to_string()), "pci": radio.map(Radio::pci), "ssb_arfcn": radio.map(Radio::ssb_arfcn),
+                    "key_id": key.key_id,
+                    "cell": key.cell,
+                    "seq": key.seq,
+                    "expiry": key.expires(),
+                    "signed_at": header.signed_at(),
+                    "window": crate::values::Span(header.window()),
+                    "mib": header.mib.map(|mib| mib.to_string()),
+                    "pci": radio.map(Radio::pci),
+                    "ssb_arfcn": radio.map(Radio::ssb_arfcn),
                 });
                 (Some(claims), None)
             }
@@ -203,7 +220,17 @@ impl<'a> FrameRecord<'a> {
         );
         Self {
             common: Sib1Record { file, frame, time, plmns: plmns_of(decoded), cell, length },
-            entries: entries(decoded).iter().map(|entry| json!({"plmns": entry.plmns, "tac": entry.tac, "cell": entry.cell, "reserved": entry.reserved})).collect(),
+            entries: entries(decoded)
+                .iter()
+                .map(|entry| {
+                    json!({
+                        "plmns": entry.plmns,
+                        "tac": entry.tac,
+                        "cell": entry.cell,
+                        "reserved": entry.reserved,
+                    })
+                })
+                .collect(),
             band: sib1.and_then(|sib1| sib1.notes.band),
             pci: radio.map(Radio::pci),
             ssb_arfcn: radio.map(Radio::ssb_arfcn),
@@ -219,9 +246,20 @@ fn cell_record(file: &str, cell: CellId, plmns: &[Plmn], log: &CellLog) -> Value
         log.radios.iter().map(|radio| json!({"pci": radio.pci(), "ssb_arfcn": radio.ssb_arfcn()})),
     );
     json!({
-        "type": "cell", "file": file, "plmns": plmns, "cell": cell, "tac": latest.tac, "radios": radios.collect::<Value>(), "band": latest.band,
-        "barred": latest.barred, "reserved": latest.reserved, "sib1": log.sib1, "with_block": log.with_block, "room": latest.room,
-        "first_seen": log.first_seen, "last_seen": log.last_seen,
+        "type": "cell",
+        "file": file,
+        "plmns": plmns,
+        "cell": cell,
+        "tac": latest.tac,
+        "radios": radios.collect::<Value>(),
+        "band": latest.band,
+        "barred": latest.barred,
+        "reserved": latest.reserved,
+        "sib1": log.sib1,
+        "with_block": log.with_block,
+        "room": latest.room,
+        "first_seen": log.first_seen,
+        "last_seen": log.last_seen,
     })
 }
 

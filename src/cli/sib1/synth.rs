@@ -70,7 +70,14 @@ impl Synth {
 
         let [verdicts, anchor] =
             [verdicts_path, anchor_path].map(|path| path.map(|path| path.display().to_string()));
-        let record = json!({"type": "synth", "file": self.to.out.to_string_lossy(), "frames": frames, "sib1": synthesizer.count(), "verdicts_file": verdicts, "anchor_file": anchor});
+        let record = json!({
+            "type": "synth",
+            "file": self.to.out.to_string_lossy(),
+            "frames": frames,
+            "sib1": synthesizer.count(),
+            "verdicts_file": verdicts,
+            "anchor_file": anchor,
+        });
         let beside: String = [("expected verdicts", verdicts), ("anchor", anchor)]
             .into_iter()
             .filter_map(|(what, path)| Some(format!("; {what} in {}", path?)))

@@ -68,6 +68,13 @@ impl Failure {
 
     pub fn record(&self, line: Option<u64>) -> Value {
         let Error { message, hint, .. } = &self.error;
-        json!({"type": "error", "file": null, "line": line, "reason": self.reason, "message": message, "hint": hint})
+        json!({
+            "type": "error",
+            "file": null,
+            "line": line,
+            "reason": self.reason,
+            "message": message,
+            "hint": hint,
+        })
     }
 }

@@ -213,7 +213,12 @@ fn explain_key(out: &mut Output, label: &str, file: &KeyFile) -> Result<Seen> {
         }));
     }
     sheet.row("it is not", file.invalid_as_public.then_some("a valid Profile A public key"));
-    let record = json!({"type": "suci-key-file", "file": label, "encoding": file.encoding, "readings": readings});
+    let record = json!({
+        "type": "suci-key-file",
+        "file": label,
+        "encoding": file.encoding,
+        "readings": readings,
+    });
     out.result(&record, &sheet.0)?;
     Ok(Seen {
         label: label.into(),
@@ -261,7 +266,12 @@ fn compare(out: &mut Output, first: &Seen, second: &Seen) -> Result<()> {
     // The same bare bytes twice match under every reading, which tells nothing of the scheme.
     let scheme = if let [key] = common[..] { Some(key.scheme()) } else { None };
     let files = [&first.label, &second.label];
-    let record = json!({"type": "suci-match", "files": files, "match": !common.is_empty(), "scheme": scheme.map(Scheme::name)});
+    let record = json!({
+        "type": "suci-match",
+        "files": files,
+        "match": !common.is_empty(),
+        "scheme": scheme.map(Scheme::name),
+    });
     let verdict = match scheme {
         Some(scheme) => format!("match, as {scheme}"),
         None if common.is_empty() => "do not match".into(),

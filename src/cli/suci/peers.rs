@@ -192,8 +192,19 @@ pub(super) fn calc_info(entries: &[Entry], compressed: bool, with_null: bool) ->
 }
 
 pub(super) fn pysim(info: &CalcInfo) -> String {
-    let scheme = |(priority, [id, index]): (usize, &[u8; 2])| json!({"priority": priority, "identifier": id, "key_index": index});
-    let key = |(id, key): &(u8, Vec<u8>)| json!({"hnet_pubkey_identifier": id, "hnet_pubkey": hex::encode(key)});
+    let scheme = |(priority, [id, index]): (usize, &[u8; 2])| {
+        json!({
+            "priority": priority,
+            "identifier": id,
+            "key_index": index,
+        })
+    };
+    let key = |(id, key): &(u8, Vec<u8>)| {
+        json!({
+            "hnet_pubkey_identifier": id,
+            "hnet_pubkey": hex::encode(key),
+        })
+    };
     let schemes: Vec<_> = info.schemes.iter().enumerate().map(scheme).collect();
     let keys: Vec<_> = info.keys.iter().map(key).collect();
     format!("{}\n", json!({"prot_scheme_id_list": schemes, "hnet_pubkey_list": keys}))

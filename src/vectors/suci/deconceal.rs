@@ -96,7 +96,11 @@ fn keyed(set: &mut Builder, scheme: Scheme) -> Result<()> {
     let seal = |key: &suci::PublicKey, plaintext: &[u8]| {
         key.seal(plaintext, &coins).map(|(output, _)| output).map_err(Error::input)
     };
-    let sbi = |id: u8, output: &[u8]| json!({"suci": format!("suci-0-001-01-0-{id:x}-27-{}", hex::encode(output))});
+    let sbi = |id: u8, output: &[u8]| {
+        json!({
+            "suci": format!("suci-0-001-01-0-{id:x}-27-{}", hex::encode(output)),
+        })
+    };
     let of = |output: &[u8]| sbi(scheme.id(), output);
     let plaintext = [0x10, 0x32, 0x54, 0x76, 0x98];
     let (good, ephemeral) = (seal(&key, &plaintext)?, scheme.ephemeral_bytes());

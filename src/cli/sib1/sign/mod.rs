@@ -149,8 +149,15 @@ impl Sign {
         let (counts, name) = (&planner.counts, input::name(stream.path));
         let refused: u64 = counts.refusals.iter().map(|refusal| refusal.count).sum();
         let record = stream.summary(json!({
-            "out": (counts.signed > 0).then(|| self.to.out.to_string_lossy()), "signed": counts.signed, "signatures": counts.signatures, "mib_covered": counts.mib_covered,
-            "radio_covered": counts.radio_covered, "other_networks": counts.other_networks, "in_f1ap": counts.in_f1ap, "refused": refused, "keys_issued": planner.keys.issued(),
+            "out": (counts.signed > 0).then(|| self.to.out.to_string_lossy()),
+            "signed": counts.signed,
+            "signatures": counts.signatures,
+            "mib_covered": counts.mib_covered,
+            "radio_covered": counts.radio_covered,
+            "other_networks": counts.other_networks,
+            "in_f1ap": counts.in_f1ap,
+            "refused": refused,
+            "keys_issued": planner.keys.issued(),
         }));
         let parts = [
             (counts.mib_covered, "cover the MIB"),

@@ -247,7 +247,13 @@ impl<'a> Printer<'a> {
                 .collect();
             let offset = self.suggested_offset().map(|offset| offset.to_string());
             // What was left out is not among the SIB1s, so that they and the verdicts add up.
-            out.record(&stream.summary(json!({"sib1": tally.judged(), "verdicts": verdicts, "failed": tally.failed, "skipped": tally.skipped, "suggested_clock_offset": offset})))?;
+            out.record(&stream.summary(json!({
+                "sib1": tally.judged(),
+                "verdicts": verdicts,
+                "failed": tally.failed,
+                "skipped": tally.skipped,
+                "suggested_clock_offset": offset,
+            })))?;
         } else if !self.options.csv {
             out.line(stream.heading())?;
             self.print_cells(out)?;
