@@ -166,7 +166,8 @@ impl Row<'_> {
             .is_some_and(|(mantissa, _)| mantissa.replace(',', ".").parse::<f64>().is_ok());
         let value = match scientific {
             true => Err(ParseError::new(format!(
-                "a spreadsheet has rounded `{text}`; format the column as text and enter the value again"
+                "a spreadsheet has rounded `{text}`; format the column as text and enter the \
+                 value again"
             ))),
             false => parse(text),
         };
@@ -179,19 +180,28 @@ impl Row<'_> {
             let value = match digits.to_lowercase().strip_prefix("0x") {
                 Some(hex) => u64::from_str_radix(hex, 16).ok(),
                 None if column.ends_with("_hex") => u64::from_str_radix(digits, 16).ok(),
-                None if column == "tac" && digits.starts_with('0') && digits.trim_start_matches('0').len() > 1 => {
-                    return Err(ParseError::new(format!("`{text}` could be hex or decimal; write 0x{text}, or drop the leading zeros")));
+                None if column == "tac"
+                    && digits.starts_with('0')
+                    && digits.trim_start_matches('0').len() > 1 =>
+                {
+                    return Err(ParseError::new(format!(
+                        "`{text}` could be hex or decimal; write 0x{text}, or drop the leading \
+                         zeros"
+                    )));
                 }
                 None => whole_number(digits).and_then(|digits| digits.parse().ok()),
             };
-            value.filter(|value| *value <= most).and_then(|value| value.try_into().ok()).ok_or_else(|| ParseError::new(format!("`{text}` is not a whole number up to {most}")))
+            value.filter(|value| *value <= most).and_then(|value| value.try_into().ok()).ok_or_else(
+                || ParseError::new(format!("`{text}` is not a whole number up to {most}")),
+            )
         })
     }
 
     pub fn cell(&self) -> Field<CellId> {
         if self.fields.iter().skip(self.table.header.len()).any(|field| !field.is_empty()) {
             return Err(ParseError::new(
-                "it has more fields than the header; put a value that holds the delimiter in quotes",
+                "it has more fields than the header; put a value that holds the delimiter in \
+                 quotes",
             ));
         }
         if is_comment(self.fields) {

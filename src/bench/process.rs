@@ -42,7 +42,8 @@ pub(crate) const TRIALS: [Trial; 8] = [
 ];
 
 /// Twenty cells for forty minutes, each with a new key every five: 300,000 signatures.
-const NETWORK: &str = "duration = \"40m\"\nmib = false\n[[cell]]\ncell = \"0x100\"\ncount = 20\npci = 1\nssb-arfcn = 368410\n";
+const NETWORK: &str = "duration = \"40m\"\nmib = false\n[[cell]]\ncell = \"0x100\"\ncount = \
+                       20\npci = 1\nssb-arfcn = 368410\n";
 const SIGNATURES: f64 = 300_000.0;
 const VERIFY: &str = "sib1 verify in.pcap --trust in.anchor.toml";
 

@@ -82,7 +82,8 @@ fn refuse_other_kinds(head: &[u8]) -> Result<()> {
             .hint("keep the column of messages alone, as with `cut -d, -f1`"));
     }
     if !utf16 && (binary || (hex == 0 && prose > 2)) {
-        let hint = "convert a capture with `editcap -F pcapng` and a modem log with SCAT or QCSuper; text has one message in hex a line";
+        let hint = "convert a capture with `editcap -F pcapng` and a modem log with SCAT or \
+                    QCSuper; text has one message in hex a line";
         return Err(Error::input("it is not pcap, pcapng or lines of hex").hint(hint));
     }
     Ok(())

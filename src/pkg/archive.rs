@@ -95,6 +95,10 @@ impl Unlocked {
             .db
             .prepare("SELECT 1 FROM records WHERE n = ? AND mac = ?")?
             .exists((closing.n, closing.mac))?;
-        Ok((!known).then(|| "the ledger does not know this archive: its making was cut short, or the ledger is older".into()))
+        Ok((!known).then(|| {
+            "the ledger does not know this archive: its making was cut short, or the ledger is \
+             older"
+                .into()
+        }))
     }
 }

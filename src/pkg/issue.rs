@@ -225,11 +225,15 @@ fn decide(
         .map(|(end, cause)| (end.whole_secs(), cause))
         .min()
         .expect("a key always has an end");
-    let expiry = u32::try_from(expiry.secs()).ok().filter(|_| expiry >= start + order.defaults.window.unwrap_or(DEFAULT_WINDOW)).ok_or_else(|| {
-        Error::refused(format!(
-            "a key for {start} would expire at {expiry}, before the window of its first signature ends"
-        ))
-    })?;
+    let expiry = u32::try_from(expiry.secs())
+        .ok()
+        .filter(|_| expiry >= start + order.defaults.window.unwrap_or(DEFAULT_WINDOW))
+        .ok_or_else(|| {
+            Error::refused(format!(
+                "a key for {start} would expire at {expiry}, before the window of its first \
+                 signature ends"
+            ))
+        })?;
     Ok((
         KeyName {
             key_id: pkg_key.key_id,

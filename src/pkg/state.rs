@@ -34,7 +34,8 @@ impl State {
     /// With `key`, each record has to be authentic.
     pub(super) fn load(store: &Store, key: Option<&MacKey>) -> Result<Self> {
         let mut state = Self::default();
-        let kinds = "kind IN ('setup', 'pkg-key', 'retire', 'warrant', 'warrant-end', 'endorse', 'withdraw', 'restore') ORDER BY n";
+        let kinds = "kind IN ('setup', 'pkg-key', 'retire', 'warrant', 'warrant-end', 'endorse', \
+                     'withdraw', 'restore') ORDER BY n";
         for clause in [kinds, "kind = 'revocations' ORDER BY n DESC LIMIT 1"] {
             events(store, key, clause, |time, event| state.apply(time, &event))?;
         }

@@ -29,7 +29,8 @@ pub(super) const LEDGER_SCHEMA: &str = "
     CREATE INDEX events ON records (kind, n) WHERE kind != 'key';
     CREATE TABLE head (id INTEGER PRIMARY KEY, n INTEGER NOT NULL, time INTEGER NOT NULL,
         mac BLOB NOT NULL, tag BLOB NOT NULL) STRICT;
-    CREATE TABLE cells (cell INTEGER PRIMARY KEY, last_seq INTEGER NOT NULL, barred INTEGER NOT NULL,
+    CREATE TABLE cells (cell INTEGER PRIMARY KEY, last_seq INTEGER NOT NULL, barred INTEGER NOT \
+                                        NULL,
         in_service INTEGER NOT NULL, warrant TEXT, tag BLOB NOT NULL) STRICT;
     CREATE TABLE blobs (name TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;";
 
@@ -53,7 +54,8 @@ impl Role {
     }
 }
 
-pub(super) const RESTORE: &str = "run `fgauth pkg check`; if the file is damaged, `fgauth pkg restore` a backup into a new directory";
+pub(super) const RESTORE: &str = "run `fgauth pkg check`; if the file is damaged, `fgauth pkg \
+                                  restore` a backup into a new directory";
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
@@ -135,7 +137,10 @@ impl Store {
             OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
         )?;
         db.busy_timeout(PATIENCE)?;
-        db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;")?;
+        db.execute_batch(
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA \
+             trusted_schema = OFF;",
+        )?;
         Ok(Self { db })
     }
 

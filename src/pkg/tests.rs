@@ -213,7 +213,8 @@ const TAMPERING: [(&str, &str); 10] = [
     ("DELETE FROM records WHERE n = (SELECT max(n) FROM records)", "should end with"),
     ("UPDATE records SET n = -n WHERE n < 3; UPDATE records SET n = 3 + n WHERE n < 0", "moved"),
     (
-        "DELETE FROM records WHERE n = (SELECT max(n) FROM records); UPDATE head SET (n, time, mac) = (SELECT n, time, mac FROM records ORDER BY n DESC)",
+        "DELETE FROM records WHERE n = (SELECT max(n) FROM records); UPDATE head SET (n, time, \
+         mac) = (SELECT n, time, mac FROM records ORDER BY n DESC)",
         "mark of the last",
     ),
     ("UPDATE cells SET last_seq = 1", "state of cell"),

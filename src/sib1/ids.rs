@@ -33,8 +33,15 @@ impl FromStr for Plmn {
             text.split_once(['-', '/', ' ', '\u{2011}', '\u{2013}']).or(text.split_at_checked(3));
         parts
             .filter(|(mcc, mnc)| mcc.len() == 3 && matches!(mnc.len(), 2 | 3))
-            .and_then(|(mcc, mnc)| Some(Self { mcc: number(mcc)?, mnc: number(mnc)?, long_mnc: mnc.len() == 3 }))
-            .ok_or_else(|| ParseError::new(format!("`{text}` is not a PLMN; write a 3-digit MCC and a 2- or 3-digit MNC with their leading zeros, such as 001-01")))
+            .and_then(|(mcc, mnc)| {
+                Some(Self { mcc: number(mcc)?, mnc: number(mnc)?, long_mnc: mnc.len() == 3 })
+            })
+            .ok_or_else(|| {
+                ParseError::new(format!(
+                    "`{text}` is not a PLMN; write a 3-digit MCC and a 2- or 3-digit MNC with \
+                     their leading zeros, such as 001-01"
+                ))
+            })
     }
 }
 
@@ -109,7 +116,8 @@ impl FromStr for CellId {
         match Self::from_radix(text, 16) {
             Ok(hex) if text.len() == 9 || (text.starts_with('0') && text != "0") => {
                 Err(ParseError::new(format!(
-                    "cell identity `{text}` is ambiguous: write {hex} if it is hex, or {decimal} if it is decimal {}",
+                    "cell identity `{text}` is ambiguous: write {hex} if it is hex, or {decimal} \
+                     if it is decimal {}",
                     decimal.0
                 )))
             }

@@ -316,8 +316,15 @@ impl PendingKey {
             _ => None,
         });
         let response = ours.max_by_key(|response| response.name.seq).ok_or_else(|| {
-            Error::refused(format!("it does not answer request {} of cell {}", request.fingerprint(), self.cell))
-                .hint("use the secret that was made with the request; if this is it, the request was swapped on its way")
+            Error::refused(format!(
+                "it does not answer request {} of cell {}",
+                request.fingerprint(),
+                self.cell
+            ))
+            .hint(
+                "use the secret that was made with the request; if this is it, the request was \
+                 swapped on its way",
+            )
         })?;
         let params = anchor.params_for(&response.name, &response.params)?;
         let secret = self.secret.complete(&response.partial, params).map_err(|why| {

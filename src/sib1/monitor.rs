@@ -144,11 +144,32 @@ impl<'a> Monitor<'a> {
                 ))
             });
         let failure = failure
-            .or_else(|| differing(header.mib, captured).map(|(signed, seen)| (Verdict::MibMismatch, format!("the signed MIB is {signed}, and the captured one {seen}"))))
-            .or_else(|| differing(header.radio, sender.radio()).map(|(signed, seen)| (Verdict::RadioMismatch, format!("it was signed for {signed}, and captured as {seen}"))))
             .or_else(|| {
-                let others = (!unvouched.is_empty()).then(|| crate::text::joined(&unvouched, ", "))?;
-                Some((Verdict::UnvouchedPlmn, format!("the signer does not speak for {others}; if the cell is shared, judge it with --plmn")))
+                differing(header.mib, captured).map(|(signed, seen)| {
+                    (
+                        Verdict::MibMismatch,
+                        format!("the signed MIB is {signed}, and the captured one {seen}"),
+                    )
+                })
+            })
+            .or_else(|| {
+                differing(header.radio, sender.radio()).map(|(signed, seen)| {
+                    (
+                        Verdict::RadioMismatch,
+                        format!("it was signed for {signed}, and captured as {seen}"),
+                    )
+                })
+            })
+            .or_else(|| {
+                let others =
+                    (!unvouched.is_empty()).then(|| crate::text::joined(&unvouched, ", "))?;
+                Some((
+                    Verdict::UnvouchedPlmn,
+                    format!(
+                        "the signer does not speak for {others}; if the cell is shared, judge it \
+                         with --plmn"
+                    ),
+                ))
             });
         Judgement {
             verdict: failure.as_ref().map_or(Verdict::Valid, |(verdict, _)| *verdict),

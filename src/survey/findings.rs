@@ -22,15 +22,18 @@ const TAC_CHANGED: Check = Check {
 };
 const SEVERAL_RADIOS: Check = Check {
     name: "several-radios",
-    benign: "the cell was given a new PCI or frequency, a repeater shifts it, or two lab cells share a default identity",
+    benign: "the cell was given a new PCI or frequency, a repeater shifts it, or two lab cells \
+             share a default identity",
 };
 const SIB1_ALTERNATES: Check = Check {
     name: "sib1-alternates",
-    benign: "a change was rolled back, on-demand system information is switched on and off, or two lab cells share a default identity",
+    benign: "a change was rolled back, on-demand system information is switched on and off, or \
+             two lab cells share a default identity",
 };
 const BARRING_FLIPS: Check = Check {
     name: "barring-flips",
-    benign: "maintenance, a restart, the loss of the link to the core, energy saving, or a neighbour's MIB in a capture without PCIs",
+    benign: "maintenance, a restart, the loss of the link to the core, energy saving, or a \
+             neighbour's MIB in a capture without PCIs",
 };
 const SIGNING_STOPPED: Check = Check {
     name: "signing-stopped",

@@ -162,7 +162,8 @@ fn f1ap_gives_the_mib_the_pci_and_the_ssbs_frequency() {
 fn tshark_reads_signed_captures_with_right_checksums() {
     let sandbox = Sandbox::new();
     sandbox.add_pkg("pkg", PLMNS, "anchor.toml");
-    let fields = "-o ip.check_checksum:TRUE -o udp.check_checksum:TRUE -T fields -e ip.checksum.status -e udp.checksum.status -e udp.checksum";
+    let fields = "-o ip.check_checksum:TRUE -o udp.check_checksum:TRUE -T fields -e \
+                  ip.checksum.status -e udp.checksum.status -e udp.checksum";
     for (name, filter, count, expected) in [
         ("ueransim-rls-3.2.0.pcapng", "udp.length==233", 29, "1\t1\t"),
         ("ueransim-rls-sll.pcap", "udp.length==233", 9, "1\t1\t"),

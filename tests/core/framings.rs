@@ -52,8 +52,9 @@ fn every_link_layer_is_read_and_rewritten_with_right_checksums() {
         }
     }
     assert_eq!(sandbox.round_trip(&capture.bytes), ["matched"; 9]);
-    let judge = "-r out --enable-heuristic mac_nr_udp -o ip.check_checksum:TRUE -o udp.check_checksum:TRUE -Y nr-rrc.lateNonCriticalExtension \
-                 -T fields -e udp.checksum.status -e frame.comment -e ip.checksum.status";
+    let judge = "-r out --enable-heuristic mac_nr_udp -o ip.check_checksum:TRUE -o \
+                 udp.check_checksum:TRUE -Y nr-rrc.lateNonCriticalExtension -T fields -e \
+                 udp.checksum.status -e frame.comment -e ip.checksum.status";
     let Some(printed) = sandbox.tshark(judge) else { return };
     assert_eq!(
         printed.lines().collect::<Vec<_>>(),

@@ -7,7 +7,13 @@ use crate::packets::{self, records};
 fn cell(sandbox: &Sandbox, plmn: &str, settings: &str) -> Vec<u8> {
     let radio = if settings.contains("pci") { "" } else { "pci = 1\n" };
     let signed = if settings.contains("signed") { "" } else { "signed = false\n" };
-    sandbox.synth("part", &format!("plmn = \"{plmn}\"\nstart = 2026-01-01T00:00:00Z\nduration = \"1ms\"\n[[cell]]\ncell = \"0x19b0\"\nssb-arfcn = 368410\n{radio}{signed}{settings}"));
+    sandbox.synth(
+        "part",
+        &format!(
+            "plmn = \"{plmn}\"\nstart = 2026-01-01T00:00:00Z\nduration = \"1ms\"\n[[cell]]\ncell \
+             = \"0x19b0\"\nssb-arfcn = 368410\n{radio}{signed}{settings}"
+        ),
+    );
     sandbox.read("part.pcap")[24..].to_vec()
 }
 

@@ -148,8 +148,19 @@ fn a_split_key_signs_and_the_pkg_never_sees_it() {
         .run("key extract --pkg pkg --cell 0x19b1 --request request -o response")
         .exits(1)
         .says("is for cell 0x0000019b0");
-    sandbox.run(&format!("key extract --pkg pkg --cell 0x19b0 --request other.request --fingerprint {fingerprint} -o response")).exits(1);
-    sandbox.ok(&format!("key extract --pkg pkg --cell 0x19b0 --request request --fingerprint {fingerprint} -o response")).prints(&fingerprint).prints("key 1");
+    sandbox
+        .run(&format!(
+            "key extract --pkg pkg --cell 0x19b0 --request other.request --fingerprint \
+             {fingerprint} -o response"
+        ))
+        .exits(1);
+    sandbox
+        .ok(&format!(
+            "key extract --pkg pkg --cell 0x19b0 --request request --fingerprint {fingerprint} -o \
+             response"
+        ))
+        .prints(&fingerprint)
+        .prints("key 1");
 
     sandbox.add_pkg("rival", "001-01", "rival.toml");
     sandbox
@@ -203,7 +214,12 @@ fn the_cron_job_goes_on_past_refused_rows() {
     ];
     sandbox.write("cells.csv", rows.join("\r\n"));
     for seq in ["1", "2"] {
-        let run = sandbox.run("key extract --config config.toml --pkg pkg --cells cells.csv --out-dir keys --json").exits(1);
+        let run = sandbox
+            .run(
+                "key extract --config config.toml --pkg pkg --cells cells.csv --out-dir keys \
+                 --json",
+            )
+            .exits(1);
         assert_eq!(
             (run.column("key", "cell"), run.column("key", "seq")),
             (vec!["0x0000019b0".into(), "0x0000019b1".into()], vec![seq.to_string(); 2])

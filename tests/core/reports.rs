@@ -105,7 +105,12 @@ fn text_from_outside_stays_text_in_csv_html_and_the_terminal() {
 #[test]
 fn the_report_has_a_timeline_for_each_verdict_of_each_cell() {
     let sandbox = attacks();
-    sandbox.run("sib1 verify attacks.pcap missing.pcap --trust attacks.anchor.toml --report report.html --allow unsigned").exits(2);
+    sandbox
+        .run(
+            "sib1 verify attacks.pcap missing.pcap --trust attacks.anchor.toml --report \
+             report.html --allow unsigned",
+        )
+        .exits(2);
     let page = sandbox.text("report.html");
     assert_eq!(
         [
@@ -146,7 +151,8 @@ fn tshark_shows_each_verdict_as_a_packet_comment() {
     assert_eq!(
         printed,
         format!(
-            "fgauth: valid\t{cell}\na MIB\t\nfgauth: valid,mine\t{cell}\nfgauth: unsigned: it has no signature block\t{cell}\n"
+            "fgauth: valid\t{cell}\na MIB\t\nfgauth: valid,mine\t{cell}\nfgauth: unsigned: it has \
+             no signature block\t{cell}\n"
         )
     );
 }

@@ -93,7 +93,11 @@ fn key_files_sign_with_the_newest_key_and_only_in_its_life() {
 #[test]
 fn other_networks_pass_through_and_are_named() {
     let sandbox = Sandbox::with_pkg();
-    sandbox.synth("theirs", "plmn = \"999-70\"\nduration = \"1ms\"\nmib = false\n[[cell]]\ncell = \"0x5\"\nsigned = false");
+    sandbox.synth(
+        "theirs",
+        "plmn = \"999-70\"\nduration = \"1ms\"\nmib = false\n[[cell]]\ncell = \"0x5\"\nsigned = \
+         false",
+    );
     sandbox
         .run("sib1 sign theirs.pcap -o out --pkg pkg")
         .exits(3)

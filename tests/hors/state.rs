@@ -161,7 +161,8 @@ fn the_record_takes_only_valid_signatures_and_is_never_overwritten_blindly() {
     sandbox.ok("hors verify m --key pub --signature sig0 --seen soft").says("a new record");
     assert_eq!(verdict(&sandbox, "m --key pub --signature sig0 --seen seen"), "replayed");
     let second = "hors verify m --key pub --signature sig1 --seen";
-    sandbox.run(&format!("{second} sig0")).exits(2).says("not an fgauth `hors-seen` file");
+    sandbox.write("notes", "mine\n");
+    sandbox.run(&format!("{second} notes")).exits(2).says("not an fgauth `hors-seen` file");
     std::fs::hard_link(sandbox.path("seen"), sandbox.path("hard")).unwrap();
     sandbox.run(&format!("{second} hard")).exits(2).says("hard links");
 }

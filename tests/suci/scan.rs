@@ -13,7 +13,8 @@ fn by_tshark(capture: &Path) -> Option<Vec<Identity>> {
         .arg("-r")
         .arg(capture)
         .args(["-o", r#"uat:user_dlts:"User 5 (DLT=152)","ngap","0","","0","""#]);
-    let options = "-o nas-5gs.null_decipher:TRUE -o sctp.reassembly:TRUE -Y ngap&&nas_5gs.mm.suci.scheme_id -T json -x --no-duplicate-keys";
+    let options = "-o nas-5gs.null_decipher:TRUE -o sctp.reassembly:TRUE -Y \
+                   ngap&&nas_5gs.mm.suci.scheme_id -T json -x --no-duplicate-keys";
     let frames: Vec<Value> =
         serde_json::from_slice(&Run::of(tshark.args(options.split(' ')), b"").exits(0).bytes)
             .unwrap();

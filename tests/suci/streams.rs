@@ -66,7 +66,8 @@ fn a_live_stream_is_answered_line_by_line() {
 #[test]
 fn what_a_spreadsheet_wraps_is_read_and_what_it_damages_is_not() {
     let (sandbox, command) = (Sandbox::new(), "suci conceal - --null --mnc-len 2");
-    let wrapped = "\u{feff}IMSI\r\n\"001010123456789\";;\r\n'001010123456789\r\n=\"001010123456789\"\r\n001010123456789\u{a0}\r\n";
+    let wrapped = "\u{feff}IMSI\r\n\"001010123456789\";;\r\n'001010123456789\r\n=\"\
+                   001010123456789\"\r\n001010123456789\u{a0}\r\n";
     let run = sandbox.pipe(command, wrapped.as_bytes()).exits(0);
     assert_eq!(run.stdout, "\n".to_owned() + &"suci-0-001-01-0-0-0-0123456789\n".repeat(4));
     for damaged in [

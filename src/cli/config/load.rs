@@ -130,9 +130,24 @@ fn read_table(
                     .chain(sections.filter(|(parent, _)| *parent == table).map(|(_, name)| name));
                 let keys = options.iter().filter_map(|option| option.get_long());
                 let (what, hint) = match value {
-                    DeValue::Table(_) => (format!("table [{name}]"), nearest(key, tables).map(|near| format!("did you mean [{}]?", dotted(table, near)))),
-                    _ if table.is_empty() => (format!("key `{key}` at the top"), nearest(key, keys).map(|near| format!("did you mean `{near}`? Other flags go in their command's table, such as [sib1.verify]"))),
-                    _ => (format!("key `{key}` in [{table}]"), nearest(key, keys).map(|near| format!("did you mean `{near}`?"))),
+                    DeValue::Table(_) => (
+                        format!("table [{name}]"),
+                        nearest(key, tables)
+                            .map(|near| format!("did you mean [{}]?", dotted(table, near))),
+                    ),
+                    _ if table.is_empty() => (
+                        format!("key `{key}` at the top"),
+                        nearest(key, keys).map(|near| {
+                            format!(
+                                "did you mean `{near}`? Other flags go in their command's table, \
+                                 such as [sib1.verify]"
+                            )
+                        }),
+                    ),
+                    _ => (
+                        format!("key `{key}` in [{table}]"),
+                        nearest(key, keys).map(|near| format!("did you mean `{near}`?")),
+                    ),
                 };
                 let hint = hint.unwrap_or(
                     "a flag goes in the table of its whole command, such as [sib1.verify]".into(),

@@ -121,13 +121,20 @@ impl Extract {
     pub(super) fn remark(&self, out: &mut Output, batch: &Batch) {
         // Less than this may be two processes that took the lock in the other order.
         if batch.clock_behind > Duration::from_secs(60) {
-            out.warn(format_args!("the clock is {} behind the ledger's last record; no number is reused, but expiry times may be wrong", Span::rough(batch.clock_behind)));
+            out.warn(format_args!(
+                "the clock is {} behind the ledger's last record; no number is reused, but expiry \
+                 times may be wrong",
+                Span::rough(batch.clock_behind)
+            ));
         }
         if let Some(limit) = batch.cut_short_by {
             out.note(format_args!("a key's life was cut short, since no key outlives {limit}"));
         }
         if self.replace {
-            out.note("verifiers refuse the earlier keys from the next list on: run `fgauth pkg revocations`");
+            out.note(
+                "verifiers refuse the earlier keys from the next list on: run `fgauth pkg \
+                 revocations`",
+            );
         }
     }
 }

@@ -28,14 +28,12 @@ pub(super) enum Command {
   fgauth key extract --pkg pkg --cells cells.csv --out-dir keys --quiet")]
     Extract(extract::Extract),
     /// At the base station: ask for a key that the PKG will never see
-    #[command(
-        after_help = "Example:\n  fgauth key request --cell 0x0000019b0 --secret cell.secret -o cell.request"
-    )]
+    #[command(after_help = "Example:\n  fgauth key request --cell 0x0000019b0 --secret \
+                            cell.secret -o cell.request")]
     Request(split::Request),
     /// At the base station: turn the PKG's response into the key, and check it
-    #[command(
-        after_help = "Example:\n  fgauth key complete cell.response --secret cell.secret --trust anchor.toml -o cell.key"
-    )]
+    #[command(after_help = "Example:\n  fgauth key complete cell.response --secret cell.secret \
+                            --trust anchor.toml -o cell.key")]
     Complete(split::Complete),
     /// Describe a key, request, response, anchor, endorsement or list, without its secrets
     #[command(after_help = "Examples:

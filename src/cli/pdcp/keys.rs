@@ -89,8 +89,8 @@ fn algorithm_key(bytes: &[u8]) -> Result<Key> {
     bytes.try_into().map(Key::from_bytes).map_err(|_| {
         wrong_length("an algorithm key", 16, bytes).hint(match bytes.len() {
             32 => {
-                "if it is K_gNB, `fgauth pdcp derive` gives its algorithm keys; \
-                 if it is a 256-bit algorithm key from a log, give its last 32 digits"
+                "if it is K_gNB, `fgauth pdcp derive` gives its algorithm keys; if it is a 256-bit \
+                 algorithm key from a log, give its last 32 digits"
             }
             _ => "check that it was copied whole",
         })
@@ -240,7 +240,10 @@ impl Keys {
             return Ok(None);
         };
         let parent = parent_key(name, bytes).map_err(|error| {
-            error.about(&self.origin).hint("a key with no name is taken for K_gNB; put another's name before it, as in `K_UPint = HEX`")
+            error.about(&self.origin).hint(
+                "a key with no name is taken for K_gNB; put another's name before it, as in \
+                 `K_UPint = HEX`",
+            )
         })?;
         Ok(Some(Key::derive(parent, purpose, algorithm)))
     }
@@ -279,8 +282,8 @@ impl Keys {
     }
 }
 
-const FORMAT: &str = "a key file holds one key in hex, or lines such as `K_gNB = HEX`, \
-                      with K_gNB, K_AMF, K_RRCenc, K_RRCint, K_UPenc, K_UPint, K_NASenc or K_NASint";
+const FORMAT: &str = "a key file holds one key in hex, or lines such as `K_gNB = HEX`, with \
+                      K_gNB, K_AMF, K_RRCenc, K_RRCint, K_UPenc, K_UPint, K_NASenc or K_NASint";
 
 /// Refuses to read both the keys and the data from stdin.
 pub(super) fn check_stdin(key_file: Option<&Path>, data_from_stdin: bool) -> Result<()> {

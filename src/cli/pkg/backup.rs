@@ -54,7 +54,11 @@ impl Restore {
         Pkg::check_vacant(&self.at.pkg)?;
         let backup = Backup::open(&self.backup)?;
         if self.revocations.is_none() && !self.no_revocations {
-            return Err(Error::input("a backup does not know what was revoked after it was made").hint("pass the newest published list to --revocations, or --no-revocations if there is none"));
+            return Err(Error::input("a backup does not know what was revoked after it was made")
+                .hint(
+                    "pass the newest published list to --revocations, or --no-revocations if \
+                     there is none",
+                ));
         }
         let list = self.revocations.map(|path| load(&path, RevocationList::parse)).transpose()?;
         let passphrase = self.at.passphrase(backup.is_sealed()?)?;
@@ -73,11 +77,21 @@ impl Restore {
         let merged = number.map_or("no revocation list was merged".into(), |number| {
             format!("new entries merged from revocation list {number}: {}", done.merged)
         });
-        out.result(&record, format_args!(
-            "restored {} as it was at {}\nlater numbers are unknown, so sequence numbers jump ahead to {} and lists to {}\n{merged}",
-            self.at.pkg.display(), done.as_of, done.next_seq, done.next_list
-        ))?;
-        out.note("later rotations, warrants, endorsements and reinstatements are lost, as is any revocation that no list has published; the old directory must never issue again");
+        out.result(
+            &record,
+            format_args!(
+                "restored {} as it was at {}\nlater numbers are unknown, so sequence numbers jump \
+                 ahead to {} and lists to {}\n{merged}",
+                self.at.pkg.display(),
+                done.as_of,
+                done.next_seq,
+                done.next_list
+            ),
+        )?;
+        out.note(
+            "later rotations, warrants, endorsements and reinstatements are lost, as is any \
+             revocation that no list has published; the old directory must never issue again",
+        );
         if !done.open_warrants.is_empty() {
             out.warn(format_args!(
                 "these warrants are open again even if they were ended since: {}",
@@ -88,7 +102,10 @@ impl Restore {
             out.warn(super::NONE_IN_FORCE);
         }
         if let Some(error) = done.uncounted {
-            out.warn(format_args!("{error}; make a new backup now, as another restore from this one could reuse numbers"));
+            out.warn(format_args!(
+                "{error}; make a new backup now, as another restore from this one could reuse \
+                 numbers"
+            ));
         }
         Ok(())
     }

@@ -104,7 +104,13 @@ impl Check {
         }
         match covered_until {
             None => Some(format!("no PKG key is in force; {rotate}")),
-            Some(end) => (end < now + within).then(|| format!("the PKG key expires at {end}, within {}, and no other takes over then; {rotate}", Span(within))),
+            Some(end) => (end < now + within).then(|| {
+                format!(
+                    "the PKG key expires at {end}, within {}, and no other takes over then; \
+                     {rotate}",
+                    Span(within)
+                )
+            }),
         }
     }
 }

@@ -228,7 +228,10 @@ impl Reseal {
             },
         )?;
         if !erased {
-            out.warn("another command is reading the ledger, and until it ends the file also holds the secrets as they were sealed before");
+            out.warn(
+                "another command is reading the ledger, and until it ends the file also holds the \
+                 secrets as they were sealed before",
+            );
         }
         out.note("earlier backups still open as they did");
         Ok(())

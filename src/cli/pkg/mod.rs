@@ -32,17 +32,15 @@ pub(super) enum Command {
     #[command(after_help = "Example:\n  fgauth pkg show --pkg pkg")]
     Show(show::Show),
     /// Kill a cell's keys, and issue it no more
-    #[command(
-        after_help = "Example:\n  fgauth pkg revoke --pkg pkg --cell 0x0000019b0 --since 2026-01-01T09:00:00Z"
-    )]
+    #[command(after_help = "Example:\n  fgauth pkg revoke --pkg pkg --cell 0x0000019b0 --since \
+                            2026-01-01T09:00:00Z")]
     Revoke(revoke::Revoke),
     /// Let a revoked cell have new keys, or release a cell from a warrant that is over
     #[command(after_help = "Example:\n  fgauth pkg reinstate --pkg pkg --cell 0x0000019b0")]
     Reinstate(revoke::Reinstate),
     /// Write the next signed revocation list
-    #[command(
-        after_help = "Example:\n  fgauth pkg revocations --pkg pkg -o revocations.toml --next-update 6h --force"
-    )]
+    #[command(after_help = "Example:\n  fgauth pkg revocations --pkg pkg -o revocations.toml \
+                            --next-update 6h --force")]
     Revocations(revoke::Revocations),
     /// Add a new PKG key, which is in the anchor at once
     #[command(after_help = "Example:\n  fgauth pkg rotate --pkg pkg --activate 30d")]
@@ -69,17 +67,15 @@ pub(super) enum Command {
   fgauth pkg check --pkg pkg --expires-within 30d --expiry-only")]
     Check(check::Check),
     /// Seal the PKG's secrets under a new passphrase
-    #[command(
-        after_help = "Example:\n  fgauth pkg passphrase --pkg pkg --passphrase-file old.txt --new-passphrase-file new.txt"
-    )]
+    #[command(after_help = "Example:\n  fgauth pkg passphrase --pkg pkg --passphrase-file \
+                            old.txt --new-passphrase-file new.txt")]
     Passphrase(keys::Reseal),
     /// Write a consistent copy of the PKG, which stays sealed
     #[command(after_help = "Example:\n  fgauth pkg backup --pkg pkg -o pkg.backup")]
     Backup(backup::Save),
     /// Make a working PKG from a backup, with all numbers moved far ahead
-    #[command(
-        after_help = "Example:\n  fgauth pkg restore pkg.backup --pkg restored --revocations revocations.toml"
-    )]
+    #[command(after_help = "Example:\n  fgauth pkg restore pkg.backup --pkg restored \
+                            --revocations revocations.toml")]
     Restore(backup::Restore),
     /// Move the records of expired keys out of the ledger
     #[command(after_help = "Example:\n  fgauth pkg archive --pkg pkg -o 2026-01.archive")]

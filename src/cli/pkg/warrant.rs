@@ -18,9 +18,8 @@ use crate::values::Span;
 #[derive(Subcommand)]
 pub(in crate::cli) enum Command {
     /// Record a warrant, and set its cells aside for it
-    #[command(
-        after_help = "Example:\n  fgauth pkg warrant add --pkg pkg --id W-17 --cell 0x00000f001 --from now --until 14d --max-lifetime 5m"
-    )]
+    #[command(after_help = "Example:\n  fgauth pkg warrant add --pkg pkg --id W-17 --cell \
+                            0x00000f001 --from now --until 14d --max-lifetime 5m")]
     Add {
         #[command(flatten)]
         at: PkgArgs,

@@ -151,7 +151,10 @@ impl<'a> Stream<'a> {
                 .filter(|holds| !holds.is_empty())
                 .unwrap_or("no frames".into());
             out.nothing_to_check(format_args!("{name} has no NR SIB1; it holds {holds}"));
-            out.note("SIB1 is in a 5G gNB's MAC or F1AP capture (srsRAN since November 2023, OAI's T tracer), in UERANSIM's UDP port 4997, and in SCAT and QCSuper phone logs");
+            out.note(
+                "SIB1 is in a 5G gNB's MAC or F1AP capture (srsRAN since November 2023, OAI's T \
+                 tracer), in UERANSIM's UDP port 4997, and in SCAT and QCSuper phone logs",
+            );
         }
     }
 }

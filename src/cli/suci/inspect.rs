@@ -234,16 +234,22 @@ fn explain_card(out: &mut Output, card: &CalcInfo) -> Result<Seen> {
         let entry = usize::from(index).checked_sub(1).and_then(|at| card.keys.get(at));
         let title = scheme_title(scheme_id);
         if let Some(scheme) = Scheme::from_id(scheme_id).filter(|scheme| *scheme != Scheme::Null) {
-            match entry.map(|(id, key)| (id, PublicKey::parse(hex::encode(key).as_bytes(), scheme))) {
+            match entry.map(|(id, key)| (id, PublicKey::parse(hex::encode(key).as_bytes(), scheme)))
+            {
                 Some((id, Ok(key))) => {
                     if let Some(publisher) = key.publisher() {
-                        out.warn(format_args!("the card's key {id} is a published sample key, from {publisher}"));
+                        out.warn(format_args!(
+                            "the card's key {id} is a published sample key, from {publisher}"
+                        ));
                     }
                     publics.push(key);
                 }
-                Some((id, Err(_))) => out.warn(format_args!("the card's key {id} is not a valid {title} public key")),
+                Some((id, Err(_))) => {
+                    out.warn(format_args!("the card's key {id} is not a valid {title} public key"))
+                }
                 None => out.warn(format_args!(
-                    "{title} has key index {index}, and the card has no such key; the index is a position from 1, not a key id"
+                    "{title} has key index {index}, and the card has no such key; the index is a \
+                     position from 1, not a key id"
                 )),
             }
         }

@@ -105,7 +105,11 @@ impl Opener {
             !matches!(held.key.deconceal(suci), Err(suci::Error::WrongKey | suci::Error::BadPoint))
         };
         let other = self.candidates(suci, false).find(fits).map(|held| {
-            format!("{} opens it, so the UE has that key under id {id}; mend either id, or pass the key with no id", held.name())
+            format!(
+                "{} opens it, so the UE has that key under id {id}; mend either id, or pass the \
+                 key with no id",
+                held.name()
+            )
         });
         if tried.is_empty() {
             let why = match self.0.iter().find(|held| held.id.is_none_or(|own| own == id)) {
@@ -124,7 +128,9 @@ impl Opener {
         });
         let why =
             format!("wrong key: its tag does not match under {}", joined(names, ", nor under "));
-        let mut hint = "compare that public half with the UE's; if they agree, the SUCI was changed or mistyped".to_owned();
+        let mut hint = "compare that public half with the UE's; if they agree, the SUCI was \
+                        changed or mistyped"
+            .to_owned();
         if self.candidates(suci, false).next().is_some() {
             hint.insert_str(0, "no other key opens it either; ");
         }

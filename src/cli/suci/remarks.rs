@@ -51,18 +51,29 @@ impl Remark {
                 "scheme {} is fgauth's {scheme}; stock cores, UEs and cards do not know it",
                 scheme.id()
             )),
-            Self::KeyId(id) => {
-                out.warn(format_args!("key id {id} is outside 1 to 254, so Open5GS and others refuse it"))
-            }
-            Self::NullKeyId => out.warn("the null scheme comes with a key id other than 0, so the UE may be meant to conceal"),
-            Self::ShortMsin => out.note(
-                "an MSIN of 8 digits or fewer is valid, but Open5GS (as of commit 8f25f3b) fails on it",
+            Self::KeyId(id) => out.warn(format_args!(
+                "key id {id} is outside 1 to 254, so Open5GS and others refuse it"
+            )),
+            Self::NullKeyId => out.warn(
+                "the null scheme comes with a key id other than 0, so the UE may be meant to \
+                 conceal",
             ),
-            Self::BlankRouting => out.warn("the routing indicator is ffff, as on a blank card, and is read as 0"),
-            Self::CutShort => out.warn("the scheme output is too short for its scheme, so no key opens it"),
-            Self::OpenMncLength => out.note("the SBI and NAS forms need the MNC's length; pass --mnc-len"),
+            Self::ShortMsin => out.note(
+                "an MSIN of 8 digits or fewer is valid, but Open5GS (as of commit 8f25f3b) fails \
+                 on it",
+            ),
+            Self::BlankRouting => {
+                out.warn("the routing indicator is ffff, as on a blank card, and is read as 0")
+            }
+            Self::CutShort => {
+                out.warn("the scheme output is too short for its scheme, so no key opens it")
+            }
+            Self::OpenMncLength => {
+                out.note("the SBI and NAS forms need the MNC's length; pass --mnc-len")
+            }
             Self::Uncompressed => out.warn(
-                "the ephemeral key is not compressed, as Profile B requires; free5GC takes that and Open5GS does not",
+                "the ephemeral key is not compressed, as Profile B requires; free5GC takes that \
+                 and Open5GS does not",
             ),
         }
     }

@@ -205,12 +205,16 @@ impl Scanner<'_> {
     fn finish(self, name: &str) -> Result<()> {
         let (out, summary) = (self.out, &self.summary);
         let Summary { null, deconcealed, no_key, failed, .. } = summary;
-        out.result(summary, format_args!(
-            "{name}: {}, {}, {}: {null} null, {deconcealed} deconcealed, {no_key} with no key, {failed} failed",
-            counted(summary.frames, "frame"),
-            counted(summary.ngap, "NGAP message"),
-            counted(summary.sucis, "SUCI"),
-        ))?;
+        out.result(
+            summary,
+            format_args!(
+                "{name}: {}, {}, {}: {null} null, {deconcealed} deconcealed, {no_key} with no \
+                 key, {failed} failed",
+                counted(summary.frames, "frame"),
+                counted(summary.ngap, "NGAP message"),
+                counted(summary.sucis, "SUCI"),
+            ),
+        )?;
         if summary.loose_pieces > 0 {
             let pieces = counted(summary.loose_pieces, "fragment");
             out.warn(format_args!(
@@ -226,7 +230,10 @@ impl Scanner<'_> {
         if summary.sucis == 0 {
             out.raise(Status::NothingToCheck);
             out.note(match summary.ngap {
-                0 => format!("{name} holds no NGAP; capture between gNB and AMF, since MAC, F1AP and RLS are not searched"),
+                0 => format!(
+                    "{name} holds no NGAP; capture between gNB and AMF, since MAC, F1AP and RLS \
+                     are not searched"
+                ),
                 _ => format!("{name} holds no SUCI; a UE that has a 5G-GUTI sends none"),
             });
         }

@@ -76,8 +76,15 @@ impl Anchor {
         let key =
             self.keys.iter().find(|key| key.id == name.key_id && key.params.digest() == digest);
         key.map(|key| &key.params).ok_or_else(|| {
-            Error::refused(format!("anchor {} does not hold the PKG key {} that issued it", self.fingerprint(), name.key_id))
-                .hint("it is from another PKG, or the anchor predates a rotation and has to be exported again")
+            Error::refused(format!(
+                "anchor {} does not hold the PKG key {} that issued it",
+                self.fingerprint(),
+                name.key_id
+            ))
+            .hint(
+                "it is from another PKG, or the anchor predates a rotation and has to be exported \
+                 again",
+            )
         })
     }
 
@@ -117,7 +124,10 @@ impl Anchor {
     }
 
     pub fn to_text(&self) -> String {
-        let mut writer = ANCHOR.writer("A PKG's trust anchor. Public. Compare its fingerprint with the operator's before you trust it.");
+        let mut writer = ANCHOR.writer(
+            "A PKG's trust anchor. Public. Compare its fingerprint with the operator's before you \
+             trust it.",
+        );
         self.write(&mut writer, "key");
         writer.finish().to_string()
     }

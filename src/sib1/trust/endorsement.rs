@@ -60,7 +60,10 @@ impl Endorsement {
     }
 
     pub fn to_text(&self) -> String {
-        let mut writer = ENDORSEMENT.writer("A PKG's endorsement of a roaming partner. Public. Pass it to --trust beside the home anchor.");
+        let mut writer = ENDORSEMENT.writer(
+            "A PKG's endorsement of a roaming partner. Public. Pass it to --trust beside the home \
+             anchor.",
+        );
         writer.text("authority", self.home).bare("serial", self.serial).list("plmns", &self.plmns);
         writer.text("until", self.until).text("signature", Hex(self.signature)).table("partner");
         self.partner.write(&mut writer, "partner.key");

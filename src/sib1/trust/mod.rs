@@ -55,7 +55,11 @@ impl TrustBuilder {
     /// endorsed. An endorsement counts only if its author is trusted directly.
     pub fn build(&self) -> Result<Trust, Error> {
         if self.anchors.is_empty() {
-            return Err(Error::input("no anchor is trusted, and an endorsement counts only beside the anchor of its author").hint("add the home anchor"));
+            return Err(Error::input(
+                "no anchor is trusted, and an endorsement counts only beside the anchor of its \
+                 author",
+            )
+            .hint("add the home anchor"));
         }
         let mut trust = Trust::default();
         let trusted = |authority| self.anchors.iter().any(|anchor| anchor.authority == authority);
@@ -74,7 +78,8 @@ impl TrustBuilder {
             }
             if trusted(partner) {
                 trust.warnings.push(format!(
-                    "{} is trusted outright, so the limits of its endorsement do not apply; to keep them, pass its anchor to --partner",
+                    "{} is trusted outright, so the limits of its endorsement do not apply; to \
+                     keep them, pass its anchor to --partner",
                     partner.fingerprint()
                 ));
             }

@@ -233,7 +233,11 @@ impl<'a> Printer<'a> {
 
     pub fn clock_remark(&self) -> Option<String> {
         self.suggested_offset().map(|offset| {
-            format!("every good signature is out of time by about as much, so the capturing clock may be off; try --clock-offset={offset}. A replay of the whole capture would look the same")
+            format!(
+                "every good signature is out of time by about as much, so the capturing clock may \
+                 be off; try --clock-offset={offset}. A replay of the whole capture would look \
+                 the same"
+            )
         })
     }
 
@@ -263,7 +267,11 @@ impl<'a> Printer<'a> {
         }
         let name = input::name(stream.path);
         if tally.judged() == 0 && tally.skipped > 0 {
-            out.nothing_to_check(format_args!("none of the {} SIB1 in {name} is of that --plmn or --cell; `fgauth sib1 inspect` lists its cells", tally.skipped));
+            out.nothing_to_check(format_args!(
+                "none of the {} SIB1 in {name} is of that --plmn or --cell; `fgauth sib1 inspect` \
+                 lists its cells",
+                tally.skipped
+            ));
         }
         if let Some(remark) = self.clock_remark() {
             out.note(format_args!("{name}: {remark}"));
