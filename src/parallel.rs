@@ -13,14 +13,20 @@ pub(crate) fn all_cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// A pool that runs `work` on each job. With one thread, jobs run on the caller's.
+/// A job, and where its result goes.
+type Task<J, R> = (J, SyncSender<R>);
+
+/// A pool that runs `work` on each job. The caller's thread is one of its threads, and takes jobs
+/// whenever it would otherwise wait.
 ///
 /// A job should take a few hundred microseconds or more, so submit items in batches. Each thread
 /// has a scratch value `S` of its own that lasts from job to job.
 pub(crate) struct Ordered<'scope, S, J, R> {
     work: &'scope (dyn Fn(&mut S, J) -> R + Sync),
     scratch: S,
-    queue: Option<Sender<(J, SyncSender<R>)>>,
+    queue: Sender<Task<J, R>>,
+    /// An idle worker holds the lock.
+    tasks: Arc<Mutex<Receiver<Task<J, R>>>>,
     pending: VecDeque<Receiver<R>>,
     limit: usize,
 }
@@ -31,11 +37,11 @@ impl<'scope, S: Default + 'scope, J: Send + 'scope, R: Send + 'scope> Ordered<'s
         threads: usize,
         work: &'scope (dyn Fn(&mut S, J) -> R + Sync),
     ) -> Self {
-        let (queue, jobs) = mpsc::channel::<(J, SyncSender<R>)>();
-        let jobs = Arc::new(Mutex::new(jobs));
+        let (queue, tasks) = mpsc::channel::<Task<J, R>>();
+        let tasks = Arc::new(Mutex::new(tasks));
         let spawn = |_: &usize| {
-            let jobs = Arc::clone(&jobs);
-            let next = move || jobs.lock().unwrap_or_else(PoisonError::into_inner).recv();
+            let tasks = Arc::clone(&tasks);
+            let next = move || tasks.lock().unwrap_or_else(PoisonError::into_inner).recv();
             let worker = move || {
                 let mut scratch = S::default();
                 while let Ok((job, result)) = next() {
@@ -46,31 +52,33 @@ impl<'scope, S: Default + 'scope, J: Send + 'scope, R: Send + 'scope> Ordered<'s
             std::thread::Builder::new().spawn_scoped(scope, worker).is_ok()
         };
         // If the system grants fewer threads, the work is only slower.
-        let started = if threads > 1 { (0..threads).take_while(spawn).count() } else { 0 };
-        Self {
-            work,
-            scratch: S::default(),
-            queue: (started > 0).then_some(queue),
-            pending: VecDeque::new(),
-            limit: JOBS_PER_THREAD * started,
-        }
+        let workers = (1..threads).take_while(spawn).count();
+        let limit = if workers == 0 { 0 } else { JOBS_PER_THREAD * (workers + 1) };
+        Self { work, scratch: S::default(), queue, tasks, pending: VecDeque::new(), limit }
     }
 
     /// Starts a job. If too many are under way, it waits for the oldest and returns its result.
     #[must_use]
     pub fn submit(&mut self, job: J) -> Option<R> {
-        let Some(queue) = &self.queue else {
-            return Some((self.work)(&mut self.scratch, job));
-        };
         let (sender, result) = mpsc::sync_channel(1);
-        queue.send((job, sender)).expect("the workers outlive the pool");
+        self.queue.send((job, sender)).expect("the pool holds the other end");
         self.pending.push_back(result);
         if self.pending.len() > self.limit { self.wait() } else { None }
     }
 
     /// Waits for the oldest job under way. Call it until `None` before blocking on more input.
     pub fn wait(&mut self) -> Option<R> {
-        Some(self.pending.pop_front()?.recv().expect("a worker finishes the job that it takes"))
+        let oldest = self.pending.pop_front()?;
+        let next = || self.tasks.try_lock().ok()?.try_recv().ok();
+        loop {
+            if let Ok(result) = oldest.try_recv() {
+                return Some(result);
+            }
+            let Some((job, result)) = next() else {
+                return Some(oldest.recv().expect("a worker finishes the job that it takes"));
+            };
+            let _ = result.send((self.work)(&mut self.scratch, job));
+        }
     }
 }
 
@@ -92,6 +100,22 @@ mod tests {
                 results
             });
             assert_eq!(results, (0..100).map(|n| n * n).collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
+    fn no_more_threads_work_than_were_asked_for_counting_the_callers() {
+        let work = |(): &mut (), (): ()| {
+            std::thread::sleep(std::time::Duration::from_micros(200));
+            std::thread::current().id()
+        };
+        for threads in [1, 2, 3] {
+            let mut seen = std::collections::HashSet::from([std::thread::current().id()]);
+            std::thread::scope(|scope| {
+                let mut pool = Ordered::new(scope, threads, &work);
+                seen.extend((0..50).filter_map(|_| pool.submit(())));
+            });
+            assert!(seen.len() <= threads, "{} threads for {threads}", seen.len());
         }
     }
 }

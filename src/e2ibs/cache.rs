@@ -3,8 +3,9 @@
 //! A table is built once the signatures verified without it have cost about half as much extra as
 //! it does. Signatures that fail are never reported here, so they earn and evict nothing.
 //!
-//! A batch takes the lock twice, for work in proportion to its distinct keys. Tables are built
-//! outside it, while other threads carry on with the smaller ones.
+//! A batch holds the lock for work in proportion to its distinct keys. Tables are built outside it,
+//! by every thread that ends a batch while some are on order. So a thread neither stalls the batches
+//! behind its own, nor goes on the slow way under keys whose tables another has yet to begin.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -121,6 +122,14 @@ struct Record {
     used: u64,
 }
 
+/// A key's table that has its memory, and that no thread has begun.
+struct Order {
+    name: KeyName,
+    x: Projective,
+    layout: Layout,
+    lease: Lease,
+}
+
 #[derive(Default)]
 struct State {
     /// The number of batches so far, which is the only clock.
@@ -130,6 +139,7 @@ struct State {
     /// Boxed, since a tree's nodes may be half empty.
     records: BTreeMap<KeyName, Box<Record>>,
     leased: Arc<AtomicUsize>,
+    orders: Vec<Order>,
 }
 
 /// The tables of G and of keys, for all threads.
@@ -152,6 +162,25 @@ impl Cache {
 
     /// Counts the signatures that verified under each key, and builds the tables that they earn.
     pub fn credit(&self, verified: Vec<(&KeyName, Key, u64)>) {
+        if let Some(layout) = self.order(verified) {
+            let table = Arc::new(Table::of_generator(layout));
+            let mut state = self.lock();
+            state.generator = Some(table);
+            state.progress.climb();
+        }
+        let next = || self.lock().orders.pop();
+        while let Some(Order { name, x, layout, lease }) = next() {
+            let table = Arc::new((Table::new(&x, layout), lease));
+            if let Some(record) = self.lock().records.get_mut(&name) {
+                record.key.table = Some(table);
+                record.progress.climb();
+            }
+        }
+    }
+
+    /// Orders the tables that these signatures earn their keys. If they earn G one, it is returned
+    /// for the caller to build.
+    fn order(&self, verified: Vec<(&KeyName, Key, u64)>) -> Option<Layout> {
         let mut state = self.lock();
         state.batch += 1;
         // All of the batch counts as used before any of it evicts.
@@ -167,26 +196,13 @@ impl Cache {
         let generator = state.progress.earned(&self.policy.generator);
         state.progress.building |= generator.is_some();
         // A key's table saves no doubling until G has one too.
-        if state.generator.is_none() && generator.is_none() {
-            return;
-        }
-        let grant = |name| Some((name, state.grant(name, &self.policy)?));
-        let grants: Vec<_> = earners.into_iter().filter_map(grant).collect();
-        drop(state);
-
-        if let Some(layout) = generator {
-            let table = Arc::new(Table::of_generator(layout));
-            let mut state = self.lock();
-            state.generator = Some(table);
-            state.progress.climb();
-        }
-        for (name, (x, layout, lease)) in grants {
-            let table = Arc::new((Table::new(&x, layout), lease));
-            if let Some(record) = self.lock().records.get_mut(name) {
-                record.key.table = Some(table);
-                record.progress.climb();
+        if state.generator.is_some() || generator.is_some() {
+            for name in earners {
+                let order = state.grant(name, &self.policy);
+                state.orders.extend(order);
             }
         }
+        generator
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -218,7 +234,7 @@ impl State {
     }
 
     /// Sets memory aside for the table that this key has earned, if there is room or it can be made.
-    fn grant(&mut self, name: &KeyName, policy: &Policy) -> Option<(Projective, Layout, Lease)> {
+    fn grant(&mut self, name: &KeyName, policy: &Policy) -> Option<Order> {
         let Record { progress, since, .. } = &**self.records.get(name)?;
         let layout = progress.earned(&policy.key)?;
         let most = policy.room[progress.level].checked_sub(layout.bytes())?;
@@ -236,7 +252,8 @@ impl State {
         }
         record.progress.building = true;
         self.leased.fetch_add(layout.bytes(), Relaxed);
-        Some((record.key.x, layout, Lease(layout.bytes(), Arc::clone(&self.leased))))
+        let lease = Lease(layout.bytes(), Arc::clone(&self.leased));
+        Some(Order { name: *name, x: record.key.x, layout, lease })
     }
 
     /// Drops the oldest tables unused since that batch, if that leaves at most `most` bytes.

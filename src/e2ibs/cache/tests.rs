@@ -120,3 +120,16 @@ fn an_evicted_table_counts_until_its_last_user_is_done() {
     cache.see([6], 4);
     assert_eq!(cache.level(6), Some(1));
 }
+
+#[test]
+fn any_batch_builds_the_tables_that_another_has_ordered() {
+    let cache = Cache::new(SMALL);
+    cache.see([0], 4);
+    let (earners, key) = (names(1..4), Key::new(Projective::new(&Point::IDENTITY)));
+    cache.order(earners.iter().map(|name| (name, key.clone(), 4)).collect());
+    assert_eq!(cache.levels(&earners).1, [Some(0); 3]);
+    // Signatures that verify meanwhile order no second table.
+    cache.see([1], 4);
+    assert_eq!(cache.levels(&earners).1, [Some(1); 3]);
+    assert_eq!(cache.lock().leased.load(Relaxed), 4 * UNIT);
+}
