@@ -194,6 +194,24 @@ pub(crate) fn parse_hex_array<const N: usize>(
     Ok(zeroize::Zeroizing::new(array))
 }
 
+/// Appends `bytes` in lower-case hex.
+pub(crate) fn append_hex(bytes: &[u8], out: &mut Vec<u8>) {
+    // Arithmetic in place of a table, so that the compiler can do many bytes at once.
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
+    let start = out.len();
+    out.resize(start + 2 * bytes.len(), 0);
+    for (pair, byte) in out[start..].as_chunks_mut().0.iter_mut().zip(bytes) {
+        *pair = [digit(byte >> 4), digit(byte & 15)];
+    }
+}
+
+/// `bytes` in lower-case hex. For long values it is quicker than the `hex` crate.
+pub(crate) fn to_hex(bytes: &[u8]) -> String {
+    let mut text = Vec::new();
+    append_hex(bytes, &mut text);
+    String::from_utf8(text).expect("hex digits are ASCII")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -223,6 +241,8 @@ mod tests {
         for text in ["0aff", "0x0AFF", "0a ff", " 0a:ff\r\n", "0x0a, 0xff"] {
             assert_eq!(parse_hex(text), Ok(vec![0x0a, 0xff]));
         }
+        let every_byte: Vec<u8> = (0..=255).collect();
+        assert_eq!(to_hex(&every_byte), ::hex::encode(&every_byte));
         assert!(parse_hex("a:f").is_err());
         assert_eq!(parse_hex("00 0x1g").unwrap_err().to_string(), "character 7 is not a hex digit");
     }

@@ -6,6 +6,7 @@ use super::cipher::TAG_BYTES;
 use super::supi::{self, Home, after};
 use super::{Error, Result, Routing, Scheme, Supi, malformed, nai, nas, sbi};
 use crate::sib1::Plmn;
+use crate::values::{parse_hex, to_hex};
 
 /// A way to write a SUCI as text. [`Suci`] has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -198,24 +199,15 @@ impl FromStr for Suci {
     }
 }
 
-/// Lower-case hex. A post-quantum SUCI has thousands of digits, so this has no branch.
-pub(super) fn to_hex(bytes: &[u8]) -> String {
-    let digit = |nibble: u8| nibble + b'0' + u8::from(nibble > 9) * (b'a' - b'9' - 1);
-    let text = bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect();
-    String::from_utf8(text).expect("hex digits are ASCII")
-}
-
 /// The bytes of a field that is hex with no separators.
 pub(super) fn from_hex(field: &str, text: &str) -> Result<Vec<u8>> {
     if !text.bytes().fold(true, |all, byte| all & byte.is_ascii_hexdigit()) {
         return Err(malformed(format!("its {field} is not hex")));
     }
-    let nibble = |digit: u8| (digit & 15) + 9 * (digit >> 6);
-    match text.as_bytes().as_chunks() {
-        ([], []) => Err(malformed(format!("its {field} is empty"))),
-        (pairs, []) => {
-            Ok(pairs.iter().map(|&[high, low]| nibble(high) << 4 | nibble(low)).collect())
-        }
-        _ => Err(malformed(format!("its {field} has an odd number of hex digits, {}", text.len()))),
+    if text.is_empty() {
+        return Err(malformed(format!("its {field} is empty")));
     }
+    parse_hex(text).map_err(|_| {
+        malformed(format!("its {field} has an odd number of hex digits, {}", text.len()))
+    })
 }
