@@ -105,11 +105,9 @@ fn damaged(text: &str, error: &toml::de::Error) -> Error {
         .enumerate()
         .map(|(at, part)| if at % 2 == 1 && part.len() > 20 { "..." } else { part });
     let cause = crate::text::joined(parts, "`");
-    Error::input(format!(
-        "line {}: {cause}",
-        line_of(text, error.span().map_or(0, |span| span.start))
-    ))
-    .hint(RECOPY)
+    Error::input(cause)
+        .on_line(line_of(text, error.span().map_or(0, |span| span.start)))
+        .hint(RECOPY)
 }
 
 /// Writes TOML a key a line. The text is wiped, and leaves no copy behind as it grows.

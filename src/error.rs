@@ -24,11 +24,12 @@ pub struct Error {
     pub(crate) kind: Kind,
     pub(crate) message: String,
     pub(crate) hint: Option<String>,
+    pub(crate) line: Option<u64>,
 }
 
 impl Error {
     pub(crate) fn input(message: impl Display) -> Self {
-        Self { kind: Kind::Input, message: message.to_string(), hint: None }
+        Self { kind: Kind::Input, message: message.to_string(), hint: None, line: None }
     }
 
     pub(crate) fn refused(message: impl Display) -> Self {
@@ -57,5 +58,15 @@ impl Error {
     /// Names the thing that the message is about.
     pub(crate) fn about(self, thing: impl Display) -> Self {
         Self { message: format!("{thing}: {}", self.message), ..self }
+    }
+
+    /// Names the line that the message is about.
+    pub(crate) fn on_line(self, line: u64) -> Self {
+        Self { line: Some(line), ..self.about(format_args!("line {line}")) }
+    }
+
+    /// Names the file and its line.
+    pub(crate) fn at(self, file: impl Display, line: u64) -> Self {
+        Self { line: Some(line), ..self.about(format_args!("{file}, line {line}")) }
     }
 }

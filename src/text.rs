@@ -42,8 +42,8 @@ fn to_unicode(bytes: &[u8]) -> Result<Zeroizing<String>> {
 }
 
 /// The number, from 1, of the line that holds byte `offset`.
-pub(crate) fn line_of(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+pub(crate) fn line_of(text: &str, offset: usize) -> u64 {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u64
 }
 
 /// `text` with the characters that could steer a terminal written out as escapes.

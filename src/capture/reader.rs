@@ -237,9 +237,7 @@ fn read<'a>(
                 Next::Pause => return Err(Stop::Pause),
                 Next::End => return Err(Stop::End),
             };
-            let fault = hexlines::parse(line.raw, data)
-                .err()
-                .map(|why| format!("line {}: {why}", line.number));
+            let fault = hexlines::parse(line.raw, data).err().map(|why| (line.number, why));
             let packet = (!data.is_empty()).then(|| {
                 *frames += 1;
                 Packet {

@@ -176,6 +176,7 @@ impl Output {
             let _ = self.record(&json!({
                 "type": "error",
                 "file": file,
+                "line": error.line,
                 "message": error.message,
                 "hint": error.hint,
             }));
@@ -240,7 +241,7 @@ pub(super) fn usage(usage: &clap::Error, json: bool) -> Status {
         let _ = writeln!(
             io::stdout(),
             "{}",
-            json!({"type": "error", "file": null, "message": message, "hint": null})
+            json!({"type": "error", "file": null, "line": null, "message": message, "hint": null})
         );
     }
     match usage.print() {

@@ -40,7 +40,8 @@ impl Inventory {
         let mut cells = HashMap::new();
         for row in table.rows() {
             let failed = |why: String| {
-                Error::input(format!("line {}: {why}", row.line))
+                Error::input(why)
+                    .on_line(row.line)
                     .hint("mend the row; an inventory with a gap would give false findings")
             };
             let (key, listed) = read(&row).map_err(|why| failed(why.to_string()))?;

@@ -143,11 +143,8 @@ impl Scenario {
     pub fn parse(file: &[u8]) -> Result<Self> {
         let text = crate::text::decode(file)?;
         let failed = |error: toml::de::Error| {
-            Error::input(format!(
-                "line {}: {}",
-                line_of(&text, error.span().map_or(0, |span| span.start)),
-                error.message()
-            ))
+            Error::input(error.message())
+                .on_line(line_of(&text, error.span().map_or(0, |span| span.start)))
         };
         let scenario: Self = toml::from_str(&text).map_err(failed)?;
         let (millisecond, window) = (Duration::from_millis(1), scenario.window.0);

@@ -72,7 +72,9 @@ fn a_mistake_is_named_with_its_line_whichever_command_runs() {
             .exits(2)
             .says(cause)
             .says(hint);
-        assert_eq!(run.records("error").len(), 1);
+        let lines: Vec<_> =
+            run.records("error").iter().map(|error| error["line"].clone()).collect();
+        assert_eq!(lines, [text.lines().count()]);
     }
     sandbox.ok("sib1 verify --help --config config.toml").prints("Exit status");
 }

@@ -120,7 +120,7 @@ fn what_is_past_a_limit_is_refused_in_little_memory() {
     for (command, cause) in [
         ("sib1 verify sib1.hex --trust large", "neither text nor"),
         ("key show huge", "over the limit of 512 MiB"),
-        ("config show --config large", "over the limit of 16 MiB"),
+        ("config show --config large", "over the limit of 4 MiB"),
         ("key extract --pkg pkg --cells rows -o keys", "over 5000000 lines"),
         ("sib1 inspect - < <(yes 00 | tr -d '\\n' | gzip -1)", "longer than 1 MiB"),
     ] {

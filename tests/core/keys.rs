@@ -233,6 +233,10 @@ fn the_cron_job_goes_on_past_refused_rows() {
             "9: column `cell`",
             "10: a PCI and",
         ];
+        let mut lines: Vec<_> =
+            run.records("error").iter().map(|error| error["line"].as_u64()).collect();
+        lines.sort_unstable();
+        assert_eq!(lines, [4, 5, 6, 7, 8, 9, 10].map(Some));
         reasons.iter().fold(run, |run, reason| run.says(&format!("line {reason}")));
     }
     let key = sandbox.ok("key show keys/0x0000019b0.key --json").records("key").remove(0);

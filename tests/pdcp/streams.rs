@@ -174,6 +174,9 @@ fn a_bad_line_costs_only_itself() {
     let run = sandbox.pipe(&format!("pdcp protect {DRB}"), sdus.as_bytes()).exits(2);
     let run =
         run.says("line 2: character 1").says("line 3: the SDU is over").says("the next COUNT is 2");
+    let errors =
+        sandbox.pipe(&format!("pdcp protect {DRB} --json"), sdus.as_bytes()).records("error");
+    assert_eq!(errors.iter().map(|error| &error["line"]).collect::<Vec<_>>(), [2, 3]);
     let pdus = protect(&sandbox, DRB, "aa\nbb");
     assert_eq!(run.stdout.lines().collect::<Vec<_>>(), pdus);
     assert_eq!(

@@ -13,18 +13,22 @@ use super::{Config, SECTIONS, Setting, TOP_LEVEL};
 use crate::error::{Error, Result};
 use crate::text::{line_of, nearest};
 
+/// Enough to list 250,000 cells. Parsed, a byte of TOML can take nearly a hundred.
+const MAX_BYTES: u64 = 4 << 20;
+
 /// Flags that make no sense in the file.
 const NOT_KEYS: [&str; 4] = ["help", "version", "config", "no-config"];
 
 pub(super) fn load(origin: (PathBuf, &'static str), root: &Command) -> Result<Config> {
-    let mut text = crate::files::read_text(&origin.0, crate::files::SMALL)?;
+    let mut text = crate::files::read_text(&origin.0, MAX_BYTES)?;
     rename_top_pkg(&mut text);
     let mut config = Config { origin: Some(origin), settings: Vec::new(), text };
+    // First, so that the keys of a data table are few by the time that their lines are counted.
+    SECTIONS.iter().try_for_each(|section| (section.check)(&config))?;
     let mut settings = Vec::new();
     read_table(&config, &parse(&config)?, "", root, &mut settings)?;
     settings.sort_by_key(|setting| setting.line);
     config.settings = settings;
-    SECTIONS.iter().try_for_each(|section| (section.check)(&config))?;
     Ok(config)
 }
 
@@ -110,6 +114,8 @@ fn read_table(
             (DeValue::Table(inner), Some(subcommand), _) => {
                 read_table(config, inner, &name, subcommand, settings)?
             }
+            // One config serves builds with and without that command.
+            (DeValue::Table(_), None, _) if !cfg!(feature = "bench") && is_of_bench(&name) => {}
             (_, _, Some(option)) => {
                 let (shown, arguments) = read_value(config, option, key, value)
                     .map_err(|why| config.error(line, format!("`{key}` {why}")))?;
@@ -157,6 +163,10 @@ fn read_table(
         }
     }
     Ok(())
+}
+
+fn is_of_bench(table: &str) -> bool {
+    table.split('.').next() == Some("bench")
 }
 
 /// Lists the keys of a data table, for `config show`.

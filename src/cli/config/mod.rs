@@ -35,7 +35,7 @@ pub(super) struct Setting {
     /// The dotted name of its table, empty at the top.
     pub table: String,
     pub key: String,
-    pub line: usize,
+    pub line: u64,
     /// With paths resolved and a secret masked.
     pub shown: serde_json::Value,
     /// The same as command-line arguments.
@@ -73,9 +73,9 @@ impl Config {
     }
 
     /// An error about this line of the file.
-    fn error(&self, line: usize, message: impl std::fmt::Display) -> Error {
+    fn error(&self, line: u64, message: impl std::fmt::Display) -> Error {
         let file = self.origin.as_ref().map_or(Path::new("config"), |(file, _)| file);
-        Error::input(format!("{}, line {line}: {message}", file.display()))
+        Error::input(message).at(file.display(), line)
     }
 }
 

@@ -39,11 +39,7 @@ pub(super) fn extract(
     let mut refused = 0;
     let mut refuse = |out: &mut Output, line: u64, error: Error| {
         refused += 1;
-        out.error(
-            Some(path),
-            &Error { kind: Kind::Refused, ..error }
-                .about(format_args!("{}, line {line}", path.display())),
-        );
+        out.error(Some(path), &Error { kind: Kind::Refused, ..error }.at(path.display(), line));
     };
     // Sorted by cell, so that the ledger's table of cells is written in one sweep.
     let mut orders = BTreeMap::<CellId, (u64, Order)>::new();

@@ -196,8 +196,7 @@ impl Keys {
         let mut keys = Self { named: Vec::new(), bare, origin: input::name(path) };
         let lines = text.split_terminator('\n').flat_map(|line| line.trim_end().split('\r'));
         for (number, line) in (1..).zip(lines) {
-            keys.read_line(line)
-                .map_err(|error| error.about(format!("{}, line {number}", keys.origin)))?;
+            keys.read_line(line).map_err(|error| error.at(&keys.origin, number))?;
         }
         if keys.named.is_empty() == keys.bare.is_empty() {
             let what = if keys.bare.is_empty() { "no key" } else { "keys with names and without" };

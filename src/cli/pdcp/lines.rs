@@ -8,6 +8,7 @@ use crate::cli::{input, interrupt};
 use crate::error::{Error, Result};
 use crate::source::Next;
 use crate::text::has_columns;
+use crate::values::append_hex;
 
 const ONE_A_LINE: &str = "write each message in hex on a line of its own, and # before a remark";
 const NO_OFFSETS: &str = "give the bytes of a hex dump alone, without its offsets and its text";
@@ -55,16 +56,14 @@ impl<'a> Lines<'a> {
                 // Ctrl-C can end the input in the middle of a line.
                 Next::Item(record) if interrupt::requested() && !is_whole(record.raw) => break,
                 Next::Item(record) => match (record.fault, record.packet) {
-                    (Some(fault), _) => {
-                        let error = Error::input(format!("{name}, {fault}"));
+                    (Some((line, why)), _) => {
+                        let error = Error::input(why).at(&name, line);
                         let hint = misshapen(record.raw).and_then(|error| error.hint);
                         each(out, Event::Fault(error.hint(hint.unwrap_or(ONE_A_LINE.into()))))?
                     }
                     (_, Some(line)) => {
                         let event = match misshapen(record.raw) {
-                            Some(error) => Event::Fault(
-                                error.about(format_args!("{name}, line {}", line.number)),
-                            ),
+                            Some(error) => Event::Fault(error.at(&name, line.number)),
                             None => Event::Line { number: line.number, bytes: line.data },
                         };
                         each(out, event)?
@@ -117,12 +116,8 @@ pub(super) fn offset_error() -> Error {
 
 /// Prints `bytes` as a line of hex. `buffer` is room to do that in.
 pub(super) fn print_hex(out: &mut Output, bytes: &[u8], buffer: &mut Vec<u8>) -> Result<()> {
-    buffer.resize(2 * bytes.len(), 0);
-    // Arithmetic in place of a table, so that the compiler can do many bytes at once.
-    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
-    for (pair, byte) in buffer.as_chunks_mut().0.iter_mut().zip(bytes) {
-        *pair = [digit(byte >> 4), digit(byte & 15)];
-    }
+    buffer.clear();
+    append_hex(bytes, buffer);
     buffer.push(b'\n');
     out.raw(buffer)
 }

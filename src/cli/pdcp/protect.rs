@@ -75,14 +75,14 @@ impl Stream<'_> {
             Event::Pause => return self.capture.as_mut().map_or(Ok(()), Capture::flush),
             Event::Fault(error) => error,
             Event::Line { number, bytes } => {
-                let place = || format!("{}, line {number}", input::name(&self.bearer.input));
+                let name = || input::name(&self.bearer.input);
                 match self.sender.protect(bytes, &mut self.pdu) {
                     Ok(count) => return self.emit(out, number, count),
                     Err(why @ pdcp::Error::CountExhausted) => {
                         let hint = "protect this line and the rest under new keys";
-                        return Err(Error::refused(why).about(place()).hint(hint));
+                        return Err(Error::refused(why).at(name(), number).hint(hint));
                     }
-                    Err(why) => Error::input(why).about(place()).hint("give one SDU a line"),
+                    Err(why) => Error::input(why).at(name(), number).hint("give one SDU a line"),
                 }
             }
         };

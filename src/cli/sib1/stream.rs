@@ -57,12 +57,12 @@ impl<'a> Stream<'a> {
         loop {
             match self.reader.next().map_err(|error| error.about(&name))? {
                 Next::Item(record) => {
-                    if let Some(fault) = &record.fault {
+                    if let Some((line, why)) = &record.fault {
                         bad_lines += 1;
                         if bad_lines <= MAX_BAD_LINES {
                             out.error(
                                 Some(self.path),
-                                &Error::input(format!("{name}, {fault}")).hint(
+                                &Error::input(why).at(&name, *line).hint(
                                     "each line holds one message in hex, and # starts a comment",
                                 ),
                             );

@@ -99,7 +99,7 @@ impl Printer<'_> {
 
     fn print_batch(&mut self, batch: Vec<(u64, Option<Outcome>)>) -> Result<()> {
         batch.into_iter().try_for_each(|(number, outcome)| {
-            let outcome = outcome.map(|outcome| about(outcome, format_args!("line {number}")));
+            let outcome = outcome.map(|outcome| placed(outcome, |error| error.on_line(number)));
             self.print(outcome, Some(number))
         })
     }
@@ -144,8 +144,9 @@ impl Printer<'_> {
     }
 }
 
-fn about(outcome: Outcome, place: impl std::fmt::Display) -> Outcome {
-    outcome.map_err(|failure| Failure { error: failure.error.about(place), ..failure })
+/// Lets `place` say where a failure is.
+fn placed(outcome: Outcome, place: impl FnOnce(Error) -> Error) -> Outcome {
+    outcome.map_err(|failure| Failure { error: place(failure.error), ..failure })
 }
 
 impl Threads {
@@ -170,8 +171,11 @@ impl Threads {
                     Some(format!("to read a list from that file, write `- < {argument}`"));
             }
             match outcome {
-                outcome if arguments.len() > 1 => printer
-                    .print(Some(about(outcome, format_args!("argument {}", position + 1))), None)?,
+                outcome if arguments.len() > 1 => {
+                    let place =
+                        |error: Error| error.about(format_args!("argument {}", position + 1));
+                    printer.print(Some(placed(outcome, place)), None)?
+                }
                 // With one identifier there is nothing for an empty line to keep aligned.
                 Err(failure) if !printer.out.json => return Err(failure.error),
                 outcome => printer.print(Some(outcome), None)?,

@@ -100,8 +100,9 @@ impl Scanner<'_> {
                 }
                 Next::End => break,
             };
-            if let Some(fault) = record.fault {
-                return Err(Error::input(format!("{name}: {fault}"))
+            if let Some((line, why)) = record.fault {
+                return Err(Error::input(why)
+                    .at(&name, line)
                     .hint("give a capture; for a list of SUCIs, use `fgauth suci deconceal -`"));
             }
             if let Some(packet) = &record.packet {
