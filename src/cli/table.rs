@@ -3,6 +3,9 @@
 use super::output::Output;
 use crate::error::Result;
 
+/// A wider cell runs over its column, so that one long value does not pad every row.
+const MAX_WIDTH: usize = 100;
+
 /// Rows of text in columns as wide as their widest cell.
 #[derive(Default)]
 pub(super) struct Table(Vec<Vec<String>>);
@@ -23,9 +26,10 @@ impl Table {
                 .iter()
                 .filter_map(|row| row.get(column))
                 .map(|cell: &String| cell.chars().count())
-                .max()
+                .filter(|width| *width <= MAX_WIDTH)
+                .fold(0, usize::max)
         };
-        let widths: Vec<usize> = (0..columns).filter_map(width).collect();
+        let widths: Vec<usize> = (0..columns).map(width).collect();
         for row in &self.0 {
             let line: String =
                 row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();

@@ -90,3 +90,14 @@ fn toml_numbers_keep_their_base() {
     let run = sandbox.ok("key extract -o cell.key --config config.toml");
     assert_eq!([run.column("key", "cell"), run.column("key", "seq")], [["0x010000000"], ["16"]]);
 }
+
+#[test]
+fn a_long_list_is_shown_whole_and_widens_no_other_row() {
+    let sandbox = Sandbox::new();
+    let cells: String = (0..10_000).map(|cell| format!("\"{cell:#011x}\",")).collect();
+    sandbox.write("config.toml", format!("pkg = \"/pkg\"\n[policy]\ncells = [{cells}]"));
+    sandbox
+        .ok("config show --config config.toml")
+        .prints("pkg = \"/pkg\"  # line 1\n")
+        .prints("\"0x00000270f\"]  # line 3\n");
+}

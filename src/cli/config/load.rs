@@ -13,7 +13,7 @@ use super::{Config, SECTIONS, Setting, TOP_LEVEL};
 use crate::error::{Error, Result};
 use crate::text::{line_of, nearest};
 
-/// Enough to list 250,000 cells. Parsed, a byte of TOML can take nearly a hundred.
+/// Enough to list 250,000 cells. Parsed, a byte of TOML takes up to about 200.
 const MAX_BYTES: u64 = 4 << 20;
 
 /// Flags that make no sense in the file.
