@@ -230,37 +230,41 @@ fn extract_one(scratch: &Scratch) -> Result<Vec<Series>> {
 
 /// The peak memory of a live run on genuine signatures, amid a flood in which every frame has a
 /// new cell and radio, and every hundredth a forged block under a new key.
+///
+/// Both peaks are read from one process, since the timing of threads moves the level at which each
+/// process settles by a tenth.
 fn memory(scratch: &Scratch) -> Result<Vec<Series>> {
     scratch.synth(NETWORK)?;
     let genuine = std::fs::read(scratch.path("in.pcap")).map_err(Error::input)?;
-    let mut series = Vec::new();
+    let mut child = scratch
+        .command("sib1 verify - --trust in.anchor.toml")?
+        .stdin(Stdio::piped())
+        .spawn()
+        .map_err(Error::input)?;
+    let mut stdin = child.stdin.take().expect("it was piped");
+    let (mut flood, mut sent, mut series) = (Flood::new(&genuine)?, 0u64, Vec::new());
     for (name, bytes) in [("500 MB stream", 500_000_000), ("5 GB stream", 5_000_000_000)] {
-        let mut child = scratch
-            .command("sib1 verify - --trust in.anchor.toml")?
-            .stdin(Stdio::piped())
-            .spawn()
-            .map_err(Error::input)?;
-        let mut stdin = child.stdin.take().expect("it was piped");
-        let (mut flood, mut sent) = (Flood::new(&genuine)?, 0u64);
         while sent < bytes {
             for chunk in [&genuine[if sent == 0 { 0 } else { 24 }..], &flood.next(250_000)?] {
                 stdin.write_all(chunk).map_err(Error::input)?;
                 sent += chunk.len() as u64;
             }
         }
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let peak = status.lines().find_map(|line| {
-            line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok()
-        });
-        drop(stdin);
-        let failed_as_it_should = child.wait().map_err(Error::input)?.code() == Some(1);
-        let peak = peak.filter(|_| failed_as_it_should).ok_or(Error::input(
-            "the verifier went wrong, or there is no /proc to read its memory from",
-        ))?;
-        series.push(Series { name: name.into(), unit: "MB", samples: vec![peak * 1024.0 / 1e6] });
+        let peak =
+            peak_bytes(child.id()).ok_or(Error::input("there is no /proc to read memory from"))?;
+        series.push(Series { name: name.into(), unit: "MB", samples: vec![peak / 1e6] });
     }
-    Ok(series)
+    drop(stdin);
+    match child.wait().map_err(Error::input)? {
+        status if status.code() == Some(1) => Ok(series),
+        status => Err(Error::input(format!("the verifier of a flood ended with {status}"))),
+    }
+}
+
+fn peak_bytes(process: u32) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(peak.trim().strip_suffix(" kB")?.parse::<f64>().ok()? * 1024.0)
 }
 
 struct Flood {
