@@ -7,7 +7,7 @@ use toml::de::DeTable;
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::error::{Error, Result};
-use crate::text::line_of;
+use crate::text::line_of_error;
 
 /// One kind of stored file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,9 +105,7 @@ fn damaged(text: &str, error: &toml::de::Error) -> Error {
         .enumerate()
         .map(|(at, part)| if at % 2 == 1 && part.len() > 20 { "..." } else { part });
     let cause = crate::text::joined(parts, "`");
-    Error::input(cause)
-        .on_line(line_of(text, error.span().map_or(0, |span| span.start)))
-        .hint(RECOPY)
+    Error::input(cause).on_line(line_of_error(text, error)).hint(RECOPY)
 }
 
 /// Writes TOML a key a line. The text is wiped, and leaves no copy behind as it grows.

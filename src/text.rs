@@ -46,6 +46,11 @@ pub(crate) fn line_of(text: &str, offset: usize) -> u64 {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u64
 }
 
+/// The line of `text` that a TOML error points to, or the first if it points nowhere.
+pub(crate) fn line_of_error(text: &str, error: &toml::de::Error) -> u64 {
+    line_of(text, error.span().map_or(0, |span| span.start))
+}
+
 /// `text` with the characters that could steer a terminal written out as escapes.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     let steers = |c: char| {

@@ -8,7 +8,7 @@ use crate::Timestamp;
 use crate::error::{Error, Result};
 use crate::pkg::Lifetime;
 use crate::sib1::{CellId, Plmn, Radio};
-use crate::text::line_of;
+use crate::text::line_of_error;
 use crate::values::Span;
 
 const MAX_CELLS: u64 = 100_000;
@@ -143,8 +143,7 @@ impl Scenario {
     pub fn parse(file: &[u8]) -> Result<Self> {
         let text = crate::text::decode(file)?;
         let failed = |error: toml::de::Error| {
-            Error::input(error.message())
-                .on_line(line_of(&text, error.span().map_or(0, |span| span.start)))
+            Error::input(error.message()).on_line(line_of_error(&text, &error))
         };
         let scenario: Self = toml::from_str(&text).map_err(failed)?;
         let (millisecond, window) = (Duration::from_millis(1), scenario.window.0);

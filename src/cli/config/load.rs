@@ -11,7 +11,7 @@ use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use super::{Config, SECTIONS, Setting, TOP_LEVEL};
 use crate::error::{Error, Result};
-use crate::text::{line_of, nearest};
+use crate::text::{line_of, line_of_error, nearest};
 
 /// Enough to list 250,000 cells. Parsed, a byte of TOML takes up to about 200.
 const MAX_BYTES: u64 = 4 << 20;
@@ -53,7 +53,7 @@ fn rename_top_pkg(text: &mut String) {
 }
 
 fn toml_error(config: &Config, error: &toml::de::Error) -> Error {
-    config.error(line_of(&config.text, error.span().map_or(0, |span| span.start)), error.message())
+    config.error(line_of_error(&config.text, error), error.message())
 }
 
 fn parse(config: &Config) -> Result<DeTable<'_>> {

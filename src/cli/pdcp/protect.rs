@@ -14,6 +14,7 @@ use crate::cli::{input, interrupt};
 use crate::error::{Error, Result};
 use crate::pdcp::{self, Algorithm, Channel, Sender};
 use crate::text::counted;
+use crate::values::to_hex;
 
 #[derive(Args)]
 pub(in crate::cli) struct Protect {
@@ -94,7 +95,7 @@ impl Stream<'_> {
     fn emit(&mut self, out: &mut Output, line: u64, count: u32) -> Result<()> {
         self.pdus += 1;
         if out.json {
-            let (sn, pdu) = (self.channel.sn_of(count), hex::encode(&self.pdu));
+            let (sn, pdu) = (self.channel.sn_of(count), to_hex(&self.pdu));
             out.record(
                 &json!({"type": "pdu", "line": line, "count": count, "sn": sn, "pdu": pdu}),
             )?;

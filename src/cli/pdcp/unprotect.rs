@@ -13,6 +13,7 @@ use crate::cli::{input, interrupt};
 use crate::error::{Error, Result};
 use crate::pdcp::{Channel, Discard, Receiver};
 use crate::text::{counted, joined};
+use crate::values::to_hex;
 
 #[derive(Args)]
 pub(in crate::cli) struct Unprotect {
@@ -118,7 +119,7 @@ impl Stream<'_> {
             reason: None,
             hint: None,
             late: delivery.late,
-            sdu: Some(hex::encode(delivery.sdu)),
+            sdu: Some(to_hex(delivery.sdu)),
         })
     }
 
@@ -143,10 +144,10 @@ impl Stream<'_> {
                 Record { line, count, sn, verdict: name, reason, hint, late: false, sdu: None };
             return out.record(&record);
         }
-        let message = format!("{}, line {line}: {name}: {why}", input::name(&self.bearer.input));
+        let error = Error::refused(why).about(name).at(input::name(&self.bearer.input), line);
         match verdict {
-            Verdict::Control => out.note(message),
-            _ => out.error(None, &Error { hint, ..Error::refused(message) }),
+            Verdict::Control => out.note(error.message),
+            _ => out.error(None, &Error { hint, ..error }),
         }
         Ok(())
     }
