@@ -17,14 +17,14 @@ pub(crate) mod store;
 mod suci;
 
 use clap::ValueEnum;
+use fgauth_core::e2ibs::Shape;
+use fgauth_core::error::{Error, Result};
 
 pub(crate) use self::machine::Load;
 use self::measure::Group;
 pub(crate) use self::measure::Pace;
 pub(crate) use self::meter::Meter;
 pub(crate) use self::results::{About, Measurement, Run, figure};
-use crate::e2ibs::Shape;
-use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Suite {

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use fgauth_core::e2ibs::{Engine, Verifier};
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::{CellId, Radio};
+use fgauth_core::sib1::{Entry, Sib1, sample};
+
 use crate::Timestamp;
 use crate::capture::{carrier, pcap};
-use crate::e2ibs::{Engine, Verifier};
-use crate::error::{Error, Result};
-use crate::sib1::{CellId, Entry, Radio, Sib1, sample};
 use crate::synth::Capture;
 
 /// One figure, with a sample from each round.
@@ -277,17 +279,10 @@ struct Flood {
 impl Flood {
     fn new(genuine: &[u8]) -> Result<Self> {
         let plmn = "001-01".parse()?;
-        let unsigned = sample::sample(
-            &[Entry {
-                plmns: vec![plmn],
-                tac: Some(1),
-                cell: CellId::from_low_bits(0),
-                reserved: false,
-            }],
-            3,
-        );
+        let unsigned =
+            sample::sample(&[Entry::new(vec![plmn], Some(1), CellId::from_low_bits(0))], 3);
         let signed =
-            genuine[genuine.len() - unsigned.len() - crate::sib1::block::GROWTH..].to_vec();
+            genuine[genuine.len() - unsigned.len() - fgauth_core::sib1::block::GROWTH..].to_vec();
         Sib1::decode(&signed).map_err(Error::input)?;
         let mut capture = Capture::new(true);
         capture.take();

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use fgauth_core::text::counted;
 use serde::Serialize;
 
 use super::machine;
 use super::statistics::Summary;
 use crate::Timestamp;
-use crate::text::counted;
 
 /// The unit of every time that the harness takes.
 pub(super) const NANOSECONDS: &str = "ns";
@@ -136,7 +136,7 @@ impl Measurement {
             energy.map(|(joules, source)| format!("{} µJ {source}", figure(joules * 1e6))),
             (self.summary().spread > UNSTEADY).then(|| "unsteady".into()),
         ];
-        crate::text::joined(remarks.into_iter().flatten(), ", ")
+        fgauth_core::text::joined(remarks.into_iter().flatten(), ", ")
     }
 }
 
@@ -180,7 +180,7 @@ impl Run {
                 format!("in {unsteady} of {cases} the quartiles are over {percent}% apart")
             }),
         ];
-        let signs = crate::text::joined(signs.into_iter().flatten(), ", and ");
+        let signs = fgauth_core::text::joined(signs.into_iter().flatten(), ", and ");
         (!signs.is_empty()).then(|| format!("the machine was noisy: {signs}"))
     }
 }

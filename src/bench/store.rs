@@ -4,12 +4,12 @@
 
 use std::io::Write;
 
+use fgauth_core::error::{Error, Result};
 use hdf5::types::VarLenUnicode;
 use hdf5::{File, Group, H5Type, Location};
 use tempfile::NamedTempFile;
 
 use super::results::{About, Measurement, Run};
-use crate::error::{Error, Result};
 
 const FORMAT: &str = "fgauth-bench";
 const VERSION: u64 = 1;

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use aws_lc_rs::agreement::{self, ParsedPublicKey, UnparsedPublicKey};
+use aws_lc_rs::agreement::{
+    ParsedPublicKey, UnparsedPublicKey, {self},
+};
 
 use super::measure::{Case, Group};
 use crate::suci::{Form, PrivateKey, PublicKey, Routing, Scheme, Suci, Supi, mlkem};
@@ -80,7 +82,7 @@ fn agreement_cases(scheme: Scheme) -> [Case; 3] {
 }
 
 fn kem_cases(level: mlkem::Level) -> [Case; 3] {
-    let generate = move |_| mlkem::Private::from_seed(level, &crate::secret::random());
+    let generate = move |_| mlkem::Private::from_seed(level, &fgauth_core::secret::random());
     let key = generate(0);
     let public = key.public().clone();
     let sealed: Rc<[_]> = (0..INPUTS).map(|n| public.encapsulate(&[n as u8; 32])).collect();

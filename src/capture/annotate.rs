@@ -2,9 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::carrier::{self, EXPORTED_PDU};
-use super::framing::{self, Broadcast};
-use super::pcapng::{self, Kind, put_padded, write_block};
+use super::carrier::{
+    EXPORTED_PDU, {self},
+};
+use super::framing::{
+    Broadcast, {self},
+};
+use super::pcapng::{
+    Kind, put_padded, write_block, {self},
+};
 use super::record::{Edit, Order, Record, Shape};
 use crate::Timestamp;
 

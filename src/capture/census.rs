@@ -1,8 +1,11 @@
 //! A count of what a capture holds, so that every frame is accounted for.
 
+use fgauth_core::nr::Sender;
+
 use super::Packet;
-use super::framing::{self, Broadcast, Miss, Unreadable};
-use crate::sib1::pairing::Sender;
+use super::framing::{
+    Broadcast, Miss, Unreadable, {self},
+};
 
 /// Some reasons carry a number from the packet, so their kinds need a limit.
 const MAX_REASONS: usize = 16;

@@ -1,6 +1,7 @@
 //! Text with one message a line, in hex. `#` starts a comment.
 
-use crate::values::{ParseError, parse_hex_into};
+use fgauth_core::error::ParseError;
+use fgauth_core::hex::parse_hex_into;
 
 /// The part of a line that holds the hex, without the quotes and the empty cells that a
 /// spreadsheet puts around it.

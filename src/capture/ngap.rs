@@ -2,8 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::carrier::{self, Carrier};
-use super::sctp::{self, Chunk, Protocol};
+use super::carrier::{
+    Carrier, {self},
+};
+use super::sctp::{
+    Chunk, Protocol, {self},
+};
 use super::{Link, Packet, be16};
 
 /// The user link type in which srsRAN and OAI write bare NGAP.

@@ -2,10 +2,11 @@
 
 use std::io;
 
+use fgauth_core::error::{Error, Result};
+
 use super::record::{Link, MAX_RECORD, Packet, Record, Shape};
 use super::{hexlines, pcap, pcapng};
-use crate::error::{Error, Result};
-use crate::source::{Next, Source};
+use crate::host::source::{Next, Source};
 
 enum Format {
     /// With its file header, once that has been read.
@@ -64,7 +65,7 @@ fn refuse_other_kinds(head: &[u8]) -> Result<()> {
     if let Some((_, what, hint)) = FOREIGN.iter().find(|(magic, ..)| head.starts_with(magic)) {
         return Err(Error::input(format!("it is {what}, not a capture")).hint(hint));
     }
-    if let Some(kind) = crate::document::declared(&String::from_utf8_lossy(head)) {
+    if let Some(kind) = fgauth_core::document::declared(&String::from_utf8_lossy(head)) {
         return Err(Error::input(format!("it is an fgauth `{kind}` file, not a capture"))
             .hint("check the order of the arguments"));
     }
@@ -77,7 +78,7 @@ fn refuse_other_kinds(head: &[u8]) -> Result<()> {
         hex += usize::from(!bytes.is_empty());
     }
     let mut lines = head.split(|byte| b"\r\n".contains(byte));
-    if !utf16 && !binary && hex == 0 && prose > 2 && lines.any(crate::text::has_columns) {
+    if !utf16 && !binary && hex == 0 && prose > 2 && lines.any(fgauth_core::text::has_columns) {
         return Err(Error::input("it is a table with several columns, not lines of hex")
             .hint("keep the column of messages alone, as with `cut -d, -f1`"));
     }

@@ -35,7 +35,7 @@ pub(crate) struct Record<'a> {
     pub shape: Shape,
     pub packet: Option<Packet<'a>>,
     /// For a line that should have been hex and is not: which, and why.
-    pub fault: Option<(u64, crate::values::ParseError)>,
+    pub fault: Option<(u64, fgauth_core::error::ParseError)>,
 }
 
 /// The byte order of a file's own fields.

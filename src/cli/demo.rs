@@ -4,15 +4,19 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser};
+use fgauth_core::error::{Error, Result};
+use fgauth_core::sib1::{Sib1, sample};
 
 use super::config::Config;
 use super::output::{GOOD, Output, Status};
 use super::{Cli, Context, Global, input};
-use crate::capture::framing::{self, Broadcast};
-use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
-use crate::sib1::{Sib1, sample};
-use crate::source::Next;
+use crate::capture::framing::{
+    Broadcast, {self},
+};
+use crate::host::files::{
+    Access, NewFile, {self},
+};
+use crate::host::source::Next;
 use crate::synth::Capture;
 
 #[derive(Args)]

@@ -4,11 +4,11 @@ use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
 use flate2::write::GzEncoder;
 
 use super::output::Output;
-use crate::error::{Error, Result};
-use crate::files::{Access, NewFile, is_stdout};
+use crate::host::files::{Access, NewFile, is_stdout};
 
 #[derive(Args)]
 pub(super) struct Destination {

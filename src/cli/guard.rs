@@ -5,10 +5,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgMatches, Command};
+use fgauth_core::error::{Error, Result};
 
 use super::config::Config;
-use crate::error::{Error, Result};
-use crate::files::is_stdio;
+use crate::host::files::is_stdio;
 
 /// The flags, in any command, that name a file to write.
 const OUTPUTS: [&str; 9] =

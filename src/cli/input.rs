@@ -1,16 +1,18 @@
 //! Opens files and stdin as streams that know when they would wait, and that end at Ctrl-C.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::path::Path;
 use std::rc::Rc;
 
+use fgauth_core::error::Result;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::interrupt;
 use crate::capture::Reader;
-use crate::error::Result;
-use crate::source::Source;
+use crate::host::source::Source;
 
 /// How long a wait for input goes without a look at Ctrl-C.
 const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
@@ -42,7 +44,7 @@ impl Read for Stream {
 
 /// A file, or stdin for `-`.
 pub(super) fn open(path: &Path) -> Result<Source> {
-    let file = Rc::new(crate::files::open(path)?);
+    let file = Rc::new(crate::host::files::open(path)?);
     if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
         return Ok(Source::stored(Stream { file, live: false }));
     }
@@ -52,8 +54,8 @@ pub(super) fn open(path: &Path) -> Result<Source> {
 
 /// The size of an input that is a file on disk. Any other may be live.
 pub(super) fn stored_size(path: &Path) -> Option<u64> {
-    let metadata = if crate::files::is_stdio(path) {
-        crate::files::open(path).ok()?.metadata()
+    let metadata = if crate::host::files::is_stdio(path) {
+        crate::host::files::open(path).ok()?.metadata()
     } else {
         path.metadata()
     };
@@ -76,5 +78,5 @@ pub(super) fn ended_early(path: &Path, reader: &Reader) -> Option<String> {
 
 /// What to call an input in a message.
 pub(super) fn name(path: &Path) -> String {
-    if crate::files::is_stdio(path) { "stdin".into() } else { path.display().to_string() }
+    if crate::host::files::is_stdio(path) { "stdin".into() } else { path.display().to_string() }
 }

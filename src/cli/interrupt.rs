@@ -1,6 +1,7 @@
 //! Ctrl-C: no half-written file stays, and a command with a summary gets to print it.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::output::Status;
 
@@ -18,7 +19,7 @@ pub(super) fn install() {
 
 /// Ends the process as Ctrl-C does.
 pub(super) fn exit() {
-    crate::files::remove_drafts(|| std::process::exit(Status::Interrupted as i32));
+    crate::host::files::remove_drafts(|| std::process::exit(Status::Interrupted as i32));
 }
 
 /// From now on the first Ctrl-C only ends the input, and the second ends the process.

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use fgauth_core::error::{Error, Result};
 use serde_json::json;
 
 use super::Context;
-use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
+use crate::host::files::{
+    Access, NewFile, {self},
+};
 
 #[derive(Subcommand)]
 pub(super) enum Command {

@@ -24,13 +24,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use fgauth_core::error::{Error, ParseError, Result};
 
 use self::config::Config;
 use self::output::{Output, Status};
 use crate::Timestamp;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::values::ParseError;
+use crate::host::files;
 
 /// Authenticate 5G base stations
 ///
@@ -154,7 +153,9 @@ fn parse_time(text: &str) -> std::result::Result<Timestamp, ParseError> {
 /// A time, or a duration that counts from now.
 fn parse_deadline(text: &str) -> std::result::Result<Timestamp, ParseError> {
     parse_time(text).or_else(|error| {
-        crate::values::parse_duration(text).map(|span| now().whole_secs() + span).map_err(|_| error)
+        fgauth_core::duration::parse_duration(text)
+            .map(|span| now().whole_secs() + span)
+            .map_err(|_| error)
     })
 }
 
@@ -174,7 +175,7 @@ fn load<T>(path: &std::path::Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Re
 /// Whether a file starts as none that [`load`] reads: UTF-16 has no three zero bytes in a row, and a
 /// card's anchor and HDF5 have their marks.
 fn is_binary(head: &[u8]) -> bool {
-    let marked = crate::sib1::Anchor::is_binary(head) || head.starts_with(b"\x89HDF");
+    let marked = fgauth_core::sib1::Anchor::is_binary(head) || head.starts_with(b"\x89HDF");
     !marked && head.windows(3).any(|bytes| bytes == [0; 3])
 }
 

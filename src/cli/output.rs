@@ -1,18 +1,20 @@
 //! Everything that is printed, and the exit status. Results go to stdout and remarks to stderr.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{
+    BufWriter, IsTerminal, Write, {self},
+};
 use std::path::Path;
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
+use fgauth_core::error::{Error, Kind, Result};
+use fgauth_core::text::printable;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Global;
-use crate::error::{Error, Kind, Result};
-use crate::text::printable;
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +89,7 @@ impl Output {
 
     /// Says where a command's file goes. If that is stdout, results move to stderr.
     pub fn writes_file(&mut self, path: &Path) {
-        if crate::files::is_stdout(path) {
+        if crate::host::files::is_stdout(path) {
             let stream: Box<dyn Write> =
                 if self.quiet { Box::new(io::sink()) } else { Box::new(io::stderr()) };
             self.results = BufWriter::new(stream);

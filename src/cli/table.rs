@@ -1,7 +1,8 @@
 //! Tables: aligned for a terminal, or as CSV that is safe in a spreadsheet.
 
+use fgauth_core::error::Result;
+
 use super::output::Output;
-use crate::error::Result;
 
 /// A wider cell runs over its column, so that one long value does not pad every row.
 const MAX_WIDTH: usize = 100;
@@ -51,7 +52,7 @@ pub(super) fn csv_row(
 ) -> Result<()> {
     let mut line = String::new();
     for cell in cells {
-        let cell = crate::text::printable(cell.as_ref());
+        let cell = fgauth_core::text::printable(cell.as_ref());
         let guard = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
         // Semicolons are quoted too, since in many locales a spreadsheet splits at them.
         if cell.contains([',', ';', '"', '\n']) {

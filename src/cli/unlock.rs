@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
 use zeroize::Zeroizing;
 
-use crate::error::{Error, Result};
-use crate::files;
+use crate::host::files;
 use crate::pkg::{Passphrase, Pkg, Unlocked};
 
 #[derive(Args)]

@@ -3,15 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
+use fgauth_core::error::{Error, ParseError, Result};
+use fgauth_core::hex::parse_hex;
+use fgauth_core::text::counted;
 use serde_json::{Value, json};
 
 use super::output::{BAD, Output, Status};
 use super::{Context, input};
-use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
-use crate::text::counted;
-use crate::values::{ParseError, parse_hex};
-use crate::vectors::{self, Outcome, SCHEMA_SUFFIX, VectorFile};
+use crate::host::files::{
+    Access, NewFile, {self},
+};
+use crate::vectors::{
+    Outcome, SCHEMA_SUFFIX, VectorFile, {self},
+};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// How many characters of a long value are shown.
@@ -155,7 +159,7 @@ fn check_file(path: &Path, out: &mut Output) -> Result<()> {
             Outcome::Inconsistent(message) => (Vec::new(), message),
             Outcome::Differs(differences) => {
                 let lines = differences.iter().map(|d| describe(d.field, &d.expected, &d.got));
-                let message = crate::text::joined(lines, "\n");
+                let message = fgauth_core::text::joined(lines, "\n");
                 (differences, message)
             }
         };

@@ -3,12 +3,15 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use fgauth_core::sib1::block::{Content, GROWTH};
+use fgauth_core::sib1::decoder::Decoder;
+use fgauth_core::sib1::message::{is_bare, unwrap, wrap};
+use fgauth_core::sib1::{
+    CellKey, Entry, Sib1, SignOptions, Trust, {self},
+};
+
 use super::sample;
 use crate::Timestamp;
-use crate::sib1::block::{Content, GROWTH};
-use crate::sib1::decoder::Decoder;
-use crate::sib1::message::{is_bare, unwrap, wrap};
-use crate::sib1::{self, CellKey, Entry, Sib1, SignOptions, Trust};
 
 static KEY: LazyLock<CellKey> =
     LazyLock::new(|| CellKey::parse_file(sample!("samples/v1/cell.key")).unwrap().remove(0));
@@ -69,12 +72,7 @@ pub(super) fn block(message: &[u8]) -> bool {
 
 /// Lists of different lengths put the block at different bits.
 pub(super) fn unsigned() -> Vec<Vec<u8>> {
-    let entry = |plmn: &str, tac| Entry {
-        plmns: vec![plmn.parse().unwrap()],
-        tac,
-        cell: KEY.cell(),
-        reserved: false,
-    };
+    let entry = |plmn: &str, tac| Entry::new(vec![plmn.parse().unwrap()], tac, KEY.cell());
     let entries = [entry("001-01", Some(7)), entry("310-410", None), entry("999-70", Some(1))];
     (1..=3).map(|count| sib1::sample::sample(&entries[..count], 78)).collect()
 }

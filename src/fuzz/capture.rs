@@ -2,12 +2,15 @@
 
 use std::io::Cursor;
 
+use fgauth_core::sib1::Sib1;
+use fgauth_core::sib1::block::GROWTH;
+
 use crate::Timestamp;
-use crate::capture::framing::{self, Broadcast};
+use crate::capture::framing::{
+    Broadcast, {self},
+};
 use crate::capture::{Annotated, Edit, Link, Packet, Reader, Record, ngap};
-use crate::sib1::Sib1;
-use crate::sib1::block::GROWTH;
-use crate::source::{Next, Source};
+use crate::host::source::{Next, Source};
 use crate::survey::Survey;
 
 const NOW: Timestamp = Timestamp::from_secs(1_767_225_600);

@@ -6,10 +6,11 @@ use std::io::Write;
 #[path = "../../tests/core/packets.rs"]
 mod packets;
 
+use fgauth_core::nr::Radio;
+
 use self::packets::*;
 use crate::capture::carrier::loopback_datagram;
 use crate::capture::framing::{BCH_DISSECTOR, DL_SCH_DISSECTOR, gsmtap};
-use crate::sib1::Radio;
 use crate::suci::{Routing, Suci, Supi};
 
 /// An open type of aligned PER.
@@ -27,7 +28,7 @@ fn message(procedure: u8, element: u8, value: &[u8]) -> Vec<u8> {
 fn f1_setup() -> Vec<u8> {
     // One TDD cell: its identity, PCI, PLMN, frequency, bandwidth and SSB timing.
     let cell = "4000 00f110 0000019b00 0001 00 00f110 4100 059f1a 00 0002 000000 05 1010b3e340 00";
-    let cell = crate::values::parse_hex(&cell.replace(' ', "")).unwrap();
+    let cell = fgauth_core::hex::parse_hex(&cell.replace(' ', "")).unwrap();
     let item = [cell, counted(&MIB), counted(&bare_sib1())].concat();
     message(1, 44, &[&[0, 0, 0, 43, 0][..], &counted(&item)].concat())
 }

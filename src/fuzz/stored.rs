@@ -2,14 +2,15 @@
 
 use std::sync::LazyLock;
 
+use fgauth_core::sib1::keyfile::{Issued, KEYS, KeyRequest, PendingKey, RESPONSES};
+use fgauth_core::sib1::trust::{AuthorityKey, Endorsement, RetiredKey, RevocationList, Withdrawal};
+use fgauth_core::sib1::{Anchor, Trust};
+
 use super::sample;
-use crate::sib1::keyfile::{Issued, KEYS, KeyRequest, PendingKey, RESPONSES};
-use crate::sib1::trust::{AuthorityKey, Endorsement, RetiredKey, RevocationList, Withdrawal};
-use crate::sib1::{Anchor, Trust};
 
 /// A signed file in the form that we write it in.
 fn canonical(file: &[u8]) -> Option<String> {
-    let endorsement = || Endorsement::parse(&crate::text::decode(file).ok()?).ok();
+    let endorsement = || Endorsement::parse(&fgauth_core::text::decode(file).ok()?).ok();
     Anchor::parse(file)
         .ok()
         .map(|anchor| anchor.to_text())

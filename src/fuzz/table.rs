@@ -3,12 +3,15 @@
 use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
+use fgauth_core::duration::Span;
+use fgauth_core::hex::parse_hex;
+use fgauth_core::nr::{CellId, Mib, Plmn};
+use fgauth_core::sib1::Fingerprint;
+
 use crate::Timestamp;
-use crate::celltable::CellTable;
-use crate::sib1::{CellId, Fingerprint, Mib, Plmn};
+use crate::pkg::table::CellTable;
 use crate::survey::Inventory;
 use crate::synth::Scenario;
-use crate::values::{Span, parse_hex};
 
 /// A value is printed as text that reads back the same.
 fn value<T: FromStr<Err: Debug> + Display>(text: &str) -> bool {

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use fgauth_core::document::RECOPY;
+use fgauth_core::secret::sha256;
+
 use super::{Error, OneWay, Owner, Params, Schedule};
 use crate::Timestamp;
-use crate::document::RECOPY;
-use crate::secret::sha256;
 
 pub(super) const MAGIC: [u8; 5] = *b"FGHP\x01";
 const MAX_KEYS: u32 = 1 << 20;
@@ -94,8 +95,9 @@ impl Header {
     }
 
     /// Reads the header from the `start` of a public key that is `length` bytes long in all.
-    pub fn parse(start: &[u8], length: u64) -> crate::error::Result<Self> {
-        let damaged = |why: &dyn std::fmt::Display| crate::error::Error::input(why).hint(RECOPY);
+    pub fn parse(start: &[u8], length: u64) -> fgauth_core::error::Result<Self> {
+        let damaged =
+            |why: &dyn std::fmt::Display| fgauth_core::error::Error::input(why).hint(RECOPY);
         super::open(start, MAGIC, ("public key", "export"))?;
         let bytes: &[u8; Self::LENGTH] =
             start.first_chunk().ok_or_else(|| damaged(&"it ends inside its header"))?;

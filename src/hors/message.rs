@@ -22,7 +22,7 @@ pub(crate) struct Message {
 impl Message {
     /// Starts a message to sign, under a salt that whoever chose the message cannot foresee.
     pub fn new(header: &Header) -> Self {
-        Self::salted(header, *crate::secret::random())
+        Self::salted(header, *fgauth_core::secret::random())
     }
 
     pub fn salted(header: &Header, salt: Salt) -> Self {

@@ -82,7 +82,7 @@ pub enum Error {
 }
 
 impl Error {
-    fn format(error: crate::error::Error) -> Self {
+    fn format(error: fgauth_core::error::Error) -> Self {
         Self::Format(error.message)
     }
 }
@@ -92,8 +92,8 @@ fn open<'a>(
     bytes: &'a [u8],
     [magic @ .., newest]: [u8; 5],
     (what, made_by): (&str, &str),
-) -> crate::error::Result<&'a [u8]> {
-    use crate::error::Error;
+) -> fgauth_core::error::Result<&'a [u8]> {
+    use fgauth_core::error::Error;
     match bytes.strip_prefix(&magic) {
         Some([version, rest @ ..]) if *version == newest => Ok(rest),
         Some([version, ..]) if *version > newest => Err(Error::input(format!(
@@ -124,8 +124,9 @@ impl Kind {
         } else if bytes.starts_with(&signature::MAGIC[..4]) {
             Some(Self::Signature)
         } else {
-            let text = crate::text::decode(bytes).ok()?;
-            (crate::document::declared(&text)? == private::FORMAT.name).then_some(Self::PrivateKey)
+            let text = fgauth_core::text::decode(bytes).ok()?;
+            (fgauth_core::document::declared(&text)? == private::FORMAT.name)
+                .then_some(Self::PrivateKey)
         }
     }
 

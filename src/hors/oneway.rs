@@ -2,10 +2,10 @@
 
 use blake2::digest::consts::{U16, U20, U32};
 use blake2::{Blake2b, Blake2s, Digest};
+use fgauth_core::error::ParseError;
 
 use super::simd;
 use super::stream::wipe;
-use crate::values::ParseError;
 
 /// A function's output, followed by zeros if it is narrower.
 pub(super) type Image = [u8; 32];
@@ -218,9 +218,12 @@ impl std::str::FromStr for OneWay {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         Self::ALL.into_iter().find(|hash| hash.name().eq_ignore_ascii_case(text)).ok_or_else(|| {
-            ParseError::new(format!("the hash is one of {}", crate::text::joined(Self::ALL, ", ")))
+            ParseError::new(format!(
+                "the hash is one of {}",
+                fgauth_core::text::joined(Self::ALL, ", ")
+            ))
         })
     }
 }
 
-crate::values::serde_as_text!(OneWay);
+fgauth_core::text::serde_as_text!(OneWay);

@@ -1,16 +1,18 @@
 //! The private key: a seed, and a count of the one-time keys that are spent.
 
+use fgauth_core::document::{Format, Hex, RECOPY};
+use fgauth_core::duration::Span;
+use fgauth_core::secret::{MacKey, random};
 use serde::Deserialize;
 use zeroize::Zeroizing;
 
 use super::header::COMMITMENT;
-use super::onetime::{self, Pad};
+use super::onetime::{
+    Pad, {self},
+};
 use super::stream::Stream;
 use super::{Error, Header, Kind, Layout, Message, OneWay, Params, PublicKey, Schedule, Signature};
 use crate::Timestamp;
-use crate::document::{Format, Hex, RECOPY};
-use crate::secret::{MacKey, random};
-use crate::values::Span;
 
 pub(super) const FORMAT: Format =
     Format { name: "hors-private-key", version: 1, made_by: "hors keygen" };
@@ -211,19 +213,20 @@ impl PrivateKey {
     }
 
     /// Reads a key file in any text encoding.
-    pub(crate) fn decode(bytes: &[u8]) -> crate::error::Result<Self> {
+    pub(crate) fn decode(bytes: &[u8]) -> fgauth_core::error::Result<Self> {
         match Kind::of(bytes) {
-            Some(Kind::PrivateKey) | None => Self::parse(&crate::text::decode(bytes)?),
+            Some(Kind::PrivateKey) | None => Self::parse(&fgauth_core::text::decode(bytes)?),
             Some(other) => {
                 let cause = format!("it is a HORS {}, not a private key", other.name());
-                Err(crate::error::Error::input(cause)
+                Err(fgauth_core::error::Error::input(cause)
                     .hint("name the file that keygen wrote to --out"))
             }
         }
     }
 
-    fn parse(text: &str) -> crate::error::Result<Self> {
-        let damaged = |why: &dyn std::fmt::Display| crate::error::Error::input(why).hint(RECOPY);
+    fn parse(text: &str) -> fgauth_core::error::Result<Self> {
+        let damaged =
+            |why: &dyn std::fmt::Display| fgauth_core::error::Error::input(why).hint(RECOPY);
         let file: Stored = FORMAT.parse(text)?;
         let rebuild = || {
             let params =

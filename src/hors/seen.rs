@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use fgauth_core::document::{Format, Hex, RECOPY};
+use fgauth_core::error::{Error, Result};
 use serde::Deserialize;
 use zeroize::Zeroizing;
 
 use super::Verified;
-use crate::document::{Format, Hex, RECOPY};
-use crate::error::{Error, Result};
 
 const FORMAT: Format = Format { name: "hors-seen", version: 1, made_by: "hors verify --seen" };
 
@@ -82,7 +82,7 @@ impl Seen {
         file.bare("keys", self.0.len());
         for (id, runs) in &self.0 {
             let runs = runs.iter().map(|(first, last)| format!("[{first}, {last}]"));
-            let runs = crate::text::joined(runs, ", ");
+            let runs = fgauth_core::text::joined(runs, ", ");
             file.entry("key").text("id", Hex(*id)).bare("indices", format_args!("[{runs}]"));
         }
         file.finish()

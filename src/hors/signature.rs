@@ -43,7 +43,7 @@ impl Signature {
         Self::parse(bytes).map_err(Error::format)
     }
 
-    pub(crate) fn parse(bytes: &[u8]) -> crate::error::Result<Self> {
+    pub(crate) fn parse(bytes: &[u8]) -> fgauth_core::error::Result<Self> {
         fn take<const N: usize>(rest: &mut &[u8]) -> Option<[u8; N]> {
             rest.split_off(..N)?.try_into().ok()
         }
@@ -58,8 +58,8 @@ impl Signature {
             })
         };
         fields(super::open(bytes, MAGIC, ("signature", "sign"))?).ok_or_else(|| {
-            crate::error::Error::input(format!("it ends after {} bytes", bytes.len()))
-                .hint(crate::document::RECOPY)
+            fgauth_core::error::Error::input(format!("it ends after {} bytes", bytes.len()))
+                .hint(fgauth_core::document::RECOPY)
         })
     }
 }

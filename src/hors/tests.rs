@@ -1,12 +1,13 @@
 use std::time::Duration;
 
+use fgauth_core::secret::sha256;
+
 use super::filter::Filter;
 use super::oneway::{BATCH, Image};
 use super::search::Goal;
 use super::security::{MessageFirst, Security, tries_bits};
 use super::stream::Stream;
 use super::*;
-use crate::secret::sha256;
 
 const START: Timestamp = Timestamp::from_secs(1_767_225_600);
 const SLOT: Duration = Duration::from_secs(10);
@@ -89,8 +90,11 @@ fn a_counter_is_accepted_exactly_when_its_positions_differ() {
     {
         let key = key(params.clone(), 1, false);
         let (public, mut signature, id) = (key.public_key(), sign(&key, 0, b"m"), key.header.id);
-        let stream_key =
-            crate::secret::MacKey::sha256(&[0x5e; 32]).tag(&[b"fgauth/1/hors/sk", &id, &[0; 4]]);
+        let stream_key = fgauth_core::secret::MacKey::sha256(&[0x5e; 32]).tag(&[
+            b"fgauth/1/hors/sk",
+            &id,
+            &[0; 4],
+        ]);
         let digest: [u8; 32] = sha256(&[b"fgauth/1/hors/msg", &id, &signature.salt, b"m"]);
         let (first, mut accepted) = (signature.counter, Vec::new());
         for counter in 0..40u32 {

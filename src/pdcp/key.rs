@@ -2,10 +2,10 @@
 
 use std::fmt;
 
+use fgauth_core::secret::MacKey;
 use zeroize::ZeroizeOnDrop;
 
 use super::Algorithm;
-use crate::secret::MacKey;
 
 /// What an algorithm key is for.
 ///

@@ -2,14 +2,17 @@
 
 use std::path::Path;
 
+use fgauth_core::error::Result;
+
 use super::Unlocked;
 use super::audit::RunDigest;
 use super::event::Event;
 use super::ledger::{Record, all_records};
-use super::store::{self, Role, Store};
+use super::store::{
+    Role, Store, failed, {self},
+};
 use crate::Timestamp;
-use crate::error::Result;
-use crate::files::NewFile;
+use crate::host::files::NewFile;
 
 /// Hands `visit` each record of an archive, in order and unchecked.
 pub(crate) fn read_archive(path: &Path, visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
@@ -23,7 +26,7 @@ impl Unlocked {
     /// Keys under a warrant stay, so that its audit is always whole.
     pub fn archive(&self, file: NewFile, before: Timestamp, now: Timestamp) -> Result<u64> {
         let archive = Store::draft(&file)?;
-        archive.db.execute_batch(store::RECORDS_SCHEMA)?;
+        archive.db.execute_batch(store::RECORDS_SCHEMA).map_err(failed)?;
         let filling = archive.write()?;
         let mut ledger = self.begin(now)?;
         let cells = self.require_intact()?.cells;
@@ -57,8 +60,10 @@ impl Unlocked {
         for run in runs {
             self.store
                 .db
-                .prepare_cached("DELETE FROM records WHERE n BETWEEN ? AND ?")?
-                .execute(run)?;
+                .prepare_cached("DELETE FROM records WHERE n BETWEEN ? AND ?")
+                .map_err(failed)?
+                .execute(run)
+                .map_err(failed)?;
         }
         // This record stands in both files, and ties them together.
         let closing = ledger.append(&Event::Archive { records, digest: moved.value() })?;
@@ -70,7 +75,7 @@ impl Unlocked {
         })?;
 
         // The archive is on disk before the ledger lets go of anything.
-        filling.commit()?;
+        filling.commit().map_err(failed)?;
         archive.finish(Role::Archive, file)?;
         ledger.commit().map(|()| keys)
     }
@@ -93,8 +98,10 @@ impl Unlocked {
         let known = self
             .store
             .db
-            .prepare("SELECT 1 FROM records WHERE n = ? AND mac = ?")?
-            .exists((closing.n, closing.mac))?;
+            .prepare("SELECT 1 FROM records WHERE n = ? AND mac = ?")
+            .map_err(failed)?
+            .exists((closing.n, closing.mac))
+            .map_err(failed)?;
         Ok((!known).then(|| {
             "the ledger does not know this archive: its making was cut short, or the ledger is \
              older"

@@ -2,15 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::sib1::trust::RevocationList;
+
 use super::event::{Cause, Event};
 use super::ledger::Ledger;
-use super::store::{self, Role, Store};
+use super::store::{
+    Role, Store, {self},
+};
 use super::vault::Passphrase;
 use super::{Pkg, revoke};
 use crate::Timestamp;
-use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
-use crate::sib1::trust::RevocationList;
+use crate::host::files::{
+    Access, NewFile, {self},
+};
 
 /// How far a restore moves sequence, list and endorsement numbers: 190 years of ten-minute keys.
 const JUMP: u64 = 10_000_000;

@@ -1,13 +1,14 @@
 //! What a ledger record can say. Its JSON is the stored form, and is what `pkg log` prints.
 
+use fgauth_core::document::Hex;
+use fgauth_core::duration::Span;
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::sib1::Fingerprint;
+use fgauth_core::sib1::trust::Authority;
 use serde::{Deserialize, Serialize};
 
 use super::cells::Cell;
 use crate::Timestamp;
-use crate::document::Hex;
-use crate::sib1::trust::Authority;
-use crate::sib1::{CellId, Fingerprint, Plmn};
-use crate::values::Span;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]

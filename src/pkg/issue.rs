@@ -3,19 +3,21 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use fgauth_core::duration::Span;
+use fgauth_core::e2ibs::MasterKey;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::CellId;
+use fgauth_core::sib1::block::KeyName;
+use fgauth_core::sib1::keyfile::{Issued, KeyRequest, Response};
+use fgauth_core::sib1::sign::DEFAULT_WINDOW;
+use fgauth_core::sib1::{CellKey, Issuer, SignOptions};
+
 use super::cells::Cell;
 use super::event::{Cause, Event};
 use super::ledger::Ledger;
 use super::policy::{DEFAULT_LIFETIME, Policy};
 use super::{State, Unlocked};
 use crate::Timestamp;
-use crate::e2ibs::MasterKey;
-use crate::error::{Error, Result};
-use crate::sib1::block::KeyName;
-use crate::sib1::keyfile::{Issued, KeyRequest, Response};
-use crate::sib1::sign::DEFAULT_WINDOW;
-use crate::sib1::{CellId, CellKey, Issuer, SignOptions};
-use crate::values::Span;
 
 /// How far `--seq` may skip, so that a slip cannot use up a cell's numbers.
 const MAX_SKIP: u32 = 1000;

@@ -3,19 +3,22 @@
 use std::path::Path;
 use std::time::Duration;
 
+use fgauth_core::document::Hex;
+use fgauth_core::e2ibs::{MasterKey, Shape};
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::Plmn;
+use fgauth_core::sib1::Anchor;
+use fgauth_core::sib1::trust::PkgKey;
 use zeroize::Zeroizing;
 
 use super::event::{Event, Generation};
 use super::ledger::{Head, Ledger, tampered};
-use super::store::{self, Role, Store};
+use super::store::{
+    Role, Store, failed, {self},
+};
 use super::vault::{Passphrase, Seal, Secrets};
 use super::{Pkg, State, Unlocked};
 use crate::Timestamp;
-use crate::document::Hex;
-use crate::e2ibs::{MasterKey, Shape};
-use crate::error::{Error, Result};
-use crate::sib1::trust::PkgKey;
-use crate::sib1::{Anchor, Plmn};
 
 /// A master key to be made.
 pub(crate) struct KeyPlan {
@@ -57,7 +60,10 @@ impl Pkg {
         setup.key.life(now)?;
         let file = store::new_ledger(dir)?;
         let pkg = Unlocked::new(Store::draft(&file)?, Secrets::generate(), Seal::new(passphrase)?);
-        pkg.store.db.execute_batch(&[store::RECORDS_SCHEMA, store::LEDGER_SCHEMA].concat())?;
+        pkg.store
+            .db
+            .execute_batch(&[store::RECORDS_SCHEMA, store::LEDGER_SCHEMA].concat())
+            .map_err(failed)?;
         Head::EMPTY.save(&pkg.store, &pkg.chain)?;
 
         let master = MasterKey::from_secret(&setup.key.msk, setup.key.shape);

@@ -16,6 +16,7 @@ mod revoke;
 mod roaming;
 mod state;
 mod store;
+pub(crate) mod table;
 #[cfg(test)]
 mod tests;
 mod vault;
@@ -23,6 +24,11 @@ mod warrant;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+
+use fgauth_core::e2ibs::MasterKey;
+use fgauth_core::error::Result;
+use fgauth_core::secret::MacKey;
+use fgauth_core::sib1::Anchor;
 
 pub(crate) use self::archive::read_archive;
 pub(crate) use self::backup::Backup;
@@ -37,10 +43,6 @@ use self::store::Store;
 pub(crate) use self::vault::Passphrase;
 use self::vault::{Seal, Secrets};
 use crate::Timestamp;
-use crate::e2ibs::MasterKey;
-use crate::error::Result;
-use crate::secret::MacKey;
-use crate::sib1::Anchor;
 
 /// A PKG whose secrets are still sealed. What it says is not checked against the ledger's chain.
 pub(crate) struct Pkg {

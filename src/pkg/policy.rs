@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use fgauth_core::duration::Span;
+use fgauth_core::error::{Error, ParseError, Result};
+use fgauth_core::nr::CellId;
+use fgauth_core::sib1::sign::window_millis;
 use serde::Deserialize;
-
-use crate::error::{Error, Result};
-use crate::sib1::CellId;
-use crate::sib1::sign::window_millis;
-use crate::values::{ParseError, Span};
 
 /// The paper's key life.
 pub(super) const DEFAULT_LIFETIME: Duration = Duration::from_secs(600);
@@ -56,7 +55,7 @@ impl Policy {
             let known = if self.profiles.is_empty() {
                 "none".into()
             } else {
-                crate::text::joined(self.profiles.keys(), ", ")
+                fgauth_core::text::joined(self.profiles.keys(), ", ")
             };
             Error::input(format!("there is no profile `{profile}`")).hint(format!(
                 "profiles stand in the config's [policy.profiles], which has {known}"
@@ -77,7 +76,7 @@ impl std::str::FromStr for Lifetime {
     type Err = ParseError;
 
     fn from_str(text: &str) -> std::result::Result<Self, ParseError> {
-        let duration = crate::values::parse_duration(text)?;
+        let duration = fgauth_core::duration::parse_duration(text)?;
         let fits = (Duration::from_secs(1)..=LONGEST_LIFETIME).contains(&duration);
         fits.then_some(Self(duration)).ok_or_else(|| {
             ParseError::new(format!("a cell key lives from 1s to 49d, not {}", Span(duration)))

@@ -1,12 +1,13 @@
 //! Revoking cells, and the signed list of all that is revoked.
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::CellId;
+use fgauth_core::sib1::trust::{RetiredKey, RevocationList, Revoked, RevokedCell};
+
 use super::Unlocked;
 use super::event::{Cause, Event};
 use super::ledger::Ledger;
 use crate::Timestamp;
-use crate::error::{Error, Result};
-use crate::sib1::CellId;
-use crate::sib1::trust::{RetiredKey, RevocationList, Revoked, RevokedCell};
 
 impl Unlocked {
     /// Kills every key that the cells have had, from `since` on, and bars them from new ones.

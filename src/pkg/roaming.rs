@@ -1,12 +1,14 @@
 //! Endorsing a roaming partner, and taking that back.
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::Plmn;
+use fgauth_core::sib1::Anchor;
+use fgauth_core::sib1::trust::Endorsement;
+use fgauth_core::text::joined;
+
 use super::Unlocked;
 use super::event::{Endorsed, Event};
 use crate::Timestamp;
-use crate::error::{Error, Result};
-use crate::sib1::trust::Endorsement;
-use crate::sib1::{Anchor, Plmn};
-use crate::text::joined;
 
 impl Unlocked {
     pub fn endorse(

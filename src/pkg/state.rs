@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::Plmn;
+use fgauth_core::secret::MacKey;
+use fgauth_core::sib1::trust::Withdrawal;
+
 use super::event::{Endorsed, Event, Generation, Warrant};
 use super::ledger::events;
 use super::store::Store;
 use crate::Timestamp;
-use crate::error::{Error, Result};
-use crate::secret::MacKey;
-use crate::sib1::Plmn;
-use crate::sib1::trust::Withdrawal;
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -92,7 +93,7 @@ impl State {
                 .map(|key| format!("key {} is {}", key.key_id, self.status(key, at)));
             Error::refused(format!(
                 "no PKG key is in force at {at}: {}",
-                crate::text::joined(each, ", ")
+                fgauth_core::text::joined(each, ", ")
             ))
             .hint("make a new one with `fgauth pkg rotate`")
         })

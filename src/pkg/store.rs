@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::sib1::Anchor;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 use zeroize::Zeroizing;
 
-use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
-use crate::sib1::Anchor;
+use crate::host::files::{
+    Access, NewFile, {self},
+};
 
 pub(super) const FILE_NAME: &str = "ledger.sqlite";
 const VERSION: u32 = 1;
@@ -57,22 +59,20 @@ impl Role {
 pub(super) const RESTORE: &str = "run `fgauth pkg check`; if the file is damaged, `fgauth pkg \
                                   restore` a backup into a new directory";
 
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        let hint = match error.sqlite_error_code() {
-            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
-                "the change was not made; check the disk and its free space, then run it again"
-            }
-            Some(ErrorCode::DatabaseBusy) => {
-                "another process has held it for a long time; run it again"
-            }
-            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-                "check that you may write to the PKG's directory and files"
-            }
-            _ => RESTORE,
-        };
-        Self::input(format!("the PKG's database failed: {error}")).hint(hint)
-    }
+pub(super) fn failed(error: rusqlite::Error) -> Error {
+    let hint = match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+            "the change was not made; check the disk and its free space, then run it again"
+        }
+        Some(ErrorCode::DatabaseBusy) => {
+            "another process has held it for a long time; run it again"
+        }
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+            "check that you may write to the PKG's directory and files"
+        }
+        _ => RESTORE,
+    };
+    Error::input(format!("the PKG's database failed: {error}")).hint(hint)
 }
 
 pub(super) struct Store {
@@ -106,7 +106,7 @@ impl Store {
         };
         let store = Self::connect(path).map_err(|error| match error.sqlite_error_code() {
             Some(ErrorCode::NotADatabase) => wrong(None).hint("check the path"),
-            _ => error.into(),
+            _ => failed(error),
         })?;
         let id = store.number("PRAGMA application_id")?;
         match [Role::Ledger, Role::Backup, Role::Archive]
@@ -146,64 +146,71 @@ impl Store {
 
     /// Opens the draft of `file`, to be filled and then [`Self::finish`]ed.
     pub fn draft(file: &NewFile) -> Result<Self> {
-        let store = Self::connect(draft_path(file)?)?;
+        let store = Self::connect(draft_path(file)?).map_err(failed)?;
         // A draft that is not finished is thrown away, so it needs no journal.
-        store.db.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")?;
+        store
+            .db
+            .execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")
+            .map_err(failed)?;
         Ok(store)
     }
 
     /// Marks the draft of `file` with its role, closes it, and gives it its name.
     pub fn finish(self, role: Role, file: NewFile) -> Result<()> {
-        self.db.pragma_update(None, "application_id", role as u32)?;
-        self.db.pragma_update(None, "user_version", VERSION)?;
+        self.db.pragma_update(None, "application_id", role as u32).map_err(failed)?;
+        self.db.pragma_update(None, "user_version", VERSION).map_err(failed)?;
         if role == Role::Ledger {
             // So that a backup or an audit never holds up the issue of keys.
-            self.db.pragma_update(None, "journal_mode", "WAL")?;
+            self.db.pragma_update(None, "journal_mode", "WAL").map_err(failed)?;
         }
-        self.db.close().map_err(|(_, error)| error)?;
+        self.db.close().map_err(|(_, error)| failed(error))?;
         file.commit()
     }
 
     /// Copies a consistent snapshot into the draft of `file`, and opens that.
     pub fn copy_to(&self, file: &NewFile) -> Result<Self> {
         let path = literal(draft_path(file)?);
-        self.db.execute("VACUUM INTO CAST(? AS TEXT)", [path.as_os_str().as_encoded_bytes()])?;
+        self.db
+            .execute("VACUUM INTO CAST(? AS TEXT)", [path.as_os_str().as_encoded_bytes()])
+            .map_err(failed)?;
         Self::draft(file)
     }
 
     /// Holds one view of the file until it is dropped.
     pub fn read(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Deferred)?)
+        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Deferred).map_err(failed)?)
     }
 
     /// Takes the write lock. Dropping it undoes the change.
     pub fn write(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?)
+        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate).map_err(failed)?)
     }
 
     /// Moves the write-ahead log into the main file, and empties it. Says whether it could.
     pub fn checkpoint(&self) -> Result<bool> {
         // While it waits for a reader, no key can be issued.
-        self.db.busy_timeout(Duration::from_secs(1))?;
+        self.db.busy_timeout(Duration::from_secs(1)).map_err(failed)?;
         let busy = self.number("PRAGMA wal_checkpoint(TRUNCATE)");
-        self.db.busy_timeout(PATIENCE)?;
+        self.db.busy_timeout(PATIENCE).map_err(failed)?;
         Ok(busy? == 0)
     }
 
     pub fn number(&self, query: &str) -> Result<u64> {
-        Ok(self.db.query_row(query, [], |row| row.get::<_, i64>(0))? as u64)
+        Ok(self.db.query_row(query, [], |row| row.get::<_, i64>(0)).map_err(failed)? as u64)
     }
 
     pub fn blob(&self, name: &str) -> Result<Zeroizing<Vec<u8>>> {
-        Ok(Zeroizing::new(self.db.query_row(
-            "SELECT content FROM blobs WHERE name = ?",
-            [name],
-            |row| row.get(0),
-        )?))
+        Ok(Zeroizing::new(
+            self.db
+                .query_row("SELECT content FROM blobs WHERE name = ?", [name], |row| row.get(0))
+                .map_err(failed)?,
+        ))
     }
 
     pub fn put_blob(&self, name: &str, content: &[u8]) -> Result<()> {
-        self.db.execute("INSERT OR REPLACE INTO blobs VALUES (?, ?)", (name, content))?;
+        self.db
+            .execute("INSERT OR REPLACE INTO blobs VALUES (?, ?)", (name, content))
+            .map_err(failed)?;
         Ok(())
     }
 

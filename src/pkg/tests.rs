@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use fgauth_core::duration::Span;
+use fgauth_core::e2ibs::Shape;
+use fgauth_core::error::Kind;
+use fgauth_core::nr::CellId;
+use fgauth_core::sib1::block::KeyName;
+
 use super::*;
-use crate::e2ibs::Shape;
-use crate::error::Kind;
-use crate::files::{Access, NewFile};
-use crate::sib1::CellId;
-use crate::sib1::block::KeyName;
-use crate::values::Span;
+use crate::host::files::{Access, NewFile};
 
 const CELL: CellId = CellId::from_low_bits(0x19b0);
 const SPY: CellId = CellId::from_low_bits(0xf001);
@@ -20,7 +21,7 @@ fn at(seconds: i64) -> Timestamp {
 
 fn plan(activation: Option<Timestamp>) -> KeyPlan {
     KeyPlan {
-        msk: crate::secret::random(),
+        msk: fgauth_core::secret::random(),
         shape: Shape::new(256, 28).unwrap(),
         activation,
         lifetime: Duration::from_secs(10_000),

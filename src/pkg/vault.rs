@@ -5,13 +5,13 @@
 //! root, then each master key as its id and its 32 bytes.
 
 use argon2::{Algorithm, Argon2, Block, Params, Version};
+use fgauth_core::error::{Error, Result};
+use fgauth_core::secret::{MacKey, random};
+use fgauth_core::sib1::trust::AuthorityKey;
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
 use zeroize::Zeroizing;
 
 use super::store::RESTORE;
-use crate::error::{Error, Result};
-use crate::secret::{MacKey, random};
-use crate::sib1::trust::AuthorityKey;
 
 /// RFC 9106's second recommendation: 64 MiB, three passes, four lanes.
 const COST: [u32; 3] = [64 << 10, 3, 4];

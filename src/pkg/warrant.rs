@@ -1,11 +1,12 @@
 //! Warrants: cells that get keys only under a recorded authorisation, and only while it lasts.
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::CellId;
+
 use super::cells::Cell;
 use super::event::{Cause, Event, Warrant};
 use super::{State, Unlocked};
 use crate::Timestamp;
-use crate::error::{Error, Result};
-use crate::sib1::CellId;
 
 impl Warrant {
     pub fn status(&self, ended: Option<Timestamp>, now: Timestamp) -> &'static str {
@@ -57,7 +58,7 @@ impl State {
         };
         let (warrant, ended) = self
             .warrant(named)
-            .map_err(|error| Error { kind: crate::error::Kind::Refused, ..error })?;
+            .map_err(|error| Error { kind: fgauth_core::error::Kind::Refused, ..error })?;
         let why = match ended {
             Some(time) => format!("was ended at {time}"),
             None if !(warrant.from..warrant.until).contains(&now) => {

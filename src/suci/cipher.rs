@@ -3,11 +3,11 @@
 use aes::{Aes128, Aes256};
 use ctr::Ctr32BE;
 use ctr::cipher::{KeyIvInit, StreamCipher};
+use fgauth_core::secret::{MacKey, sha256};
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use super::Scheme;
-use crate::secret::{MacKey, sha256};
 
 pub(super) const TAG_BYTES: usize = 8;
 const COUNTER_BYTES: usize = 16;

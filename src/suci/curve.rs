@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use aws_lc_rs::agreement::{self, ParsedPublicKey, UnparsedPublicKey};
+use aws_lc_rs::agreement::{
+    ParsedPublicKey, UnparsedPublicKey, {self},
+};
 use aws_lc_rs::encoding::{AsBigEndian, AsDer, EcPrivateKeyBin};
 use aws_lc_rs::signature;
 use zeroize::Zeroizing;
@@ -121,7 +123,7 @@ impl Private {
     /// A fresh key. One draw in 2^32 is too large for P-256, and is drawn again.
     pub fn generate(curve: Curve) -> Self {
         loop {
-            if let Ok(key) = Self::new(curve, &*crate::secret::random::<32>()) {
+            if let Ok(key) = Self::new(curve, &*fgauth_core::secret::random::<32>()) {
                 return key;
             }
         }

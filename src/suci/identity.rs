@@ -2,11 +2,14 @@
 
 use std::str::FromStr;
 
+use fgauth_core::hex::{parse_hex, to_hex};
+use fgauth_core::nr::Plmn;
+
 use super::cipher::TAG_BYTES;
-use super::supi::{self, Home, after};
+use super::supi::{
+    Home, after, {self},
+};
 use super::{Error, Result, Routing, Scheme, Supi, malformed, nai, nas, sbi};
-use crate::sib1::Plmn;
-use crate::values::{parse_hex, to_hex};
 
 /// A way to write a SUCI as text. [`Suci`] has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -190,7 +193,7 @@ impl FromStr for Suci {
                 if matches!(Supi::parse(&text, None), Ok(_) | Err(Error::MncLength(_))) {
                     return Err(malformed("it is a SUPI, not a SUCI"));
                 }
-                let bytes = crate::values::parse_hex(&text).map_err(|why| {
+                let bytes = fgauth_core::hex::parse_hex(&text).map_err(|why| {
                     malformed(format!("it is not `suci-...`, `typeN.rid...` or NAS in hex: {why}"))
                 })?;
                 Self::from_nas(&bytes)

@@ -2,12 +2,16 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use fgauth_core::text::{counted, joined};
 use zeroize::Zeroizing;
 
-use super::curve::{self, Curve};
-use super::mlkem::{self, Level};
+use super::curve::{
+    Curve, {self},
+};
+use super::mlkem::{
+    Level, {self},
+};
 use super::{PrivateKey, PublicKey, Result, Scheme, bad_key, der};
-use crate::text::{counted, joined};
 
 type Bytes = Zeroizing<Vec<u8>>;
 
@@ -70,7 +74,7 @@ pub(crate) struct KeyFile {
 
 impl KeyFile {
     pub fn parse(file: &[u8]) -> Result<Self> {
-        let text = crate::text::decode(file).unwrap_or_else(|_| from_latin1(file));
+        let text = fgauth_core::text::decode(file).unwrap_or_else(|_| from_latin1(file));
         let binary = || (Zeroizing::new(file.to_vec()), "binary");
         let (bytes, encoding) = match Some(&*text).filter(|text| !text.contains(is_binary)) {
             Some(text) if text.contains("-----BEGIN ") => return Self::from_pem(text),
@@ -240,7 +244,7 @@ fn decode(text: &str) -> Result<(Bytes, &'static str)> {
         return Ok((bytes, "base64"));
     }
     let mut bytes = Zeroizing::new(Vec::with_capacity(body.len() / 2));
-    crate::values::parse_hex_into(body.as_bytes(), &mut bytes)
+    fgauth_core::hex::parse_hex_into(body.as_bytes(), &mut bytes)
         .map_err(|why| bad_key(format!("it looks like hex, but {why}; {LENGTHS}")))?;
     Ok((bytes, "hex"))
 }

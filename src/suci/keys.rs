@@ -4,12 +4,14 @@
 
 use std::fmt;
 
+use fgauth_core::secret::random;
 use zeroize::Zeroizing;
 
 use super::cipher::Keys;
-use super::{Error, Key, KeyFile, Result, Routing, Scheme, Suci, Supi};
-use super::{bad_key, curve, der, malformed, mlkem, supi};
-use crate::secret::random;
+use super::{
+    Error, Key, KeyFile, Result, Routing, Scheme, Suci, Supi, bad_key, curve, der, malformed,
+    mlkem, supi,
+};
 
 /// The randomness of one concealment. A scheme uses the parts that it has.
 pub(crate) struct Coins {

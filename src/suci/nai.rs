@@ -1,10 +1,11 @@
 //! The form that is a network access identifier (TS 23.003 §28.7.3).
 
+use fgauth_core::hex::to_hex;
+
 use super::digits::decimal;
 use super::identity::from_hex;
 use super::supi::{Home, after};
 use super::{Result, Scheme, Suci, malformed, sbi};
-use crate::values::to_hex;
 
 /// Whether `text` starts as this form does.
 pub(super) fn is_nai(text: &str) -> bool {

@@ -1,10 +1,11 @@
 //! The form that the service-based interfaces carry (TS 29.503 Annex C, TS 29.571 §5.3.2).
 
+use fgauth_core::hex::to_hex;
+
 use super::digits::decimal;
 use super::identity::from_hex;
 use super::supi::{Home, after};
 use super::{Result, Suci, malformed};
-use crate::values::to_hex;
 
 /// The longest domain name, which bounds the search for the realm's end.
 const MAX_REALM: usize = 253;

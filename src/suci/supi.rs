@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::digits::{self, is_digits};
+use fgauth_core::nr::Plmn;
+
+use super::digits::{
+    is_digits, {self},
+};
 use super::{Error, Result, malformed};
-use crate::sib1::Plmn;
 
 /// TS 23.003 §2.2.
 const MAX_IMSI_DIGITS: usize = 15;

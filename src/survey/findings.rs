@@ -1,7 +1,8 @@
 //! The named checks. None of them proves an attack, so each states its innocent explanations.
 
+use fgauth_core::nr::{CellId, Plmn};
+
 use super::{CellLog, Sighting};
-use crate::sib1::{CellId, Plmn};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Check {

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use fgauth_core::error::{Error, ParseError, Result};
+use fgauth_core::nr::{CellId, Plmn, Radio};
+
 use super::findings::{Check, INVENTORY_MISMATCH, NOT_IN_INVENTORY};
 use super::{Sighting, tac_text};
-use crate::celltable::{CellTable, Row};
-use crate::error::{Error, Result};
-use crate::sib1::{CellId, Plmn, Radio};
-use crate::values::ParseError;
+use crate::pkg::table::{CellTable, Row};
 
 /// What the inventory says of a cell. Whatever it leaves empty is not compared.
 #[derive(PartialEq, Eq)]
@@ -88,7 +88,7 @@ impl Inventory {
             differing("SSB ARFCN", listed.ssb_arfcn, seen.radio.map(Radio::ssb_arfcn)),
             differing("band", listed.band.map(u32::from), seen.band.map(u32::from)),
         ];
-        Some(crate::text::joined(differences.into_iter().flatten(), "; "))
+        Some(fgauth_core::text::joined(differences.into_iter().flatten(), "; "))
             .filter(|text| !text.is_empty())
             .map(|text| (INVENTORY_MISMATCH, text))
     }

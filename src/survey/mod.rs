@@ -5,14 +5,16 @@ mod inventory;
 
 use std::collections::BTreeMap;
 
+use fgauth_core::nr::{CellId, Mib, Plmn, Radio, Sender};
+use fgauth_core::secret::sha256;
+use fgauth_core::sib1::block::GROWTH;
+use fgauth_core::sib1::message::MAX_BYTES;
+use fgauth_core::sib1::pairing::MibLog;
+use fgauth_core::sib1::{Entry, Sib1};
+
 pub(crate) use self::findings::{Check, Finding, tac_text};
 pub(crate) use self::inventory::Inventory;
 use crate::Timestamp;
-use crate::secret::sha256;
-use crate::sib1::block::GROWTH;
-use crate::sib1::message::MAX_BYTES;
-use crate::sib1::pairing::{MibLog, Sender};
-use crate::sib1::{CellId, Entry, Mib, Plmn, Radio, Sib1};
 
 /// Further cells are counted and not followed, unless the inventory lists them.
 pub(crate) const MAX_CELLS: usize = 20_000;
@@ -87,7 +89,7 @@ impl<'a> Survey<'a> {
         let content = sha256(&[&sib1.without_block(message)[..length]]);
         let room = MAX_BYTES as i64 - (GROWTH + length) as i64;
         let (mut findings, mut named) = (Vec::<Finding>::new(), Vec::new());
-        for &Entry { ref plmns, tac, cell, reserved } in sib1.entries() {
+        for &Entry { ref plmns, tac, cell, reserved, .. } in sib1.entries() {
             let seen = Sighting {
                 tac,
                 band: sib1.notes.band,

@@ -7,19 +7,21 @@ mod scenario;
 use std::sync::Arc;
 use std::time::Duration;
 
+use fgauth_core::e2ibs::{MasterKey, Shape};
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::{Mib, Radio};
+use fgauth_core::secret::{MacKey, random};
+use fgauth_core::sib1::block::KeyName;
+use fgauth_core::sib1::trust::{AuthorityKey, PkgKey};
+use fgauth_core::sib1::{
+    Anchor, CellKey, Entry, Issuer, Sib1, SignOptions, Tolerance, Verdict, sample,
+};
+
 pub(crate) use self::scenario::Scenario;
 use self::scenario::{Attack, Cell, Kind};
 use crate::Timestamp;
 use crate::capture::framing::{BCH_DISSECTOR, DL_SCH_DISSECTOR, gsmtap};
 use crate::capture::{carrier, pcap};
-use crate::e2ibs::{MasterKey, Shape};
-use crate::error::{Error, Result};
-use crate::secret::{MacKey, random};
-use crate::sib1::block::KeyName;
-use crate::sib1::trust::{AuthorityKey, PkgKey};
-use crate::sib1::{
-    Anchor, CellKey, Entry, Issuer, Mib, Radio, Sib1, SignOptions, Tolerance, Verdict, sample,
-};
 
 /// The MIB of every cell: 15 kHz, and not barred.
 const MIB: [u8; 3] = [0x00, 0x06, 0x06];
@@ -154,15 +156,7 @@ impl Synthesizer {
     }
 
     fn message(&self, cell: &Cell) -> Vec<u8> {
-        sample::sample(
-            &[Entry {
-                plmns: vec![self.scenario.plmn],
-                tac: Some(cell.tac),
-                cell: cell.id,
-                reserved: false,
-            }],
-            cell.band,
-        )
+        sample::sample(&[Entry::new(vec![self.scenario.plmn], Some(cell.tac), cell.id)], cell.band)
     }
 
     /// The key that a cell uses at this offset. Number 1 is the one from before the start.
@@ -183,11 +177,11 @@ impl Synthesizer {
     }
 
     fn sign(&self, cell: &Cell, key: &CellKey, at: Timestamp) -> Result<Vec<u8>> {
-        let options = SignOptions {
-            mib: Mib::new(MIB).filter(|_| self.scenario.mib),
-            radio: cell.radio,
-            window: Some(self.scenario.window.0),
-        };
+        let options = SignOptions::new(
+            Mib::new(MIB).filter(|_| self.scenario.mib),
+            cell.radio,
+            Some(self.scenario.window.0),
+        );
         let message = self.message(cell);
         let draft = key
             .draft(&Sib1::decode(&message).map_err(Error::input)?, &message, at, &options)

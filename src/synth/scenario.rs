@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use fgauth_core::duration::Span;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::{CellId, Plmn, Radio};
+use fgauth_core::text::line_of_error;
 use serde::Deserialize;
 
 use crate::Timestamp;
-use crate::error::{Error, Result};
 use crate::pkg::Lifetime;
-use crate::sib1::{CellId, Plmn, Radio};
-use crate::text::line_of_error;
-use crate::values::Span;
 
 const MAX_CELLS: u64 = 100_000;
 const MAX_BROADCASTS: u128 = 100_000_000;
@@ -44,7 +44,7 @@ impl Default for Scenario {
             start: None,
             duration: Span(Duration::from_secs(10)),
             period: Span(Duration::from_millis(160)),
-            window: Span(crate::sib1::sign::DEFAULT_WINDOW),
+            window: Span(fgauth_core::sib1::sign::DEFAULT_WINDOW),
             key_lifetime: Lifetime(Duration::from_secs(600)),
             key_refresh: None,
             mib: true,
@@ -141,7 +141,7 @@ fn require(holds: bool, otherwise: impl std::fmt::Display) -> Result<()> {
 
 impl Scenario {
     pub fn parse(file: &[u8]) -> Result<Self> {
-        let text = crate::text::decode(file)?;
+        let text = fgauth_core::text::decode(file)?;
         let failed = |error: toml::de::Error| {
             Error::input(error.message()).on_line(line_of_error(&text, &error))
         };

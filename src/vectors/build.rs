@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::secret::MacKey;
 use serde_json::{Map, Value, json};
 
 use super::values::Values;
 use super::{FORMAT, KINDS, Kind, Runner, SCHEMA_SUFFIX, VERSION, invalid, schema, with};
-use crate::error::{Error, Result};
-use crate::secret::MacKey;
 
 #[derive(Default)]
 pub(crate) struct Set {

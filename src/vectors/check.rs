@@ -3,14 +3,18 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use fgauth_core::error::{
+    Error, Result, {self},
+};
+use fgauth_core::text::joined;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::field::{self, Field, Role};
+use super::field::{
+    Field, Role, {self},
+};
 use super::values::{Values, missing};
 use super::{FORMAT, KINDS, Kind, Runner, SCHEMA_SUFFIX, VERSION, schema};
-use crate::error::{self, Error, Result};
-use crate::text::joined;
 
 /// A file whose frame is sound. Its cases have yet to be looked at.
 pub(crate) struct VectorFile {
@@ -48,7 +52,7 @@ fn admit(fields: &[Field], value: &Value, others: &[&str]) -> Result<()> {
 impl VectorFile {
     pub fn parse(text: &str) -> Result<Self> {
         let file: Value = serde_json::from_str(text).map_err(|why| {
-            Error::input(format!("it is not JSON: {why}")).hint(crate::document::RECOPY)
+            Error::input(format!("it is not JSON: {why}")).hint(fgauth_core::document::RECOPY)
         })?;
         if file["format"] != FORMAT {
             return Err(Error::input("it is not a file of fgauth test vectors").hint(

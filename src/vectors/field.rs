@@ -1,12 +1,13 @@
 //! What a field of a vector file may hold, and where it stands.
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::text::joined;
 use serde_json::{Map, Value};
 
 use super::Kind;
 use crate::Timestamp;
-use crate::error::{Error, Result};
+use crate::host::spelling::nearest;
 use crate::suci::{Form, Suci};
-use crate::text::{joined, nearest};
 
 #[derive(Clone, Copy)]
 pub(super) enum Type {

@@ -17,13 +17,13 @@ mod values;
 
 use std::path::Path;
 
+use fgauth_core::error::{Error, Result};
 use serde_json::{Value, json};
 
 pub(crate) use self::build::generate;
 pub(crate) use self::check::{Outcome, VectorFile};
 use self::field::Field;
 use self::values::Values;
-use crate::error::{Error, Result};
 
 const FORMAT: &str = "fgauth-vectors";
 const VERSION: u64 = 1;
@@ -110,7 +110,7 @@ mod tests {
     fn an_engine_that_differs_fails_the_case() {
         assert_eq!(unanimous([1, 3], |n| Ok(json!(n % 2))).unwrap(), 1);
         let error = unanimous([1, 3, 4], |n| Ok(json!(n % 2))).unwrap_err();
-        assert_eq!(error.kind, crate::error::Kind::Refused);
+        assert_eq!(error.kind, fgauth_core::error::Kind::Refused);
         assert!(error.message.contains("1 and 4"));
     }
 }

@@ -4,9 +4,8 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
+use fgauth_core::error::{Error, Result};
 use serde_json::Value;
-
-use crate::error::{Error, Result};
 
 #[derive(Clone, Copy)]
 pub(super) struct Values<'a>(pub &'a Value);

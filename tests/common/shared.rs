@@ -25,7 +25,9 @@ pub fn require<T>(what: &str, found: Option<T>) -> Option<T> {
 
 /// A file of the shared material, which is in `FGAUTH_SHARED` or beside the checkout.
 pub fn path(name: &str) -> Option<PathBuf> {
-    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let checkout = package.ancestors().find(|dir| dir.join("Cargo.lock").is_file());
+    let beside = || checkout.unwrap_or(package).join("../shared");
     let root = std::env::var_os("FGAUTH_SHARED").map_or_else(beside, PathBuf::from);
     require(&format!("{name} in ../shared or FGAUTH_SHARED"), root.join(name).canonicalize().ok())
 }

@@ -2,9 +2,10 @@
 
 use std::cell::OnceCell;
 
+use fgauth_core::fourq::{Point, Scalar};
+use fgauth_core::secret::{random, sha256};
+
 use super::{Scheme, fields, random_scalar};
-use crate::fourq::{Point, Scalar};
-use crate::secret::{random, sha256};
 
 const T: usize = 1024;
 const K: usize = 18;

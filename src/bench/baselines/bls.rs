@@ -4,9 +4,9 @@ use std::sync::{LazyLock, OnceLock};
 
 use blst::min_sig::{AggregateSignature, PublicKey, SecretKey, Signature};
 use blst::{BLST_ERROR, blst_fp12};
+use fgauth_core::secret::{random, sha256};
 
 use super::Scheme;
-use crate::secret::{random, sha256};
 
 const SUITE: &[u8] = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_";
 const SALT_BYTES: usize = 16;

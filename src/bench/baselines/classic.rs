@@ -1,7 +1,9 @@
 //! ECDSA on P-256 and Ed25519, from ring. It takes a public key only as bytes, and uncompressed.
 
 use ring::rand::SystemRandom;
-use ring::signature::{self, EcdsaKeyPair, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
+use ring::signature::{
+    EcdsaKeyPair, Ed25519KeyPair, KeyPair, UnparsedPublicKey, {self},
+};
 
 use super::Scheme;
 
@@ -42,7 +44,7 @@ impl Scheme for Ed25519 {
     type Public = UnparsedPublicKey<Vec<u8>>;
 
     fn generate() -> Self {
-        let seed = crate::secret::random::<32>();
+        let seed = fgauth_core::secret::random::<32>();
         Self(Ed25519KeyPair::from_seed_unchecked(&*seed).expect("a seed has 32 bytes"))
     }
 

@@ -1,7 +1,8 @@
 //! Schnorr-HIBS with two levels below the root: a key issuer in the core network, then a cell.
 
+use fgauth_core::fourq::{Multiplier, Point, Scalar};
+
 use super::{Scheme, fields, hash_to_scalar, random_scalar};
-use crate::fourq::{Multiplier, Point, Scalar};
 
 /// The identities of the two levels.
 const IDS: [&[u8]; 2] = [b"issuer", b"fourteen bytes"];
@@ -49,7 +50,7 @@ impl Scheme for Hibs {
             chain.push(Point::mul_base(&b).encode());
             x = &Multiplier::new(&x).times(&link(&chain)) + &b;
         }
-        Self { x: Multiplier::new(&x), nonce_key: *crate::secret::random(), chain }
+        Self { x: Multiplier::new(&x), nonce_key: *fgauth_core::secret::random(), chain }
     }
 
     fn public_bytes(&self) -> Vec<u8> {

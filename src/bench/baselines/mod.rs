@@ -9,6 +9,8 @@ mod schnorrq;
 
 use std::rc::Rc;
 
+use fgauth_core::fourq::Scalar;
+
 pub(super) use self::aris::Aris;
 pub(super) use self::bls::{Bls, ScraBgls};
 pub(super) use self::classic::{Ecdsa, Ed25519};
@@ -16,7 +18,6 @@ pub(super) use self::hibs::Hibs;
 pub(super) use self::post_quantum::{Falcon, MlDsa, SphincsFast, SphincsSmall};
 pub(super) use self::schnorrq::SchnorrQ;
 use super::measure::Case;
-use crate::fourq::Scalar;
 
 /// A signer's key pair.
 pub(super) trait Scheme: 'static {
@@ -80,7 +81,7 @@ impl<S: Scheme> Signed<S> {
 }
 
 fn sha512(parts: &[&[u8]]) -> [u8; 64] {
-    crate::secret::digest(&ring::digest::SHA512, parts)
+    fgauth_core::secret::digest(&ring::digest::SHA512, parts)
 }
 
 fn hash_to_scalar(parts: &[&[u8]]) -> Scalar {
@@ -88,7 +89,7 @@ fn hash_to_scalar(parts: &[&[u8]]) -> Scalar {
 }
 
 fn random_scalar() -> Scalar {
-    Scalar::from_wide(&crate::secret::random())
+    Scalar::from_wide(&fgauth_core::secret::random())
 }
 
 /// Exactly `N` fields of 32 bytes.

@@ -1,7 +1,8 @@
 //! SchnorrQ: Schnorr's signature on FourQ, with a nonce from the key and the message.
 
+use fgauth_core::fourq::{Multiplier, Point, Scalar};
+
 use super::{Scheme, fields, hash_to_scalar, random_scalar};
-use crate::fourq::{Multiplier, Point, Scalar};
 
 pub(in crate::bench) struct SchnorrQ {
     x: Multiplier,
@@ -16,7 +17,7 @@ impl Scheme for SchnorrQ {
     fn generate() -> Self {
         let x = random_scalar();
         let public = Point::mul_base(&x).encode();
-        Self { x: Multiplier::new(&x), nonce_key: *crate::secret::random(), public }
+        Self { x: Multiplier::new(&x), nonce_key: *fgauth_core::secret::random(), public }
     }
 
     fn public_bytes(&self) -> Vec<u8> {

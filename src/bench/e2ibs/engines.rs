@@ -1,8 +1,9 @@
 //! Verify in each engine, from a new process to a warm stream.
 
+use fgauth_core::e2ibs::{Engine, MasterKey, Shape, Verifier};
+
 use super::workload::{BATCH, CELLS, DISTINCT, WARM_UP, Workload, verifier};
 use crate::bench::measure::Case;
-use crate::e2ibs::{Engine, MasterKey, Shape, Verifier};
 
 pub(super) fn cases() -> Vec<Case> {
     let master = MasterKey::generate(Shape::default());

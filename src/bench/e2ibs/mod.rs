@@ -6,8 +6,9 @@ mod sib1;
 mod signing;
 mod workload;
 
+use fgauth_core::e2ibs::Shape;
+
 use super::measure::Group;
-use crate::e2ibs::Shape;
 
 pub(super) fn groups(shapes: &[Shape]) -> Vec<Group> {
     let shapes = shapes.to_vec();

@@ -1,14 +1,15 @@
 //! The paper's Table II: E2IBS beside the schemes that could sign SIB1 in its place.
 
+use fgauth_core::e2ibs::{Commitment, Engine, Signature};
+use fgauth_core::sib1::block::GROWTH;
+use fgauth_core::sib1::message::MAX_BYTES;
+
 use super::signing::Signer;
 use super::workload::{CELLS, DISTINCT, MESSAGE_BYTES, WARM_UP, Workload, message, verifier};
 use crate::bench::baselines::{
     Aris, Bls, Ecdsa, Ed25519, Hibs, Scheme, SchnorrQ, ScraBgls, Signed,
 };
 use crate::bench::measure::Case;
-use crate::e2ibs::{Commitment, Engine, Signature};
-use crate::sib1::block::GROWTH;
-use crate::sib1::message::MAX_BYTES;
 
 const MESSAGES: usize = 64;
 /// What the block holds under any scheme: the cell, the times, the MIB, the radio, and its length.

@@ -3,13 +3,17 @@
 
 use std::time::Duration;
 
+use fgauth_core::e2ibs::{MasterKey, Shape};
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::sib1::block::KeyName;
+use fgauth_core::sib1::trust::{AuthorityKey, PkgKey};
+use fgauth_core::sib1::{
+    Anchor, CellKey, Entry, Sib1, SignOptions, Trust, sample, {self},
+};
+
 use super::signing::from_stock;
 use crate::Timestamp;
 use crate::bench::measure::Case;
-use crate::e2ibs::{MasterKey, Shape};
-use crate::sib1::block::KeyName;
-use crate::sib1::trust::{AuthorityKey, PkgKey};
-use crate::sib1::{self, Anchor, CellId, CellKey, Entry, Plmn, Sib1, SignOptions, Trust, sample};
 
 const NOW: Timestamp = Timestamp::from_secs(1_767_225_600);
 const PLMN: Plmn = Plmn { mcc: 1, mnc: 1, long_mnc: false };
@@ -23,7 +27,7 @@ fn tac(n: usize) -> Option<u32> {
 
 /// The SIB1 of an ordinary small cell.
 pub(super) fn unsigned(n: usize) -> Vec<u8> {
-    sample::sample(&[Entry { plmns: vec![PLMN], tac: tac(n), cell: CELL, reserved: false }], 3)
+    sample::sample(&[Entry::new(vec![PLMN], tac(n), CELL)], 3)
 }
 
 /// A cell's key and a phone's trust. They live as long as the process, since a nonce borrows its key.
@@ -31,7 +35,8 @@ fn network() -> &'static (CellKey, Trust) {
     let (master, expiry) = (MasterKey::generate(Shape::default()), NOW + Duration::from_secs(600));
     let params = master.params().clone();
     let keys = vec![PkgKey { id: 1, activation: NOW, expiry, retired: None, params }];
-    let anchor = Anchor::sign(&AuthorityKey::from_seed(crate::secret::random()), vec![PLMN], keys);
+    let anchor =
+        Anchor::sign(&AuthorityKey::from_seed(fgauth_core::secret::random()), vec![PLMN], keys);
     let trust = Trust::builder().trust(&anchor.to_binary()).and_then(|builder| builder.build());
     let name = KeyName { key_id: 1, cell: CELL, expiry: expiry.secs() as u32, seq: 1 };
     let (issuer, secret) = (anchor.issuer().into(), master.extract(&name.encode()));

@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use fgauth_core::e2ibs::{Engine, MasterKey, Nonce, Shape, Signature, SigningKey};
+
 use super::workload::{Workload, identity, message};
 use crate::bench::measure::Case;
-use crate::e2ibs::{Engine, MasterKey, Nonce, Shape, Signature, SigningKey};
 
 /// How many identities take turns. Each has been extracted before, as in a PKG that is running.
 const IDENTITIES: usize = 1024;

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::bench::measure::Case;
-use crate::e2ibs::{
+use fgauth_core::e2ibs::{
     Claim, Commitment, Engine, Identity, MasterKey, PublicParams, Signature, SigningKey, Verifier,
 };
+
+use crate::bench::measure::Case;
 
 /// The size of M for a typical SIB1: 62 bytes of the block and 100 of the message.
 pub(super) const MESSAGE_BYTES: usize = 162;

@@ -1,6 +1,6 @@
 //! One document in two forms. All its text is escaped here, so what comes from a file stays text.
 
-use crate::text::{html_escaped, joined, printable};
+use fgauth_core::text::{html_escaped, joined, printable};
 
 pub(super) enum Block {
     Heading(usize, String),

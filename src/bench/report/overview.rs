@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use fgauth_core::text::joined;
+
 use super::document::{Block, Document};
 use super::{MISSING, times};
 use crate::bench::{Measurement, Run};
-use crate::text::joined;
 
 pub(super) fn introduce(document: &mut Document, runs: &[(String, Run)]) {
     let row = |(name, run): &(String, Run)| {

@@ -1,10 +1,11 @@
 //! F1AP (TS 38.473, aligned PER), in which a distributed unit announces its cells' MIB and SIB1.
 
+use fgauth_core::nr::per::{BitReader, Flaw};
+use fgauth_core::nr::{Mib, Radio, Sender};
+use fgauth_core::sib1::Sib1;
+use fgauth_core::sib1::message::{is_bare, wrap};
+
 use super::{Broadcast, Miss, Unreadable, Visit};
-use crate::sib1::message::{is_bare, wrap};
-use crate::sib1::pairing::Sender;
-use crate::sib1::uper::{BitReader, Flaw};
-use crate::sib1::{Mib, Radio, Sib1};
 
 pub(super) const OTHER: &str = "other F1AP";
 

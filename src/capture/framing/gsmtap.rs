@@ -1,9 +1,9 @@
 //! GSMTAP version 3, as SCAT writes it.
 
+use fgauth_core::nr::{Radio, Sender};
+
 use super::{Channel, Hit, Miss, Unreadable};
 use crate::capture::{be16, be32};
-use crate::sib1::Radio;
-use crate::sib1::pairing::Sender;
 
 pub(crate) const PORT: u16 = 4729;
 pub(crate) const BCH: u8 = 1;

@@ -10,12 +10,16 @@ mod unlabelled;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use super::carrier::{self, Carrier, Udp};
-use super::sctp::{self, Protocol};
+use fgauth_core::nr::{Mib, Sender};
+use fgauth_core::sib1::message::{announces_sib1, unwrap, wrap};
+
+use super::carrier::{
+    Carrier, Udp, {self},
+};
+use super::sctp::{
+    Protocol, {self},
+};
 use super::{Link, Packet};
-use crate::sib1::Mib;
-use crate::sib1::message::{announces_sib1, unwrap, wrap};
-use crate::sib1::pairing::Sender;
 
 /// The names of Wireshark's dissectors for the two broadcast channels.
 pub(crate) const BCH_DISSECTOR: &str = "nr-rrc.bcch.bch";

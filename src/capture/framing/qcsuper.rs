@@ -1,8 +1,8 @@
 //! Qualcomm's log 0xB821, which QCSuper sends on unchanged. Its fields are little-endian.
 
+use fgauth_core::nr::{Radio, Sender};
+
 use super::{Channel, Hit, LengthField, Miss, Unreadable};
-use crate::sib1::Radio;
-use crate::sib1::pairing::Sender;
 
 pub(super) const PORT: u16 = 47928;
 

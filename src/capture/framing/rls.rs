@@ -1,8 +1,9 @@
 //! UERANSIM's radio link simulation, from version 3.2 on.
 
+use fgauth_core::nr::Sender;
+
 use super::{Channel, Hit, LengthField, Miss, Unreadable};
 use crate::capture::be32;
-use crate::sib1::pairing::Sender;
 
 pub(super) const PORT: u16 = 4997;
 

@@ -1,8 +1,9 @@
 //! Bytes that do not say what they are: lines of hex, and the link types for private use.
 
+use fgauth_core::sib1::Sib1;
+use fgauth_core::sib1::message::is_bare;
+
 use super::{Channel, Hit, Miss, mac_nr};
-use crate::sib1::Sib1;
-use crate::sib1::message::is_bare;
 
 pub(super) fn hex_line(data: &[u8]) -> Hit {
     let channel = match data {

@@ -6,9 +6,9 @@ mod report;
 mod run;
 
 use clap::Subcommand;
+use fgauth_core::error::Result;
 
 use super::Context;
-use crate::error::Result;
 
 #[derive(Subcommand)]
 pub(super) enum Command {

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
+use fgauth_core::duration::{Span, parse_duration};
+use fgauth_core::e2ibs::Shape;
+use fgauth_core::error::{Error, Result};
 
 use crate::bench::{Inputs, Job, Pace, Suite};
-use crate::e2ibs::Shape;
-use crate::error::{Error, Result};
+use crate::host::spelling::nearest;
 use crate::pdcp::MAX_SDU_BYTES;
-use crate::text::nearest;
-use crate::values::{Span, parse_duration};
 
 const QUICK_ROUNDS: usize = 15;
 

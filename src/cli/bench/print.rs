@@ -1,13 +1,13 @@
 //! A run's results as they come in: a table, JSON Lines or CSV.
 
+use fgauth_core::error::Result;
+use fgauth_core::text::{counted, joined};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::bench::{About, Measurement, Meter};
 use crate::cli::output::Output;
 use crate::cli::table::{Table, csv_row, or_dash};
-use crate::error::Result;
-use crate::text::{counted, joined};
 
 /// The fields of a `bench-result` record, and the columns of the CSV.
 const FIELDS: [&str; 15] = [

@@ -3,15 +3,17 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::text::counted;
 use serde_json::json;
 
 use super::print::Typed;
 use crate::bench::{Run, report, store};
 use crate::cli::output::Output;
 use crate::cli::{input, load};
-use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
-use crate::text::counted;
+use crate::host::files::{
+    Access, NewFile, {self},
+};
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {

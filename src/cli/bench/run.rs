@@ -4,6 +4,8 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use fgauth_core::error::{Error, Kind, Result};
+use fgauth_core::text::counted;
 use serde_json::json;
 
 use super::plan::Plan;
@@ -13,9 +15,7 @@ use crate::bench::{About, Job, Load, Meter, Run};
 use crate::cli::destination::Destination;
 use crate::cli::interrupt;
 use crate::cli::output::Output;
-use crate::error::{Error, Kind, Result};
-use crate::files::{Access, NewFile};
-use crate::text::counted;
+use crate::host::files::{Access, NewFile};
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {

@@ -5,13 +5,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, Command};
+use fgauth_core::error::{Error, Result};
+use fgauth_core::text::{line_of, line_of_error};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use super::{Config, SECTIONS, Setting, TOP_LEVEL};
-use crate::error::{Error, Result};
-use crate::text::{line_of, line_of_error, nearest};
+use crate::host::spelling::nearest;
 
 /// Enough to list 250,000 cells. Parsed, a byte of TOML takes up to about 200.
 const MAX_BYTES: u64 = 4 << 20;
@@ -20,7 +21,7 @@ const MAX_BYTES: u64 = 4 << 20;
 const NOT_KEYS: [&str; 4] = ["help", "version", "config", "no-config"];
 
 pub(super) fn load(origin: (PathBuf, &'static str), root: &Command) -> Result<Config> {
-    let mut text = crate::files::read_text(&origin.0, MAX_BYTES)?;
+    let mut text = crate::host::files::read_text(&origin.0, MAX_BYTES)?;
     rename_top_pkg(&mut text);
     let mut config = Config { origin: Some(origin), settings: Vec::new(), text };
     // First, so that the keys of a data table are few by the time that their lines are counted.

@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
+use fgauth_core::error::{Error, Result};
 use serde::de::DeserializeOwned;
 
 pub(super) use self::show::show;
-use crate::error::{Error, Result};
 
 /// Keys that may stand once at the top, for every command that has the flag.
 const TOP_LEVEL: [&str; 2] = ["pkg", "passphrase-file"];
@@ -65,7 +65,7 @@ impl Config {
     pub fn resolve(&self, path: &Path) -> PathBuf {
         match (path.strip_prefix("~").ok().zip(std::env::home_dir()), &self.origin) {
             (Some((rest, home)), _) => home.join(rest),
-            (None, Some((file, _))) if !crate::files::is_stdio(path) => {
+            (None, Some((file, _))) if !crate::host::files::is_stdio(path) => {
                 file.with_file_name("").join(path)
             }
             _ => path.into(),

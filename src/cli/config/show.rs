@@ -1,10 +1,10 @@
 //! `config show`.
 
+use fgauth_core::error::Result;
 use serde_json::json;
 
 use crate::cli::Context;
 use crate::cli::table::Table;
-use crate::error::Result;
 
 pub(in crate::cli) fn show(Context { out, config }: &mut Context) -> Result<()> {
     let Some((file, chosen_by)) = &config.origin else {

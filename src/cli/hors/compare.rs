@@ -3,12 +3,12 @@
 use std::hint::black_box;
 use std::time::Instant;
 
+use fgauth_core::error::Result;
 use serde_json::json;
 
 use super::rounded;
 use crate::cli::output::Output;
 use crate::cli::table::Table;
-use crate::error::Result;
 use crate::hors::compare::estimates;
 use crate::hors::{Owner, Params};
 

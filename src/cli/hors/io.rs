@@ -1,14 +1,19 @@
 //! Reading messages, keys and signatures.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    Read, {self},
+};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use fgauth_core::error::{Error, Result};
+
 use crate::cli::input::name;
-use crate::error::{Error, Result};
-use crate::files;
 use crate::hors::{Header, Message, PrivateKey, Signature};
+use crate::host::files;
 
 /// A message that is open and not yet read. It may be of any length.
 pub(super) struct MessageFile<'a>(File, &'a Path);

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
+use fgauth_core::duration::parse_duration;
+use fgauth_core::error::{Error, Result};
 
 use super::choice::Choice;
 use super::io::Stored;
@@ -13,11 +15,9 @@ use crate::cli::destination::Destination;
 use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
 use crate::cli::{now, parse_time};
-use crate::error::{Error, Result};
-use crate::files::{Access, NewFile};
 use crate::hors::{PrivateKey, Schedule};
-use crate::parallel::{Ordered, all_cores};
-use crate::values::parse_duration;
+use crate::host::files::{Access, NewFile};
+use crate::host::parallel::{Ordered, all_cores};
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {

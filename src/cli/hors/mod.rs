@@ -12,9 +12,9 @@ mod state;
 mod verify;
 
 use clap::Subcommand;
+use fgauth_core::error::{Error, Result};
 
 use super::Context;
-use crate::error::{Error, Result};
 use crate::hors;
 
 #[derive(Subcommand)]

@@ -1,19 +1,21 @@
 //! `hors params`: one set in full, a search's best sets, or the paper's Table I.
 
 use clap::Args;
+use fgauth_core::error::Result;
+use fgauth_core::text::joined;
 use serde_json::json;
 
-use super::choice::{self, Choice, SEARCH, SET};
+use super::choice::{
+    Choice, SEARCH, SET, {self},
+};
 use super::compare;
 use super::report::Report;
 use crate::cli::output::Output;
 use crate::cli::table::Table;
-use crate::error::Result;
 use crate::hors::paper::TABLE_I;
 use crate::hors::search::Goal;
 use crate::hors::security::Security;
 use crate::hors::{Layout, Params};
-use crate::text::joined;
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {

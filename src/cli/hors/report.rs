@@ -1,15 +1,14 @@
 //! One set of parameters in full, as `hors params` prints it.
 
+use fgauth_core::error::Result;
+use fgauth_core::text::joined;
 use serde_json::{Value, json};
 
 use super::{rounded, show};
-use crate::cli::output::Output;
-use crate::cli::output::merged;
+use crate::cli::output::{Output, merged};
 use crate::cli::table::Table;
-use crate::error::Result;
 use crate::hors::security::{Security, TERMS, tries_bits};
 use crate::hors::{Layout, Params, partitions};
-use crate::text::joined;
 
 /// TS 38.331 §5.2.1 caps SIB1 at 372 bytes, and a container's length takes two of them.
 const SIB1_BYTES: usize = 372 - 2;

@@ -3,19 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use fgauth_core::duration::Span;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::text::counted;
 use serde_json::{Value, json};
 
 use super::io::Stored;
 use super::rounded;
 use crate::cli::input::name;
-use crate::cli::output::Output;
-use crate::cli::output::merged;
+use crate::cli::output::{Output, merged};
 use crate::cli::table::Table;
-use crate::error::{Error, Result};
 use crate::hors::security::Security;
 use crate::hors::{Header, Kind, Params, PrivateKey, Signature};
-use crate::text::counted;
-use crate::values::Span;
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {

@@ -4,6 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
 use serde_json::json;
 
 use super::io::MessageFile;
@@ -12,11 +13,11 @@ use super::state::Locked;
 use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::input::name;
-use crate::cli::output::Output;
-use crate::cli::output::merged;
+use crate::cli::output::{Output, merged};
 use crate::cli::{now, parse_time};
-use crate::error::{Error, Result};
-use crate::hors::{self, Message, PrivateKey};
+use crate::hors::{
+    Message, PrivateKey, {self},
+};
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {

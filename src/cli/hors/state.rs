@@ -2,17 +2,21 @@
 //!
 //! Each is read and changed under an exclusive lock, and synced before the caller goes on.
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::io::Read;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
+use fgauth_core::error::{Error, Result};
 use zeroize::Zeroizing;
 
 use crate::cli::output::Output;
-use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
 use crate::hors::{PrivateKey, Seen, Verified};
+use crate::host::files::{
+    Access, NewFile, {self},
+};
 
 /// A file that this process alone may read and change, until the value is dropped.
 pub(super) struct Locked<'a> {
@@ -57,7 +61,8 @@ impl<'a> Locked<'a> {
         };
         let (old, new) = (format!("\"{old}\""), format!("\"{}\"", key.state()));
         // As UTF-8, or as UTF-16 of either order, in which zeros stand between the characters.
-        let spell = |text: &str, gap: &str| crate::text::joined(text.chars(), gap).into_bytes();
+        let spell =
+            |text: &str, gap: &str| fgauth_core::text::joined(text.chars(), gap).into_bytes();
         let (at, new) = ["", "\0"]
             .into_iter()
             .find_map(|gap| {
@@ -105,7 +110,7 @@ pub(super) fn record(
     if locked.bytes.is_empty() {
         out.note(format_args!("starting a new record in {}", path.display()));
     }
-    let seen = crate::text::decode(&locked.bytes).and_then(|text| Seen::parse(&text));
+    let seen = fgauth_core::text::decode(&locked.bytes).and_then(|text| Seen::parse(&text));
     let mut seen = seen.map_err(|error| error.about(path.display()))?;
     if !seen.insert(id, signature) {
         return Ok(false);

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
+use fgauth_core::duration::parse_duration;
+use fgauth_core::error::Result;
 use serde_json::json;
 
 use super::io::{MessageFile, Stored};
@@ -11,13 +13,10 @@ use super::{show, state};
 use crate::Timestamp;
 use crate::cli::guard::check_apart;
 use crate::cli::input::name;
-use crate::cli::output::merged;
-use crate::cli::output::{BAD, GOOD, Output, Status};
+use crate::cli::output::{BAD, GOOD, Output, Status, merged};
 use crate::cli::{now, parse_time};
-use crate::error::Result;
-use crate::files::is_stdio;
 use crate::hors::Message;
-use crate::values::parse_duration;
+use crate::host::files::is_stdio;
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {

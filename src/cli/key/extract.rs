@@ -4,18 +4,19 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
+use fgauth_core::duration::Span;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::CellId;
+use fgauth_core::sib1::keyfile::KeyRequest;
+use fgauth_core::sib1::{Fingerprint, SignOptions};
 
 use super::{KeyRecord, network, parse_window};
 use crate::cli::output::Output;
 use crate::cli::sib1::RadioArgs;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{Context, load, now};
-use crate::error::{Error, Result};
-use crate::files::{Access, NewFile};
+use crate::host::files::{Access, NewFile};
 use crate::pkg::{Batch, Lifetime, Order, Policy};
-use crate::sib1::keyfile::KeyRequest;
-use crate::sib1::{CellId, Fingerprint, SignOptions};
-use crate::values::Span;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").required(true).args(["cell", "cells"])))]
@@ -80,7 +81,7 @@ impl Extract {
             seq: self.seq,
             replace: self.replace,
             warrant: self.warrant.clone(),
-            defaults: SignOptions { mib: None, radio: self.radio.get(), window },
+            defaults: SignOptions::new(None, self.radio.get(), window),
             ..Order::new(cell)
         };
         match (self.cell, &self.out, &self.cells) {

@@ -9,15 +9,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::Subcommand;
+use fgauth_core::duration::Span;
+use fgauth_core::error::{ParseError, Result};
+use fgauth_core::nr::CellId;
+use fgauth_core::sib1::Fingerprint;
+use fgauth_core::sib1::keyfile::Issued;
 use serde::Serialize;
 
 use super::Context;
 use super::output::Output;
 use crate::Timestamp;
-use crate::error::Result;
-use crate::sib1::keyfile::Issued;
-use crate::sib1::{CellId, Fingerprint};
-use crate::values::{ParseError, Span};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -55,8 +56,8 @@ impl Command {
 
 /// Δt, which the block holds in 16 bits of milliseconds.
 pub(super) fn parse_window(text: &str) -> std::result::Result<Duration, ParseError> {
-    let window = crate::values::parse_duration(text)?;
-    crate::sib1::sign::window_millis(window).map(|_| window)
+    let window = fgauth_core::duration::parse_duration(text)?;
+    fgauth_core::sib1::sign::window_millis(window).map(|_| window)
 }
 
 /// The public side of a key or a response.

@@ -3,20 +3,22 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use fgauth_core::document::{Writer, declared};
+use fgauth_core::error::{Error, Kind, Result};
+use fgauth_core::nr::{CellId, Radio};
+use fgauth_core::sib1::keyfile::{Issued, KEYS, KeyRequest, REQUEST, RESPONSES};
+use fgauth_core::text::counted;
 use serde_json::json;
 
 use super::KeyRecord;
 use super::extract::{Extract, SPENT};
-use crate::celltable::{CellTable, Row};
 use crate::cli::output::Output;
 use crate::cli::{load, now};
-use crate::document::{Writer, declared};
-use crate::error::{Error, Kind, Result};
-use crate::files::{self, Access, NewFile};
+use crate::host::files::{
+    Access, NewFile, {self},
+};
+use crate::pkg::table::{CellTable, Row};
 use crate::pkg::{Order, Policy};
-use crate::sib1::keyfile::{Issued, KEYS, KeyRequest, REQUEST, RESPONSES};
-use crate::sib1::{CellId, Radio};
-use crate::text::counted;
 
 /// Keys for each commit: enough to make its sync cheap, few enough to let other processes in.
 const BATCH: usize = 2000;

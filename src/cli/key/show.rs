@@ -3,6 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::sib1::Anchor;
+use fgauth_core::sib1::keyfile::{
+    Issued, KEYS, KeyRequest, PendingKey, REQUEST, REQUEST_SECRET, RESPONSES,
+};
+use fgauth_core::sib1::trust::{ANCHOR, ENDORSEMENT, Endorsement, REVOCATIONS, RevocationList};
+use fgauth_core::text::joined;
 use serde_json::json;
 
 use super::KeyRecord;
@@ -10,13 +17,6 @@ use crate::cli::output::Output;
 use crate::cli::pkg::{endorsement_record, list_record, print_anchor};
 use crate::cli::table::{Table, or_dash};
 use crate::cli::{load, now};
-use crate::error::{Error, Result};
-use crate::sib1::Anchor;
-use crate::sib1::keyfile::{
-    Issued, KEYS, KeyRequest, PendingKey, REQUEST, REQUEST_SECRET, RESPONSES,
-};
-use crate::sib1::trust::{ANCHOR, ENDORSEMENT, Endorsement, REVOCATIONS, RevocationList};
-use crate::text::joined;
 
 #[derive(Args)]
 pub(in crate::cli) struct Show {
@@ -40,9 +40,10 @@ impl Show {
 }
 
 fn show(out: &mut Output, path: &Path, file: &[u8], anchor: Option<&Anchor>) -> Result<()> {
-    let text = crate::text::decode(file).unwrap_or_default();
-    let is =
-        |format: crate::document::Format| crate::document::declared(&text) == Some(format.name);
+    let text = fgauth_core::text::decode(file).unwrap_or_default();
+    let is = |format: fgauth_core::document::Format| {
+        fgauth_core::document::declared(&text) == Some(format.name)
+    };
     if is(ANCHOR) || Anchor::is_binary(file) {
         print_anchor(out, &Anchor::parse(file)?)
     } else if is(REQUEST) || is(REQUEST_SECRET) {

@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use fgauth_core::error::Result;
+use fgauth_core::nr::CellId;
+use fgauth_core::sib1::Anchor;
+use fgauth_core::sib1::keyfile::{Issued, PendingKey, RESPONSES};
 use serde_json::json;
 
 use super::KeyRecord;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::{load, now};
-use crate::error::Result;
-use crate::files::{Access, NewFile};
-use crate::sib1::keyfile::{Issued, PendingKey, RESPONSES};
-use crate::sib1::{Anchor, CellId};
+use crate::host::files::{Access, NewFile};
 
 #[derive(Args)]
 pub(in crate::cli) struct Request {

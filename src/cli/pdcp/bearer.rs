@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
+use fgauth_core::error::{Error, Result};
 use zeroize::Zeroizing;
 
-use super::keys::{self, Keys, Name};
+use super::keys::{
+    Keys, Name, {self},
+};
 use super::values;
-use crate::error::{Error, Result};
-use crate::files;
+use crate::host::files;
 use crate::pdcp::{
     Algorithm, Channel, Cipher, Direction, Engine, Integrity, Purpose, Security, SnLength,
 };

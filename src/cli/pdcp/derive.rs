@@ -4,6 +4,8 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueEnum};
+use fgauth_core::error::{Error, Result};
+use fgauth_core::text::counted;
 use serde::Serialize;
 use serde_json::json;
 use zeroize::Zeroizing;
@@ -11,10 +13,10 @@ use zeroize::Zeroizing;
 use super::keys::{Keys, Name};
 use super::values;
 use crate::cli::output::Output;
-use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
+use crate::host::files::{
+    Access, NewFile, {self},
+};
 use crate::pdcp::{Algorithm, Key, Purpose};
-use crate::text::counted;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("parent").required(true))]

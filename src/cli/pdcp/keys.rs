@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::hex::parse_hex_into;
 use zeroize::Zeroizing;
 
 use crate::cli::input;
-use crate::error::{Error, Result};
-use crate::files;
+use crate::host::files;
 use crate::pdcp::{Algorithm, Key, Purpose};
-use crate::values::parse_hex_into;
 
 /// A key of the hierarchy in TS 33.501 §6.2.
 #[derive(Clone, Copy, PartialEq, Eq)]

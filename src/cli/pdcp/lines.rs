@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::hex::append_hex;
+use fgauth_core::text::has_columns;
+
 use crate::capture::Reader;
 use crate::cli::output::Output;
 use crate::cli::{input, interrupt};
-use crate::error::{Error, Result};
-use crate::source::Next;
-use crate::text::has_columns;
-use crate::values::append_hex;
+use crate::host::source::Next;
 
 const ONE_A_LINE: &str = "write each message in hex on a line of its own, and # before a remark";
 const NO_OFFSETS: &str = "give the bytes of a hex dump alone, without its offsets and its text";

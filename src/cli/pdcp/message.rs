@@ -3,17 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use fgauth_core::error::{Error, ParseError, Result};
+use fgauth_core::hex::{parse_hex, parse_hex_array};
+use fgauth_core::text::counted;
 use serde_json::json;
 use zeroize::Zeroizing;
 
-use super::keys::{self, Keys};
+use super::keys::{
+    Keys, {self},
+};
 use super::lines::{Event, Lines, has_offset, offset_error};
 use super::values;
 use crate::cli::output::{Output, Status};
-use crate::error::{Error, Result};
-use crate::pdcp::{self, Algorithm, Direction, Engine, Integrity, Key, MacI, Params};
-use crate::text::counted;
-use crate::values::{ParseError, parse_hex, parse_hex_array};
+use crate::pdcp::{
+    Algorithm, Direction, Engine, Integrity, Key, MacI, Params, {self},
+};
 
 #[derive(Args)]
 pub(in crate::cli) struct Mac {

@@ -12,9 +12,9 @@ mod values;
 mod wireshark;
 
 use clap::Subcommand;
+use fgauth_core::error::Result;
 
 use super::Context;
-use crate::error::Result;
 
 #[derive(Subcommand)]
 pub(super) enum Command {

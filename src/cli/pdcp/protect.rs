@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::hex::to_hex;
+use fgauth_core::text::counted;
 use serde_json::json;
 
 use super::bearer::Bearer;
@@ -11,10 +14,9 @@ use super::values;
 use super::wireshark::Capture;
 use crate::cli::output::{Output, Status};
 use crate::cli::{input, interrupt};
-use crate::error::{Error, Result};
-use crate::pdcp::{self, Algorithm, Channel, Sender};
-use crate::text::counted;
-use crate::values::to_hex;
+use crate::pdcp::{
+    Algorithm, Channel, Sender, {self},
+};
 
 #[derive(Args)]
 pub(in crate::cli) struct Protect {

@@ -1,6 +1,9 @@
 //! `pdcp unprotect`: PDUs in, SDUs out, and a verdict for every line.
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::hex::to_hex;
+use fgauth_core::text::{counted, joined};
 use serde::Serialize;
 use serde_json::json;
 
@@ -10,10 +13,7 @@ use super::lines::{Event, Lines, print_hex};
 use super::{diagnose, values};
 use crate::cli::output::{Output, Status};
 use crate::cli::{input, interrupt};
-use crate::error::{Error, Result};
 use crate::pdcp::{Channel, Discard, Receiver};
-use crate::text::{counted, joined};
-use crate::values::to_hex;
 
 #[derive(Args)]
 pub(in crate::cli) struct Unprotect {

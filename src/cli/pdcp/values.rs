@@ -1,9 +1,9 @@
 //! Algorithms, directions and numbers, as people type them.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use fgauth_core::error::ParseError;
 
 use crate::pdcp::{Algorithm, Direction, Engine};
-use crate::values::ParseError;
 
 /// A parser for a fixed set of values, each with its name and aliases.
 fn one_of<T: Copy + Send + Sync + 'static>(

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use etherparse::PacketBuilder;
+use fgauth_core::error::{Error, Result};
 
 use crate::capture::{carrier, pcap};
-use crate::error::{Error, Result};
-use crate::files::{Access, NewFile};
+use crate::host::files::{Access, NewFile};
 use crate::pdcp::Channel;
 
 /// The tags of the framing. The payload runs to the end of the datagram.

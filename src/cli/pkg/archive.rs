@@ -1,6 +1,8 @@
 //! `pkg archive`.
 
 use clap::Args;
+use fgauth_core::error::Result;
+use fgauth_core::text::counted;
 use serde_json::json;
 
 use crate::Timestamp;
@@ -8,9 +10,7 @@ use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{now, parse_time};
-use crate::error::Result;
-use crate::files::Access;
-use crate::text::counted;
+use crate::host::files::Access;
 
 #[derive(Args)]
 pub(in crate::cli) struct Archive {

@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::sib1::trust::RevocationList;
+use fgauth_core::text::joined;
 use serde_json::json;
 
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{load, now};
-use crate::error::{Error, Result};
-use crate::files::Access;
+use crate::host::files::Access;
 use crate::pkg::{Backup, Pkg};
-use crate::sib1::trust::RevocationList;
-use crate::text::joined;
 
 #[derive(Args)]
 pub(in crate::cli) struct Save {

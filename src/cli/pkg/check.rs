@@ -4,16 +4,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
+use fgauth_core::duration::{Span, parse_duration};
+use fgauth_core::error::Result;
+use fgauth_core::text::counted;
 use serde_json::json;
 
 use crate::Timestamp;
 use crate::cli::now;
 use crate::cli::output::{Output, Status};
 use crate::cli::unlock::PkgArgs;
-use crate::error::Result;
 use crate::pkg::State;
-use crate::text::counted;
-use crate::values::{Span, parse_duration};
 
 #[derive(Args)]
 pub(in crate::cli) struct Check {

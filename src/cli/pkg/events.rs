@@ -1,9 +1,9 @@
 //! The ledger's events, in words and as JSON.
 
+use fgauth_core::text::{counted, joined};
 use serde_json::{Value, json};
 
 use crate::pkg::{Cause, Event};
-use crate::text::{counted, joined};
 
 /// An event as it is stored, except that a partner goes by its fingerprint, as everywhere else.
 pub(super) fn record(event: &Event) -> Value {

@@ -4,6 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
+use fgauth_core::duration::parse_duration;
+use fgauth_core::e2ibs::Shape;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::hex::parse_hex_array;
+use fgauth_core::nr::Plmn;
+use fgauth_core::secret::random;
 use serde_json::json;
 
 use super::{PUBLISH, distinct, show};
@@ -12,13 +18,12 @@ use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::{PkgArgs, new_passphrase};
 use crate::cli::{now, parse_deadline, parse_time};
-use crate::e2ibs::Shape;
-use crate::error::{Error, Result};
-use crate::files::{self, Access};
-use crate::pkg::{self, KeyPlan, Pkg};
-use crate::secret::random;
-use crate::sib1::Plmn;
-use crate::values::{parse_duration, parse_hex_array};
+use crate::host::files::{
+    Access, {self},
+};
+use crate::pkg::{
+    KeyPlan, Pkg, {self},
+};
 
 #[derive(Args)]
 struct KeyOptions {

@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use fgauth_core::error::Result;
+use fgauth_core::nr::CellId;
 use serde_json::json;
 
-use super::events::{self, describe};
+use super::events::{
+    describe, {self},
+};
 use crate::Timestamp;
 use crate::cli::output::{Output, merged};
 use crate::cli::parse_time;
 use crate::cli::unlock::PkgArgs;
-use crate::error::Result;
 use crate::pkg::{Event, Record, read_archive};
-use crate::sib1::CellId;
 
 #[derive(Args)]
 pub(in crate::cli) struct Log {

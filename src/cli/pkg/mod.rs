@@ -12,9 +12,9 @@ mod show;
 mod warrant;
 
 use clap::Subcommand;
+use fgauth_core::error::Result;
 
 use super::Context;
-use crate::error::Result;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -106,7 +106,9 @@ impl Command {
     }
 }
 
-pub(super) use {revoke::list_record, roaming::endorsement_record, show::print_anchor};
+pub(super) use revoke::list_record;
+pub(super) use roaming::endorsement_record;
+pub(super) use show::print_anchor;
 
 const NONE_IN_FORCE: &str =
     "no PKG key is in force now, so no cell gets a key: run `fgauth pkg rotate`";

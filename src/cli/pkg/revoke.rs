@@ -3,6 +3,9 @@
 use std::path::Path;
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::CellId;
+use fgauth_core::sib1::trust::RevocationList;
 use serde_json::{Value, json};
 
 use super::events::describe;
@@ -12,11 +15,8 @@ use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{now, parse_deadline, parse_time};
-use crate::error::{Error, Result};
-use crate::files::Access;
+use crate::host::files::Access;
 use crate::pkg::Event;
-use crate::sib1::CellId;
-use crate::sib1::trust::RevocationList;
 
 #[derive(Args)]
 pub(in crate::cli) struct Revoke {

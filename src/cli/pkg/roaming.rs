@@ -3,20 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use fgauth_core::error::Result;
+use fgauth_core::nr::Plmn;
+use fgauth_core::sib1::Anchor;
+use fgauth_core::sib1::trust::Endorsement;
+use fgauth_core::text::joined;
 use serde_json::{Value, json};
 
-use super::events::{self, describe};
+use super::events::{
+    describe, {self},
+};
 use super::{PUBLISH, distinct};
 use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{load, now, parse_deadline, parse_time};
-use crate::error::Result;
-use crate::files::Access;
-use crate::sib1::trust::Endorsement;
-use crate::sib1::{Anchor, Plmn};
-use crate::text::joined;
+use crate::host::files::Access;
 
 #[derive(Args)]
 pub(in crate::cli) struct Endorse {

@@ -1,16 +1,16 @@
 //! `pkg show`, and how an anchor is described.
 
 use clap::Args;
+use fgauth_core::error::Result;
+use fgauth_core::sib1::Anchor;
+use fgauth_core::sib1::trust::PkgKey;
+use fgauth_core::text::{counted, joined};
 use serde_json::{Value, json};
 
 use crate::cli::now;
 use crate::cli::output::Output;
 use crate::cli::table::Table;
 use crate::cli::unlock::PkgArgs;
-use crate::error::Result;
-use crate::sib1::Anchor;
-use crate::sib1::trust::PkgKey;
-use crate::text::{counted, joined};
 
 #[derive(Args)]
 pub(in crate::cli) struct Show {

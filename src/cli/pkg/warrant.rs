@@ -1,6 +1,10 @@
 //! `pkg warrant`.
 
 use clap::Subcommand;
+use fgauth_core::duration::Span;
+use fgauth_core::error::Result;
+use fgauth_core::nr::CellId;
+use fgauth_core::text::{counted, joined};
 use serde_json::json;
 
 use super::events::describe;
@@ -9,11 +13,7 @@ use crate::Timestamp;
 use crate::cli::table::Table;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{Context, now, parse_deadline};
-use crate::error::Result;
 use crate::pkg::{Event, Lifetime, Warrant};
-use crate::sib1::CellId;
-use crate::text::{counted, joined};
-use crate::values::Span;
 
 #[derive(Subcommand)]
 pub(in crate::cli) enum Command {
@@ -57,7 +57,8 @@ pub(in crate::cli) enum Command {
 }
 
 fn parse_reference(text: &str) -> std::result::Result<String, &'static str> {
-    let plain = text.trim() == text && !text.contains('\n') && crate::text::printable(text) == text;
+    let plain =
+        text.trim() == text && !text.contains('\n') && fgauth_core::text::printable(text) == text;
     if plain && (1..=200).contains(&text.len()) {
         Ok(text.into())
     } else {

@@ -3,22 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use fgauth_core::error::Result;
+use fgauth_core::nr::{CellId, Plmn, Radio};
+use fgauth_core::sib1::block::Content;
+use fgauth_core::sib1::decoder::{Decoded, Decoder, entries};
+use fgauth_core::text::{counted, joined};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::stream::{Sib1Record, Stream, or_empty, plmns_of};
 use crate::Timestamp;
 use crate::capture::framing::Broadcast;
-use crate::celltable::CellTable;
 use crate::cli::output::{DOUBTFUL, Output};
 use crate::cli::table::{Table, csv_row};
 use crate::cli::{interrupt, load, now};
-use crate::error::Result;
-use crate::sib1::block::Content;
-use crate::sib1::decoder::{Decoded, Decoder, entries};
-use crate::sib1::{CellId, Plmn, Radio};
+use crate::pkg::table::CellTable;
 use crate::survey::{CellLog, Finding, Inventory, MAX_CELLS, Survey, tac_text};
-use crate::text::{counted, joined};
 
 #[derive(Args)]
 pub(in crate::cli) struct Inspect {
@@ -204,7 +204,7 @@ impl<'a> FrameRecord<'a> {
                     "seq": key.seq,
                     "expiry": key.expires(),
                     "signed_at": header.signed_at(),
-                    "window": crate::values::Span(header.window()),
+                    "window": fgauth_core::duration::Span(header.window()),
                     "mib": header.mib.map(|mib| mib.to_string()),
                     "pci": radio.map(Radio::pci),
                     "ssb_arfcn": radio.map(Radio::ssb_arfcn),

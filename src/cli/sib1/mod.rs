@@ -7,10 +7,10 @@ mod synth;
 mod verify;
 
 use clap::{Args, Subcommand};
+use fgauth_core::error::Result;
+use fgauth_core::nr::Radio;
 
 use super::Context;
-use crate::error::Result;
-use crate::sib1::Radio;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -74,6 +74,6 @@ struct ThreadArgs {
 
 impl ThreadArgs {
     fn get(&self) -> usize {
-        self.threads.map_or_else(crate::parallel::all_cores, usize::from)
+        self.threads.map_or_else(crate::host::parallel::all_cores, usize::from)
     }
 }

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::sib1::decoder::{Decoded, entries};
+use fgauth_core::text::{counted, joined};
 use serde_json::{Map, Value, json};
 
 use crate::capture::{Census, Reader, Record};
 use crate::cli::input;
 use crate::cli::output::{Output, merged};
-use crate::error::{Error, Result};
-use crate::sib1::decoder::{Decoded, entries};
-use crate::sib1::{CellId, Plmn};
-use crate::source::Next;
-use crate::text::{counted, joined};
+use crate::host::source::Next;
 
 /// Further bad lines are counted, and not named.
 const MAX_BAD_LINES: u64 = 10;
@@ -173,7 +173,7 @@ pub(super) struct Sib1Record<'a> {
 
 /// Every PLMN that a message lists.
 pub(super) fn plmns_of(decoded: &Decoded) -> Vec<Plmn> {
-    crate::sib1::message::plmns(entries(decoded)).collect()
+    fgauth_core::sib1::message::plmns(entries(decoded)).collect()
 }
 
 /// A CSV cell for a value that may be missing.

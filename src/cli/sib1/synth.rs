@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use fgauth_core::error::Result;
+use fgauth_core::text::counted;
 use serde_json::json;
 
 use crate::cli::destination::{Destination, Sink};
 use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
 use crate::cli::{load, now};
-use crate::error::Result;
-use crate::files::{Access, NewFile, is_stdio};
+use crate::host::files::{Access, NewFile, is_stdio};
 use crate::synth::{Scenario, Synthesizer};
-use crate::text::counted;
 
 #[derive(Args)]
 pub(in crate::cli) struct Synth {

@@ -1,14 +1,18 @@
 //! `suci conceal`.
 
 use clap::{ArgGroup, Args, ValueEnum};
+use fgauth_core::error::{Error, Result};
 use serde_json::json;
 
 use super::failure::Failure;
-use super::keys::{self, KeyName};
-use super::lines::{self, Answer, Threads};
+use super::keys::{
+    KeyName, {self},
+};
+use super::lines::{
+    Answer, Threads, {self},
+};
 use super::remarks::Remark;
 use crate::cli::Context;
-use crate::error::{Error, Result};
 use crate::suci::{Form, PublicKey, Routing, Suci, Supi};
 
 const DEFAULT_KEY_ID: u8 = 1;

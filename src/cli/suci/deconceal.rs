@@ -1,14 +1,16 @@
 //! `suci deconceal`.
 
 use clap::Args;
+use fgauth_core::error::Result;
 use serde_json::json;
 
 use super::failure::Failure;
-use super::lines::{self, Answer, Threads};
+use super::lines::{
+    Answer, Threads, {self},
+};
 use super::opener::PrivateKeys;
 use super::remarks::Remark;
 use crate::cli::Context;
-use crate::error::Result;
 use crate::suci::Suci;
 
 #[derive(Args)]

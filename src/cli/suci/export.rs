@@ -3,17 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
 use serde::Serialize;
 use zeroize::Zeroizing;
 
-use super::keys::{self, KeyName};
-use super::peers::{self, Entry, Peer};
+use super::keys::{
+    KeyName, {self},
+};
+use super::peers::{
+    Entry, Peer, {self},
+};
 use super::remarks::{Remark, Remarks};
 use crate::cli::Context;
 use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
-use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
+use crate::host::files::{
+    Access, NewFile, {self},
+};
 use crate::suci::Routing;
 
 /// Where Open5GS's packages keep its keys.

@@ -1,9 +1,9 @@
 //! Why one identifier got no answer, for people and for scripts.
 
+use fgauth_core::error::Error;
 use serde_json::{Value, json};
 
 use crate::cli::output::Output;
-use crate::error::Error;
 use crate::suci;
 
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use base64::Engine;
 use clap::Args;
+use fgauth_core::error::{Error, Result};
 use serde_json::{Value, json};
 
 use super::failure::Failure;
@@ -12,10 +13,8 @@ use super::lines::{Answer, Outcome, Threads};
 use super::remarks::{Remark, Remarks};
 use super::scheme_title;
 use crate::cli::Context;
-use crate::cli::output::merged;
-use crate::cli::output::{Output, Status};
-use crate::error::{Error, Result};
-use crate::files;
+use crate::cli::output::{Output, Status, merged};
+use crate::host::files;
 use crate::suci::card::CalcInfo;
 use crate::suci::{Form, Home, Key, KeyFile, PublicKey, Scheme, Suci};
 
@@ -57,7 +56,7 @@ impl Inspect {
         for (thing, position) in self.things.iter().zip(1..) {
             let numbered = thing.parse().ok().filter(|name: &KeyName| name.path.exists());
             let name = numbered.unwrap_or_else(|| KeyName::file(thing));
-            let stored = || card_in(&crate::text::decode(&files::head(&name.path)).ok()?);
+            let stored = || card_in(&fgauth_core::text::decode(&files::head(&name.path)).ok()?);
             let result = if let Some(card) = card_in(thing).or_else(stored) {
                 explain_card(out, &card).map(|seen| cards.push(seen))
             } else if is_key(thing, &name) {
@@ -101,7 +100,7 @@ fn list_hint(error: Error, name: &KeyName) -> Error {
 }
 
 fn card_in(text: &str) -> Option<CalcInfo> {
-    CalcInfo::parse(&crate::values::parse_hex(text).ok()?)
+    CalcInfo::parse(&fgauth_core::hex::parse_hex(text).ok()?)
 }
 
 /// Whether an argument is meant as a key. What is neither gets the message that suits its looks.

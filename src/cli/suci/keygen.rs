@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
+use fgauth_core::error::{Error, Result};
 use serde_json::json;
 
 use super::remarks::{Remark, Remarks};
 use crate::cli::Context;
-use crate::error::{Error, Result};
-use crate::files::{Access, NewFile};
+use crate::host::files::{Access, NewFile};
 use crate::suci::{PrivateKey, Scheme};
 
 /// A scheme that has keys.

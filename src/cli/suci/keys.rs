@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use fgauth_core::error::{Error, Result};
 use serde::Deserialize;
 
 use super::KEY_RING;
 use crate::cli::config::Config;
 use crate::cli::output::Output;
-use crate::error::{Error, Result};
-use crate::files;
+use crate::host::files;
 use crate::suci::{Key, KeyFile, PrivateKey, PublicKey, Scheme};
 
 /// How the help shows a key.

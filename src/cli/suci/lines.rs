@@ -4,16 +4,16 @@ use std::num::NonZeroU16;
 use std::path::Path;
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::text::{has_columns, printable};
 use serde_json::json;
 
 use super::failure::{Failure, Reason};
 use super::remarks::{Remark, Remarks};
 use crate::cli::input;
 use crate::cli::output::{Output, Status};
-use crate::error::{Error, Result};
-use crate::parallel::{Ordered, all_cores};
-use crate::source::Next;
-use crate::text::{has_columns, printable};
+use crate::host::parallel::{Ordered, all_cores};
+use crate::host::source::Next;
 
 /// A batch is full at this many lines or bytes, which is a few milliseconds of work.
 const BATCH_LINES: usize = 128;

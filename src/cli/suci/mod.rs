@@ -14,10 +14,10 @@ mod remarks;
 mod scan;
 
 use clap::Subcommand;
+use fgauth_core::error::Result;
 use serde_json::{Value, json};
 
 use super::{Context, config};
-use crate::error::Result;
 use crate::suci::{Form, Scheme, Suci, Supi};
 
 /// The config's table of key ids and files.

@@ -1,13 +1,17 @@
 //! The private keys at hand, and what to say when none of them opens a SUCI.
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::text::joined;
 
 use super::failure::{Failure, Reason};
-use super::keys::{self, KeyName};
+use super::keys::{
+    KeyName, {self},
+};
 use crate::cli::Context;
-use crate::error::{Error, Result};
-use crate::suci::{self, PrivateKey, Scheme, Suci, Supi};
-use crate::text::joined;
+use crate::suci::{
+    PrivateKey, Scheme, Suci, Supi, {self},
+};
 
 #[derive(Args)]
 pub(super) struct PrivateKeys {

@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use clap::ValueEnum;
+use fgauth_core::error::{Error, Result};
 use serde_json::json;
 use zeroize::Zeroizing;
 
-use crate::error::{Error, Result};
 use crate::suci::card::CalcInfo;
 use crate::suci::{Key, PrivateKey, Routing, Scheme};
 
@@ -92,7 +92,7 @@ impl Peer {
             Self::Pysim | Self::Usim => return Ok(()),
         };
         if let Some(entry) = entries.iter().find(|entry| !schemes.contains(&entry.scheme())) {
-            let known = crate::text::joined(schemes, " and ");
+            let known = fgauth_core::text::joined(schemes, " and ");
             return Err(Error::input(format!(
                 "{} is a {} key, and {name} knows only {known}",
                 entry.file,

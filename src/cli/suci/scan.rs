@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::text::counted;
 use serde::Serialize;
 use serde_json::json;
 
@@ -11,15 +13,17 @@ use super::failure::{Failure, Reason};
 use super::opener::{Opener, PrivateKeys};
 use super::remarks::{Remark, Remarks};
 use crate::capture::Packet;
-use crate::capture::ngap::{self, Damaged};
+use crate::capture::ngap::{
+    Damaged, {self},
+};
 use crate::cli::output::{DOUBTFUL, Output, Status, merged};
 use crate::cli::{Context, input, interrupt};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::source::Next;
-use crate::suci::nas::{self, Found};
+use crate::host::files;
+use crate::host::source::Next;
+use crate::suci::nas::{
+    Found, {self},
+};
 use crate::suci::{Scheme, Suci};
-use crate::text::counted;
 
 #[derive(Args)]
 pub(in crate::cli) struct Scan {

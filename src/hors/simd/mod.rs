@@ -11,11 +11,14 @@ mod probe;
 #[cfg(target_arch = "x86_64")]
 mod sha;
 
-#[cfg(target_arch = "x86_64")]
-pub(super) use {city::city256, probe::Prober, sha::sha256};
-
 #[cfg(not(target_arch = "x86_64"))]
 pub(super) use absent::*;
+#[cfg(target_arch = "x86_64")]
+pub(super) use city::city256;
+#[cfg(target_arch = "x86_64")]
+pub(super) use probe::Prober;
+#[cfg(target_arch = "x86_64")]
+pub(super) use sha::sha256;
 
 #[cfg(not(target_arch = "x86_64"))]
 mod absent {

@@ -123,7 +123,7 @@ impl Private {
         let public = Public::new(level, public)?;
         let key = Self { seed: None, expanded: Zeroizing::new(bytes.into()), public };
         // The hash does not cover the secret vector.
-        let (ciphertext, shared) = key.public.encapsulate(&crate::secret::random());
+        let (ciphertext, shared) = key.public.encapsulate(&fgauth_core::secret::random());
         if key.decapsulate(&ciphertext) != shared {
             return Err(bad_key(
                 "its ML-KEM private key is damaged: it does not fit its own public key",

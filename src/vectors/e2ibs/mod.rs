@@ -4,16 +4,16 @@ pub(super) mod request;
 pub(super) mod sign;
 pub(super) mod verify;
 
+use fgauth_core::e2ibs::{Commitment, Engine, Identity, MasterKey, Shape, Verifier};
+use fgauth_core::error::{Error, Result};
+use fgauth_core::fourq::{Point, Scalar};
+use fgauth_core::secret::{MacKey, digest};
 use serde_json::{Value, json};
 
 use super::build::Builder;
 use super::field::{Field, Role, Type, U32};
 use super::primitives::cut;
 use super::values::Values;
-use crate::e2ibs::{Commitment, Engine, Identity, MasterKey, Shape, Verifier};
-use crate::error::{Error, Result};
-use crate::fourq::{Point, Scalar};
-use crate::secret::{MacKey, digest};
 
 pub(super) const MASTER_SECRET: Field =
     Field("masterSecret", Role::Shared, Type::Bytes(32), "The PKG's msk.");

@@ -1,11 +1,11 @@
 //! The PKG's check of the point Q in Algorithm 2.
 
+use fgauth_core::e2ibs::Request;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::fourq::{Point, Scalar};
 use serde_json::{Value, json};
 
 use super::{P, halves, neutral_in_disguise, off_curve, with_spare_bit};
-use crate::e2ibs::Request;
-use crate::error::{Error, Result};
-use crate::fourq::{Point, Scalar};
 use crate::vectors::build::Builder;
 use crate::vectors::field::{Field, Role, Type};
 use crate::vectors::values::Values;

@@ -1,12 +1,12 @@
 //! Setup, Extract and Sign, with every value on the way.
 
+use fgauth_core::e2ibs::RequestSecret;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::fourq::{Point, Scalar};
+use fgauth_core::secret::sha256;
 use serde_json::{Value, json};
 
 use super::{AUX, K, MASTER_SECRET, Pkg, SMALL, T, prf, setup};
-use crate::e2ibs::RequestSecret;
-use crate::error::{Error, Result};
-use crate::fourq::{Point, Scalar};
-use crate::secret::sha256;
 use crate::vectors::build::Builder;
 use crate::vectors::field::Role::*;
 use crate::vectors::field::Type::*;

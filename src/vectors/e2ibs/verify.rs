@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use fgauth_core::e2ibs::{Claim, Commitment, Identity, PublicParams, SigningKey, Verifier};
+use fgauth_core::error::{Error, Result};
+use fgauth_core::fourq::{Point, Scalar};
 use serde_json::{Value, json};
 
 use super::{K, Pkg, SMALL, engines, neutral_in_disguise, off_curve, setup, with_spare_bit};
-use crate::e2ibs::{Claim, Commitment, Identity, PublicParams, SigningKey, Verifier};
-use crate::error::{Error, Result};
-use crate::fourq::{Point, Scalar};
 use crate::vectors::build::Builder;
 use crate::vectors::field::Field;
 use crate::vectors::field::Role::*;

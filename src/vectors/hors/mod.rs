@@ -3,15 +3,15 @@
 pub(super) mod sign;
 pub(super) mod verify;
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::secret::{MacKey, sha256};
 use serde_json::{Value, json};
 
 use super::build::Builder;
 use super::primitives::{ciphered, cut};
 use super::values::{Values, unusable};
 use super::with;
-use crate::error::{Error, Result};
 use crate::hors::{Header, Message, OneWay, Params, PrivateKey, Schedule, Signature};
-use crate::secret::{MacKey, sha256};
 
 /// The most secrets of a key in a vector, whose whole public key is computed.
 const MAX_SECRETS: u64 = 1 << 20;

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use fgauth_core::error::Result;
+use fgauth_core::secret::sha256;
 use serde_json::{Value, json};
 
 use super::{SECRETS_AT, Signer, filter, table};
 use crate::Timestamp;
-use crate::error::Result;
 use crate::hors::{OneWay, PublicKey};
-use crate::secret::sha256;
 use crate::vectors::build::Builder;
 use crate::vectors::field::Role::*;
 use crate::vectors::field::Type::*;

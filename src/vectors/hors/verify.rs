@@ -1,10 +1,10 @@
 //! Verification, from the public key alone.
 
+use fgauth_core::error::Result;
 use serde_json::{Value, json};
 
 use super::{SECRETS_AT, Signer, filter, table};
 use crate::Timestamp;
-use crate::error::Result;
 use crate::hors::{OneWay, PublicKey, Signature};
 use crate::vectors::build::Builder;
 use crate::vectors::field::Role::*;

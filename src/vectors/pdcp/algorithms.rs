@@ -1,9 +1,9 @@
 //! NEA and NIA on strings of bits.
 
+use fgauth_core::error::Result;
 use serde_json::{Value, json};
 
 use super::{ENGINES, NAMES, NEA, direction};
-use crate::error::Result;
 use crate::pdcp::{Algorithm, Cipher, Integrity, Key, Params};
 use crate::vectors::build::Builder;
 use crate::vectors::field::Role::*;

@@ -1,9 +1,11 @@
 //! The derivation of algorithm keys.
 
+use fgauth_core::error::Result;
 use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::pdcp::Purpose::{self, *};
+use crate::pdcp::Purpose::{
+    *, {self},
+};
 use crate::pdcp::{Algorithm, Key};
 use crate::vectors::Kind;
 use crate::vectors::build::Builder;

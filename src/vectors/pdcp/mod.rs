@@ -5,6 +5,7 @@ pub(super) mod derive;
 pub(super) mod protect;
 pub(super) mod unprotect;
 
+use fgauth_core::error::Result;
 use serde_json::{Value, json};
 
 use super::build::Builder;
@@ -12,7 +13,6 @@ use super::field::Role::*;
 use super::field::Type::*;
 use super::field::{Field, U32};
 use super::values::{Values, unusable};
-use crate::error::Result;
 use crate::pdcp::{
     Algorithm, Channel, Cipher, Direction, Engine, Integrity, Key, Security, SnLength,
 };

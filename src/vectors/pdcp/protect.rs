@@ -1,9 +1,9 @@
 //! From an SDU to a protected PDU.
 
+use fgauth_core::error::Result;
 use serde_json::{Value, json};
 
 use super::{Bearer, ENGINES, bearers, on_bearer};
-use crate::error::Result;
 use crate::pdcp::{Algorithm, Engine, Sender};
 use crate::vectors::build::Builder;
 use crate::vectors::field::Role::*;

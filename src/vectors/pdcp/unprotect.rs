@@ -1,9 +1,9 @@
 //! What a receiver makes of a PDU.
 
+use fgauth_core::error::Result;
 use serde_json::{Value, json};
 
 use super::{Bearer, ENGINES, bearers, on_bearer};
-use crate::error::Result;
 use crate::pdcp::{Discard, Engine, Receiver};
 use crate::vectors::build::Builder;
 use crate::vectors::field::Role::*;

@@ -5,9 +5,11 @@ mod scenes;
 pub(super) mod sign;
 pub(super) mod verify;
 
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::sib1::{Entry, Sib1, sample};
+
 use super::primitives::bits;
 use crate::Timestamp;
-use crate::sib1::{CellId, Entry, Plmn, Sib1, sample};
 
 const HOME: Plmn = Plmn { mcc: 1, mnc: 1, long_mnc: false };
 const PARTNER: Plmn = Plmn { mcc: 999, mnc: 70, long_mnc: false };
@@ -25,7 +27,7 @@ const fn at(millis: i64) -> Timestamp {
 }
 
 fn entry(plmns: &[Plmn], cell: CellId) -> Entry {
-    Entry { plmns: plmns.to_vec(), tac: Some(7), cell, reserved: false }
+    Entry::new(plmns.to_vec(), Some(7), cell)
 }
 
 /// The unsigned SIB1 of a cell in band 3.

@@ -1,8 +1,9 @@
 //! Signed SIB1s built byte by byte, so that a block can break one rule and still be well signed.
 
+use fgauth_core::nr::CellId;
+use fgauth_core::sib1::block::KeyName;
+
 use super::{CELL, HOME, KEY_LIFE_MS, at, entry, message, with_field};
-use crate::sib1::CellId;
-use crate::sib1::block::KeyName;
 use crate::vectors::e2ibs::Pkg;
 
 #[derive(Clone)]

@@ -1,17 +1,21 @@
 //! Small captures that earn each verdict, and their neighbours that just do not.
 
+use fgauth_core::error::Result;
+use fgauth_core::nr::{Plmn, Radio};
+use fgauth_core::sib1::Verdict::{
+    *, {self},
+};
+use fgauth_core::sib1::trust::{
+    AuthorityKey, Endorsement, PkgKey, RetiredKey, RevocationList, Revoked, RevokedCell, Withdrawal,
+};
+use fgauth_core::sib1::{Anchor, Entry, sample};
 use serde_json::{Value, json};
 
 use super::recipe::Recipe;
 use super::verify::{frame, outcome};
-use super::{CELL, HOME, KEY_LIFE_MS, MIB, OTHER_CELL, PARTNER, RADIO};
-use super::{at, entry, message, with_field};
-use crate::error::Result;
-use crate::sib1::Verdict::{self, *};
-use crate::sib1::trust::{
-    AuthorityKey, Endorsement, PkgKey, RetiredKey, RevocationList, Revoked, RevokedCell, Withdrawal,
+use super::{
+    CELL, HOME, KEY_LIFE_MS, MIB, OTHER_CELL, PARTNER, RADIO, at, entry, message, with_field,
 };
-use crate::sib1::{Anchor, Entry, Plmn, Radio, sample};
 use crate::synth::Capture;
 use crate::vectors::build::Builder;
 use crate::vectors::e2ibs::{Pkg, SMALL, setup};

@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::{Plmn, Radio};
+use fgauth_core::sib1::block::KeyName;
+use fgauth_core::sib1::trust::Authority;
+use fgauth_core::sib1::{CellKey, Issuer, Sib1, SignError, SignOptions};
 use serde_json::{Value, json};
 
 use super::recipe::Recipe;
-use super::{CELL, HOME, KEY_LIFE_MS, MIB, OTHER_CELL, PARTNER, RADIO};
-use super::{at, entry, field_bit, message, with_field};
+use super::{
+    CELL, HOME, KEY_LIFE_MS, MIB, OTHER_CELL, PARTNER, RADIO, at, entry, field_bit, message,
+    with_field,
+};
 use crate::Timestamp;
-use crate::error::{Error, Result};
-use crate::sib1::block::KeyName;
-use crate::sib1::trust::Authority;
-use crate::sib1::{CellKey, Issuer, Plmn, Radio, Sib1, SignError, SignOptions};
 use crate::vectors::build::Builder;
 use crate::vectors::e2ibs::{AUX, K, MASTER_SECRET, Pkg, SMALL, T, setup};
 use crate::vectors::field::Role::*;
@@ -85,11 +88,11 @@ fn run(pkg: &Pkg, issuer: &Arc<Issuer>, case: Values<'_>) -> Result<Value> {
         return Err(unusable("seq")("sequence numbers start at 1"));
     }
     let radio = (case.optional("pci", Values::number)?, case.optional("ssbArfcn", Values::number)?);
-    let options = SignOptions {
-        mib: case.optional("mib", Values::parse)?,
-        radio: Radio::from_pair(radio.0, radio.1).map_err(Error::input)?,
-        window: Some(case.millis("windowMs")?),
-    };
+    let options = SignOptions::new(
+        case.optional("mib", Values::parse)?,
+        Radio::from_pair(radio.0, radio.1).map_err(Error::input)?,
+        Some(case.millis("windowMs")?),
+    );
     let secret = pkg.master.extract(&name.encode());
     let key = CellKey { name, issuer: Arc::clone(issuer), defaults: options, secret };
     let (message, time, aux) = (case.bytes("message")?, case.parse("time")?, case.array("aux")?);
@@ -123,6 +126,7 @@ fn reason(refusal: &SignError) -> &'static str {
         SignError::TooLong(_) => "too-long",
         SignError::OutsideKeyLife(_) => "outside-key-life",
         SignError::Window(_) => "bad-window",
+        _ => unreachable!("a key that is given refuses for no other reason"),
     }
 }
 

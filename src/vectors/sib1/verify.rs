@@ -3,19 +3,19 @@
 use std::io::Cursor;
 use std::path::{Component, Path};
 
+use fgauth_core::e2ibs::Verifier;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::{Mib, Radio, Sender};
+use fgauth_core::sib1::check::{Checker, Memory};
+use fgauth_core::sib1::{Monitor, Tolerance, Trust, Verdict};
 use serde_json::{Value, json};
 
 use super::sign::{ARFCN, PCI};
 use crate::Timestamp;
 use crate::capture::framing::Broadcast;
 use crate::capture::{Census, Reader};
-use crate::e2ibs::Verifier;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::sib1::check::{Checker, Memory};
-use crate::sib1::pairing::Sender;
-use crate::sib1::{Mib, Monitor, Radio, Tolerance, Trust, Verdict};
-use crate::source::{Next, Source};
+use crate::host::files;
+use crate::host::source::{Next, Source};
 use crate::vectors::e2ibs::engines;
 use crate::vectors::field::Role::*;
 use crate::vectors::field::Type::*;
@@ -111,7 +111,9 @@ fn broadcasts(capture: &[u8]) -> Result<Vec<(Timestamp, Sender, Heard)>> {
                 .hint("`fgauth sib1 verify` takes captures of any length"));
         }
     }
-    reader.broken().map_or(Ok(found), |why| Err(Error::input(why).hint(crate::document::RECOPY)))
+    reader
+        .broken()
+        .map_or(Ok(found), |why| Err(Error::input(why).hint(fgauth_core::document::RECOPY)))
 }
 
 fn run(dir: &Path, case: Values<'_>) -> Result<Value> {
@@ -145,7 +147,7 @@ fn run(dir: &Path, case: Values<'_>) -> Result<Value> {
                 Heard::Sib1(message) => {
                     let checked = checker.check(&mut memory, [&message[..]].into_iter()).remove(0);
                     let verdict = monitor.sib1(&checked, *sender, *time).verdict;
-                    let entries = crate::sib1::decoder::entries(&checked.decoded);
+                    let entries = fgauth_core::sib1::decoder::entries(&checked.decoded);
                     let names = |plmn| entries.iter().any(|entry| entry.plmns.contains(&plmn));
                     if entries.is_empty() || trust.subscriber.is_none_or(names) {
                         verdicts.push(verdict);

@@ -1,9 +1,9 @@
 //! From a SUPI to a SUCI, with every value on the way.
 
+use fgauth_core::error::{Error, Result};
 use serde_json::{Value, json};
 
 use super::{IMSI, PRIVATE_KEY, SCHEME, draw_key, has_curve, home_key, schemes};
-use crate::error::{Error, Result};
 use crate::suci::keys::Coins;
 use crate::suci::{Form, PrivateKey, Routing, Scheme, Suci, Supi};
 use crate::vectors::build::Builder;

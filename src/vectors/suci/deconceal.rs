@@ -1,12 +1,14 @@
 //! From a SUCI to its SUPI, or to the reason why it does not open.
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::secret::{MacKey, sha256};
 use serde_json::{Value, json};
 
 use super::{IMSI, PRIVATE_KEY, SCHEME, draw_key, home_key};
-use crate::error::{Error, Result};
-use crate::secret::{MacKey, sha256};
 use crate::suci::keys::Coins;
-use crate::suci::{self, Form, PrivateKey, Scheme, Suci, Supi};
+use crate::suci::{
+    Form, PrivateKey, Scheme, Suci, Supi, {self},
+};
 use crate::vectors::build::Builder;
 use crate::vectors::field::Field;
 use crate::vectors::field::Role::*;

@@ -3,10 +3,11 @@
 pub(super) mod conceal;
 pub(super) mod deconceal;
 
+use fgauth_core::error::Result;
+
 use super::build::Builder;
 use super::field::Type;
 use super::values::{Values, unusable};
-use crate::error::Result;
 use crate::suci::{PrivateKey, Scheme};
 
 const NAMES: [&str; 7] = ["null", "a", "b", "mlkem512", "mlkem768", "mlkem1024", "x25519-mlkem768"];

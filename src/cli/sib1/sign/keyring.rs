@@ -6,16 +6,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use fgauth_core::bounded::Recent;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::sib1::keyfile::{Issued, KEYS};
+use fgauth_core::sib1::{CellKey, Sib1, SignError, SignOptions};
+
 use crate::Timestamp;
-use crate::bounded::Recent;
 use crate::cli::now;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
-use crate::error::{Error, Result};
-use crate::files;
+use crate::host::files;
 use crate::pkg::{Lifetime, Order, Policy, Unlocked};
-use crate::sib1::keyfile::{Issued, KEYS};
-use crate::sib1::{CellId, CellKey, Plmn, Sib1, SignError, SignOptions};
 
 const MAX_HELD_CELLS: usize = 1 << 15;
 
@@ -99,7 +101,7 @@ impl Issuing {
         }
         let order = Order {
             start: Some(at),
-            defaults: SignOptions { window: options.window, ..SignOptions::default() },
+            defaults: SignOptions::new(None, None, options.window),
             lifetime: self.lifetime.map(|lifetime| lifetime.0),
             ..Order::new(cell)
         };
@@ -187,7 +189,7 @@ impl KeyRing {
             let (known, keys) = self.files.entry(path.clone()).or_default();
             *known = stamp;
             // Anything may lie beside the keys. A file that is half written keeps its older keys.
-            if crate::document::declared_in(&path).as_deref() == Some(KEYS.name) {
+            if crate::host::files::declared_in(&path).as_deref() == Some(KEYS.name) {
                 match crate::cli::load(&path, CellKey::parse_file) {
                     Ok(read) => (*keys, changed) = (read.into_iter().map(Arc::new).collect(), true),
                     Err(error) => out.warn(error),

@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::sib1::decoder::{Decoder, entries};
+use fgauth_core::sib1::pairing::MibLog;
+use fgauth_core::sib1::{Entry, SignOptions};
+
 use crate::Timestamp;
 use crate::capture::framing::Broadcast;
 use crate::cli::output::Output;
 use crate::cli::sib1::stream::Stream;
 use crate::cli::{input, now};
-use crate::error::{Error, Result};
-use crate::sib1::decoder::{Decoder, entries};
-use crate::sib1::pairing::MibLog;
-use crate::sib1::{CellId, Entry, Plmn, SignOptions};
 
 /// Each cell's values from each time at which they changed.
 pub(super) struct MibSource(HashMap<(Plmn, CellId), Vec<(Timestamp, SignOptions)>>);
@@ -33,11 +35,11 @@ impl MibSource {
                 Broadcast::Mib(mib) => mibs.mib(sender, mib, time),
                 Broadcast::Sib1(message, _) => {
                     let decoded = decoder.decode(message);
-                    let found = SignOptions {
-                        mib: mibs.sib1(sender, entries(&decoded), time).certain(),
-                        radio: sender.radio(),
-                        window: None,
-                    };
+                    let found = SignOptions::new(
+                        mibs.sib1(sender, entries(&decoded), time).certain(),
+                        sender.radio(),
+                        None,
+                    );
                     for entry in entries(&decoded).iter().filter(|_| found.mib.is_some()) {
                         let history = cells.entry((entry.plmns[0], entry.cell)).or_default();
                         history.extend(

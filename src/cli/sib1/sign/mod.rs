@@ -9,6 +9,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
+use fgauth_core::duration::parse_duration;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::Mib;
+use fgauth_core::sib1::SignOptions;
+use fgauth_core::text::{counted, joined};
 use serde_json::json;
 
 use self::keyring::{KeyRing, Keys};
@@ -23,12 +28,8 @@ use crate::cli::key::parse_window;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{Context, input, parse_time};
-use crate::error::{Error, Result};
-use crate::parallel::Ordered;
+use crate::host::parallel::Ordered;
 use crate::pkg::Lifetime;
-use crate::sib1::{Mib, SignOptions};
-use crate::text::{counted, joined};
-use crate::values::parse_duration;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("signer").required(true).args(["pkg", "key"])))]
@@ -87,14 +88,16 @@ impl Sign {
         let policy = config.policy()?;
         let window =
             self.profile.as_deref().map(|name| policy.window(name)).transpose()?.or(self.window);
-        let given = SignOptions { mib: self.mib, radio: self.radio.get(), window };
+        let given = SignOptions::new(self.mib, self.radio.get(), window);
         let mib_source =
             self.mib_from.as_deref().map(|path| MibSource::read(path, out)).transpose()?;
 
         let mut stream = None;
         // A file is opened first, so that a wrong name costs no passphrase. A pipe is opened last,
         // so that a co-process with a wrong key fails at once and not at its first line.
-        if input::stored_size(&path).is_some() || !crate::files::is_stdio(&path) && !path.exists() {
+        if input::stored_size(&path).is_some()
+            || !crate::host::files::is_stdio(&path) && !path.exists()
+        {
             stream = Some(Stream::open(&path)?);
         }
         let keys = match self.pkg.take() {

@@ -4,23 +4,25 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use fgauth_core::bounded::Recent;
+use fgauth_core::duration::Span;
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::{CellId, Plmn, Sender};
+use fgauth_core::sib1::block::Header;
+use fgauth_core::sib1::decoder::{Decoder, entries};
+use fgauth_core::sib1::message::plmns;
+use fgauth_core::sib1::pairing::MibLog;
+use fgauth_core::sib1::{SignError, SignOptions};
+use fgauth_core::text::joined;
+
 use super::keyring::{Keys, NoKey};
 use super::mib_source::MibSource;
 use super::write::{Signing, Task};
 use crate::Timestamp;
-use crate::bounded::Recent;
 use crate::capture::framing::{Broadcast, Site};
 use crate::capture::{Census, Record};
 use crate::cli::now;
 use crate::cli::output::Output;
-use crate::error::{Error, Result};
-use crate::sib1::block::Header;
-use crate::sib1::decoder::{Decoder, entries};
-use crate::sib1::message::plmns;
-use crate::sib1::pairing::{MibLog, Sender};
-use crate::sib1::{CellId, Plmn, SignError, SignOptions};
-use crate::text::joined;
-use crate::values::Span;
 
 const MAX_REFUSALS: usize = 20;
 const MAX_OTHER_PLMNS: usize = 20;
@@ -136,11 +138,11 @@ impl Planner {
     ) -> Result<Option<(Site, Arc<Signing>)>> {
         let decoded = self.decoder.decode(message);
         let entries = entries(&decoded);
-        let captured = SignOptions {
-            mib: self.mibs.sib1(frame.sender, entries, frame.time).certain(),
-            radio: frame.sender.radio(),
-            window: None,
-        };
+        let captured = SignOptions::new(
+            self.mibs.sib1(frame.sender, entries, frame.time).certain(),
+            frame.sender.radio(),
+            None,
+        );
         let Some(site) = site else {
             self.counts.in_f1ap += 1;
             return Ok(None);

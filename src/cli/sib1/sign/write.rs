@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use fgauth_core::error::{Error, Result};
+use fgauth_core::sib1::CellKey;
+use fgauth_core::sib1::block::GROWTH;
+use fgauth_core::sib1::sign::Draft;
+
 use crate::Timestamp;
 use crate::capture::framing::Site;
 use crate::capture::{Edit, Record, Shape};
-use crate::error::{Error, Result};
-use crate::sib1::CellKey;
-use crate::sib1::block::GROWTH;
-use crate::sib1::sign::Draft;
 
 const BATCH_TASKS: usize = 128;
 const BATCH_BYTES: usize = 1 << 18;

@@ -1,13 +1,14 @@
 //! `--report`: one page that loads nothing and runs no script.
 
+use fgauth_core::error::Error;
+use fgauth_core::sib1::Verdict;
+use fgauth_core::text::html_escaped as escaped;
+
 use super::print::label;
 use super::tally::{Row, Tally};
 use crate::Timestamp;
 use crate::cli::input;
 use crate::cli::sib1::stream::Stream;
-use crate::error::Error;
-use crate::sib1::Verdict;
-use crate::text::html_escaped as escaped;
 
 const MAX_CELLS: usize = 500;
 /// The width of a timeline in its own units, and the least that a mark gets of them.

@@ -9,6 +9,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
+use fgauth_core::duration::parse_duration;
+use fgauth_core::e2ibs::{Engine, Verifier};
+use fgauth_core::error::{Error, ParseError, Result};
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::sib1::check::Checker;
+use fgauth_core::sib1::{Anchor, Trust, Verdict};
 
 use self::pipeline::Pipeline;
 use self::print::Printer;
@@ -18,12 +24,9 @@ use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::{input, interrupt, load, now, parse_time};
-use crate::e2ibs::{Engine, Verifier};
-use crate::error::{Error, Result};
-use crate::files::{self, Access, NewFile};
-use crate::sib1::check::Checker;
-use crate::sib1::{Anchor, CellId, Plmn, Trust, Verdict};
-use crate::values::{ParseError, parse_duration};
+use crate::host::files::{
+    Access, NewFile, {self},
+};
 
 #[derive(Args)]
 #[command(override_usage = "fgauth sib1 verify [OPTIONS] <IN>... --trust <ANCHOR>...")]
@@ -68,7 +71,7 @@ pub(in crate::cli) struct Verify {
     threads: ThreadArgs,
     /// The arithmetic that checks signatures
     #[arg(long, value_name = "NAME", default_value = "auto")]
-    engine: Engine,
+    engine: EngineName,
     /// Print each frame's verdict, as is done anyway for a pipe
     #[arg(short, long)]
     verbose: bool,
@@ -84,6 +87,29 @@ pub(in crate::cli) struct Verify {
     /// Replace an existing report or annotated capture
     #[arg(long)]
     force: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum EngineName {
+    /// The fastest that this processor has
+    Auto,
+    /// The paper's method through FourQlib, with no cache
+    Fourqlib,
+    /// Tables for the keys in use, on any processor
+    Portable,
+    /// The same tables, eight signatures at once with AVX-512 IFMA
+    Ifma,
+}
+
+impl From<EngineName> for Engine {
+    fn from(name: EngineName) -> Self {
+        match name {
+            EngineName::Auto => Self::Auto,
+            EngineName::Fourqlib => Self::Fourqlib,
+            EngineName::Portable => Self::Portable,
+            EngineName::Ifma => Self::Ifma,
+        }
+    }
 }
 
 /// What a signature can cover beside SIB1.
@@ -113,7 +139,7 @@ impl std::str::FromStr for Offset {
 impl std::fmt::Display for Offset {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let size = Duration::from_nanos(self.0.unsigned_abs().try_into().unwrap_or(u64::MAX));
-        write!(f, "{}{}", if self.0 < 0 { "-" } else { "" }, crate::values::Span(size))
+        write!(f, "{}{}", if self.0 < 0 { "-" } else { "" }, fgauth_core::duration::Span(size))
     }
 }
 
@@ -138,7 +164,7 @@ impl Verify {
     pub fn run(mut self, out: &mut Output) -> Result<()> {
         self.reclaim_inputs()?;
         let trust = self.load_trust(out)?;
-        let verifier = Verifier::new(self.engine)
+        let verifier = Verifier::new(self.engine.into())
             .map_err(|why| Error::input(why).hint("leave --engine out"))?;
         let checker = Checker::new(&trust, verifier);
         let to = |path: &Option<PathBuf>| Some(Destination::of(path.as_ref()?, self.force));
@@ -186,7 +212,7 @@ impl Verify {
     /// `--trust` takes every value after it, so in `--trust a.toml in.pcap` it has taken the input.
     fn reclaim_inputs(&mut self) -> Result<()> {
         let is_ours = |path: &Path| {
-            Anchor::is_binary(&files::head(path)) || crate::document::declared_in(path).is_some()
+            Anchor::is_binary(&files::head(path)) || crate::host::files::declared_in(path).is_some()
         };
         if self.inputs.is_empty() {
             self.inputs = self

@@ -2,6 +2,11 @@
 
 use std::ops::Range;
 
+use fgauth_core::error::Result;
+use fgauth_core::nr::{Mib, Sender};
+use fgauth_core::sib1::check::{Checked, Checker, Memory};
+use fgauth_core::sib1::{Monitor, Tolerance, Trust};
+
 use super::print::Printer;
 use super::{Overdue, Verify};
 use crate::Timestamp;
@@ -9,12 +14,8 @@ use crate::capture::framing::Broadcast;
 use crate::capture::{Annotated, Census, Record};
 use crate::cli::output::Output;
 use crate::cli::sib1::stream::Stream;
-use crate::error::Result;
-use crate::files::NewFile;
-use crate::parallel::Ordered;
-use crate::sib1::check::{Checked, Checker, Memory};
-use crate::sib1::pairing::Sender;
-use crate::sib1::{Mib, Monitor, Tolerance, Trust};
+use crate::host::files::NewFile;
+use crate::host::parallel::Ordered;
 
 const BATCH_BROADCASTS: usize = 512;
 const BATCH_BYTES: usize = 1 << 18;

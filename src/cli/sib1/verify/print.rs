@@ -3,6 +3,13 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use fgauth_core::error::Result;
+use fgauth_core::nr::Plmn;
+use fgauth_core::sib1::check::Checked;
+use fgauth_core::sib1::decoder::entries;
+use fgauth_core::sib1::message::plmns;
+use fgauth_core::sib1::{Coverage, Judgement, Verdict};
+use fgauth_core::text::{counted, joined};
 use serde::Serialize;
 use serde_json::{Map, json};
 
@@ -13,12 +20,6 @@ use crate::cli::input;
 use crate::cli::output::{BAD, DOUBTFUL, GOOD, Output, Status};
 use crate::cli::sib1::stream::{Sib1Record, Stream, or_empty, plmns_of};
 use crate::cli::table::{Table, csv_row};
-use crate::error::Result;
-use crate::sib1::check::Checked;
-use crate::sib1::decoder::entries;
-use crate::sib1::message::plmns;
-use crate::sib1::{Coverage, Judgement, Plmn, Verdict};
-use crate::text::{counted, joined};
 
 /// The table for people stops here.
 const MAX_CELLS_PRINTED: usize = 40;

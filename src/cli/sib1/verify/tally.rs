@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::sib1::Verdict;
 use foldhash::HashMap;
 
 use super::Offset;
 use super::print::Outcome;
 use crate::Timestamp;
-use crate::sib1::{CellId, Plmn, Verdict};
 
 /// Cells with a good signature, and cells with none, that get a table of their own. The second
 /// kind costs an attacker nothing, so it has its own limit and cannot crowd out the first.
@@ -52,7 +53,7 @@ pub(super) struct Row {
 
 impl Row {
     pub fn frames(&self) -> String {
-        crate::text::joined(&self.frames, ", ")
+        fgauth_core::text::joined(&self.frames, ", ")
             + if self.count > self.frames.len() as u64 { ", ..." } else { "" }
     }
 }

@@ -1,0 +1,146 @@
+//! Text as editors and spreadsheets save it, and text made safe to show.
+
+use std::borrow::Cow;
+
+use zeroize::Zeroizing;
+
+use crate::error::{Error, Result};
+
+/// Decodes UTF-8 or UTF-16, drops a byte order mark, and turns old Mac line endings into LF.
+/// The result is wiped after use.
+pub fn decode(bytes: &[u8]) -> Result<Zeroizing<String>> {
+    let text = to_unicode(bytes)?;
+    if text.contains('\n') || !text.contains('\r') {
+        return Ok(text);
+    }
+    let mut mended = Zeroizing::new(String::with_capacity(text.len()));
+    mended.extend(text.chars().map(|c| if c == '\r' { '\n' } else { c }));
+    Ok(mended)
+}
+
+fn to_unicode(bytes: &[u8]) -> Result<Zeroizing<String>> {
+    let not_text = || Error::input("it is not text in UTF-8 or UTF-16").hint("save it as UTF-8");
+    let (unit, body): (fn([u8; 2]) -> u16, _) = match bytes {
+        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
+        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
+        [1..=255, 0, 1..=255, 0, ..] => (u16::from_le_bytes, bytes),
+        [0, 1..=255, 0, 1..=255, ..] => (u16::from_be_bytes, bytes),
+        _ => {
+            let text = std::str::from_utf8(bytes).map_err(|_| not_text())?;
+            return Ok(Zeroizing::new(text.trim_start_matches('\u{feff}').to_owned()));
+        }
+    };
+    let (units, []) = body.as_chunks() else {
+        return Err(not_text());
+    };
+    // Reserved in full, so that growing leaves no copy of a secret behind.
+    let mut text = Zeroizing::new(String::with_capacity(3 * units.len()));
+    for character in char::decode_utf16(units.iter().copied().map(unit)) {
+        text.push(character.map_err(|_| not_text())?);
+    }
+    Ok(text)
+}
+
+/// The number, from 1, of the line that holds byte `offset`.
+pub fn line_of(text: &str, offset: usize) -> u64 {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u64
+}
+
+/// The line of `text` that a TOML error points to, or the first if it points nowhere.
+pub fn line_of_error(text: &str, error: &toml::de::Error) -> u64 {
+    line_of(text, error.span().map_or(0, |span| span.start))
+}
+
+/// `text` with the characters that could steer a terminal written out as escapes.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| {
+        (c.is_control() && c != '\n')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(steers) {
+        return text.into();
+    }
+    let escape = |c: char| if steers(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(escape).collect::<String>().into()
+}
+
+/// `text` as it has to stand in HTML, in an element or an attribute.
+pub fn html_escaped(text: &str) -> String {
+    [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")]
+        .iter()
+        .fold(printable(text).into(), |text: String, (from, to)| text.replace(*from, to))
+}
+
+/// Whether a line has a second column, whose digits would be read as more of a value in hex. Bytes
+/// as C writes them (`0x01, 0x00`) and numbers such as `2,74E+14` are left to the parsers.
+pub fn has_columns(line: &[u8]) -> bool {
+    const SEPARATORS: &[u8] = b",;\t";
+    if !SEPARATORS.iter().any(|separator| line.contains(separator)) {
+        return false;
+    }
+    let code = line.split(|&byte| byte == b'#').next().unwrap_or(line);
+    let cells = code.split(|byte| SEPARATORS.contains(byte)).map(<[u8]>::trim_ascii);
+    let mut cells = cells.filter(|cell| cell.iter().any(u8::is_ascii_alphanumeric));
+    !code.windows(2).any(|pair| pair == b"E+")
+        && cells.clone().count() > 1
+        && cells.any(|cell| cell.len() > 4)
+}
+
+/// Stores a type as the text that its `Display` writes and its `FromStr` reads.
+#[macro_export]
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(
+                &self,
+                to: S,
+            ) -> std::result::Result<S::Ok, S::Error> {
+                to.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(
+                from: D,
+            ) -> std::result::Result<Self, D::Error> {
+                <String as serde::Deserialize>::deserialize(from)?
+                    .parse()
+                    .map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub use serde_as_text;
+
+/// `1 frame`, `2 frames`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The items with `separator` between them.
+pub fn joined(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decodes_every_common_encoding() {
+        let samples: [&[u8]; 5] =
+            [b"ab", b"\xef\xbb\xbfab", b"\xff\xfea\0b\0", b"\xfe\xff\0a\0b", b"a\0b\0"];
+        for bytes in samples {
+            assert_eq!(*decode(bytes).unwrap(), "ab");
+        }
+        assert_eq!(*decode(b"a\rb\r").unwrap(), "a\nb\n");
+        assert!(decode(b"\xff\xfea").is_err());
+        assert!(decode(b"a\xe9b").is_err());
+    }
+
+    #[test]
+    fn escapes_terminal_controls() {
+        assert_eq!(printable("a\x1b[2Jé\r"), "a\\u{1b}[2Jé\\r");
+    }
+}

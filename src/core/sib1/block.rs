@@ -1,0 +1,247 @@
+//! The 110-byte block, and splicing it into and out of a message.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use super::Sib1;
+use super::message::FIELD_PRESENT;
+use crate::Timestamp;
+use crate::e2ibs::{Commitment, Identity, Signature};
+use crate::nr::{CellId, Mib, Radio};
+
+const FORMAT: u8 = 0xe1;
+const BYTES: usize = 110;
+/// The part of the block that comes before the signature, and is signed.
+const HEADER_BYTES: usize = 62;
+/// What the block adds to a message, with its length octet.
+pub const GROWTH: usize = BYTES + 1;
+
+/// The identity U of a cell key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KeyName {
+    /// Which of the PKG's keys issued it.
+    pub key_id: u8,
+    pub cell: CellId,
+    /// In Unix seconds.
+    pub expiry: u32,
+    pub seq: u32,
+}
+
+impl KeyName {
+    pub fn encode(&self) -> Identity {
+        let value = u128::from(self.key_id) << 104
+            | u128::from(self.cell.value()) << 64
+            | u128::from(self.expiry) << 32
+            | u128::from(self.seq);
+        take(&value.to_be_bytes(), 2)
+    }
+
+    fn decode(identity: &Identity) -> Option<Self> {
+        let cell = CellId::new(u64::from_be_bytes(take(identity, 0)) << 8 >> 24)?;
+        let [expiry, seq] = [6, 10].map(|at| u32::from_be_bytes(take(identity, at)));
+        Some(Self { key_id: identity[0], cell, expiry, seq })
+    }
+
+    pub fn expires(&self) -> Timestamp {
+        Timestamp::from_secs(self.expiry.into())
+    }
+}
+
+fn take<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    *bytes[at..].first_chunk().expect("the field lies within the bytes")
+}
+
+/// The signed fields of a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub key: KeyName,
+    pub commitment: Commitment,
+    pub mib: Option<Mib>,
+    pub radio: Option<Radio>,
+    /// The signing time, in milliseconds before the key's expiry.
+    pub lead_ms: u32,
+    pub window_ms: u16,
+    /// The length of the unsigned message.
+    pub length: u16,
+}
+
+impl Header {
+    pub fn signed_at(&self) -> Timestamp {
+        Timestamp::from_unix_millis(i64::from(self.key.expiry) * 1000 - i64::from(self.lead_ms))
+    }
+
+    pub fn window(&self) -> Duration {
+        Duration::from_millis(self.window_ms.into())
+    }
+
+    /// The bytes M that a signature covers: the header, then the message up to its length.
+    pub fn signed_bytes(&self, unsigned: &[u8]) -> Vec<u8> {
+        [&self.encode(), &unsigned[..self.length.into()]].concat()
+    }
+
+    /// Appends M for the signed `message` that holds this header, and gives its place.
+    pub fn append_signed_bytes(
+        &self,
+        sib1: &Sib1,
+        message: &[u8],
+        bytes: &mut Vec<u8>,
+    ) -> Range<usize> {
+        let place = bytes.len()..bytes.len() + HEADER_BYTES + usize::from(self.length);
+        bytes.extend(self.encode());
+        sib1.append_without_block(message, bytes);
+        bytes.truncate(place.end);
+        place
+    }
+
+    fn encode(&self) -> [u8; HEADER_BYTES] {
+        let mut bytes = [FORMAT; HEADER_BYTES];
+        let mut put = |at: usize, field: &[u8]| bytes[at..][..field.len()].copy_from_slice(field);
+        put(1, &self.key.encode());
+        put(15, &self.commitment);
+        put(47, &self.mib.map_or([0xff; 3], |mib| mib.0));
+        put(50, &self.radio.map_or(u32::MAX, |radio| radio.0).to_be_bytes());
+        put(54, &self.lead_ms.to_be_bytes());
+        put(58, &self.window_ms.to_be_bytes());
+        put(60, &self.length.to_be_bytes());
+        bytes
+    }
+
+    fn decode(block: &[u8; BYTES]) -> Result<Self, &'static str> {
+        let header = Self {
+            key: KeyName::decode(&take(block, 1))
+                .ok_or("the block's cell identity has more than 36 bits")?,
+            commitment: take(block, 15),
+            mib: Some(Mib(take(block, 47))).filter(|mib| mib.0 != [0xff; 3]),
+            radio: Some(Radio(u32::from_be_bytes(take(block, 50))))
+                .filter(|radio| radio.0 != u32::MAX),
+            lead_ms: u32::from_be_bytes(take(block, 54)),
+            window_ms: u16::from_be_bytes(take(block, 58)),
+            length: u16::from_be_bytes(take(block, 60)),
+        };
+        match (header.key.seq, header.lead_ms, header.window_ms) {
+            (0, _, _) => Err("the block's sequence number is zero"),
+            (_, 0, _) => Err("the block's signing time is zero"),
+            (_, _, 0) => Err("the block's window is zero"),
+            _ => Ok(header),
+        }
+    }
+}
+
+/// A block that is well formed. Nothing says yet that its signature is good.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub header: Header,
+    pub signature: Signature,
+}
+
+/// What stands in a message's `lateNonCriticalExtension`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Nothing,
+    /// Someone else's extension.
+    Foreign,
+    Block(Block),
+    /// It starts as a block does, and is none.
+    Malformed(&'static str),
+}
+
+impl Sib1 {
+    /// Whether the field is there and starts as a block does.
+    #[doc(hidden)]
+    pub fn has_block(&self) -> bool {
+        self.field.is_some_and(|field| field.first_byte == Some(FORMAT))
+    }
+
+    /// The length of the message without block or padding.
+    #[doc(hidden)]
+    pub fn unsigned_length(&self) -> usize {
+        self.length - self.field.filter(|_| self.has_block()).map_or(0, |field| field.size)
+    }
+
+    /// The same, but where the walk cannot find the end, the block's word is taken for it.
+    #[doc(hidden)]
+    pub fn stated_length(&self, content: &Content) -> usize {
+        match content {
+            Content::Block(block) if self.notes.open_ended => block.header.length.into(),
+            _ => self.unsigned_length(),
+        }
+    }
+
+    /// Reads the field of `message`, which is what was decoded.
+    #[doc(hidden)]
+    pub fn content(&self, message: &[u8]) -> Content {
+        match self.field {
+            None => return Content::Nothing,
+            Some(_) if !self.has_block() => return Content::Foreign,
+            Some(field) if (field.size, field.content) != (GROWTH, BYTES) => {
+                return Content::Malformed("the block is not 110 bytes behind a one-octet length");
+            }
+            Some(_) => {}
+        }
+        let (start, shift) = (self.field_bit / 8 + 1, self.field_bit % 8);
+        let mut block: [u8; BYTES] = take(message, start);
+        if shift > 0 {
+            let following = &message[start + 1..][..BYTES];
+            block
+                .iter_mut()
+                .zip(following)
+                .for_each(|(byte, next)| *byte = *byte << shift | next >> (8 - shift));
+        }
+        match Header::decode(&block) {
+            Err(flaw) => Content::Malformed(flaw),
+            Ok(header) if usize::from(header.length) > message.len() - GROWTH => {
+                Content::Malformed("the block's length is past the end of the message")
+            }
+            Ok(header) if usize::from(header.length) * 8 < self.field_bit => {
+                Content::Malformed("the block's length ends before the block's own place")
+            }
+            Ok(header) => Content::Block(Block { header, signature: take(&block, HEADER_BYTES) }),
+        }
+    }
+
+    /// `message` with its block, if it has one, cut out. Padding stays.
+    #[doc(hidden)]
+    pub fn without_block(&self, message: &[u8]) -> Vec<u8> {
+        let mut unsigned = Vec::with_capacity(message.len());
+        self.append_without_block(message, &mut unsigned);
+        unsigned
+    }
+
+    fn append_without_block(&self, message: &[u8], bytes: &mut Vec<u8>) {
+        let Some(field) = self.field.filter(|_| self.has_block()) else {
+            return bytes.extend(message);
+        };
+        let (at, before) = (self.field_bit / 8, !(0xff >> (self.field_bit % 8)));
+        let start = bytes.len();
+        bytes.extend(&message[..at]);
+        bytes.extend(&message[at + field.size..]);
+        let unsigned = &mut bytes[start..];
+        if let Some(shared) = unsigned.get_mut(at) {
+            *shared = message[at] & before | *shared & !before;
+        }
+        unsigned[1] &= !FIELD_PRESENT;
+    }
+}
+
+/// `unsigned` with a block put in at `field_bit`. `signed_bytes` is M, which starts with the header.
+pub(super) fn splice(
+    unsigned: &[u8],
+    field_bit: usize,
+    signed_bytes: &[u8],
+    signature: &Signature,
+) -> Vec<u8> {
+    let (at, shift) = (field_bit / 8, field_bit % 8);
+    let mut message = Vec::with_capacity(unsigned.len() + GROWTH);
+    message.extend(&unsigned[..at]);
+    let mut carry = unsigned.get(at).map_or(0, |byte| byte & !(0xff >> shift));
+    for &byte in [BYTES as u8].iter().chain(&signed_bytes[..HEADER_BYTES]).chain(signature) {
+        message.push(carry | byte >> shift);
+        carry = byte.unbounded_shl(8 - shift as u32);
+    }
+    if let Some((shared, rest)) = unsigned[at..].split_first() {
+        message.push(carry | shared & 0xff >> shift);
+        message.extend(rest);
+    }
+    message[1] |= FIELD_PRESENT;
+    message
+}

@@ -1,0 +1,341 @@
+//! Files of cell keys, and the three files with which a key is made in two halves.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use zeroize::Zeroizing;
+
+use super::block::KeyName;
+use super::sign::{Issuer, window_millis};
+use super::{Anchor, CellKey, Fingerprint, SignOptions};
+use crate::Timestamp;
+use crate::document::{Format, Hex, RECOPY, Writer};
+use crate::duration::Span;
+use crate::e2ibs::{Commitment, PartialKey, Request, RequestSecret, SigningKey};
+use crate::error::{Error, Result};
+use crate::fourq::Scalar;
+use crate::nr::{CellId, Plmn, Radio};
+use crate::secret::sha256;
+
+pub const KEYS: Format = Format { name: "keys", version: 1, made_by: "key extract" };
+pub const RESPONSES: Format =
+    Format { name: "responses", version: 1, made_by: "key extract --request" };
+pub const REQUEST: Format = Format { name: "request", version: 1, made_by: "key request" };
+pub const REQUEST_SECRET: Format =
+    Format { name: "request-secret", version: 1, made_by: "key request" };
+
+/// The PKG's answer to a request. It is not secret.
+pub struct Response {
+    pub name: KeyName,
+    pub issuer: Arc<Issuer>,
+    pub defaults: SignOptions,
+    pub params: [u8; 32],
+    /// The request's Q.
+    pub request: [u8; 32],
+    pub partial: PartialKey,
+}
+
+/// What a PKG hands out.
+pub enum Issued {
+    Key(CellKey),
+    Response(Response),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Bundle {
+    pkg: Fingerprint,
+    plmns: Vec<Plmn>,
+    #[serde(default)]
+    key: Vec<Stored>,
+}
+
+impl Bundle {
+    /// Reads a long bundle a thousand keys at a time. A TOML tree is ten times the size of its text.
+    fn in_pieces(format: Format, text: &str) -> Option<Self> {
+        let starts = text.match_indices("\n[[key]]").map(|(at, _)| at).step_by(1000);
+        let cuts: Vec<_> = starts.chain([text.len()]).collect();
+        let mut pieces = cuts.windows(2).map(|cut| {
+            format
+                .parse::<Self>(&Zeroizing::new([&text[..cuts[0]], &text[cut[0]..cut[1]]].concat()))
+                .ok()
+        });
+        let mut bundle = pieces.next()??;
+        // Reserved in full, so that growing leaves no copy of a secret behind.
+        let mut keys = Vec::with_capacity(bundle.key.len() * (cuts.len() - 1));
+        keys.extend(bundle.key.iter().cloned());
+        for piece in pieces {
+            keys.extend(piece?.key.iter().cloned());
+        }
+        bundle.key = keys;
+        Some(bundle)
+    }
+}
+
+/// One `[[key]]` of a key file or a response file.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Stored {
+    cell: CellId,
+    seq: u32,
+    expiry: Timestamp,
+    key_id: u8,
+    window: Option<Span>,
+    pci: Option<u16>,
+    ssb_arfcn: Option<u32>,
+    params: Hex<32>,
+    commitment: Hex<32>,
+    request: Option<Hex<32>>,
+    #[serde(alias = "partial")]
+    secret: Hex<32>,
+    check: Hex<8>,
+}
+
+/// Finds damage and edits that would otherwise show only as bad signatures on air. A signer has no
+/// anchor to check its key against. The window and the radio are left out, and may be edited.
+fn check(name: &KeyName, params: &[u8; 32], commitment: &Commitment, scalar: &[u8; 32]) -> Hex<8> {
+    Hex(sha256(&[b"fgauth/1/key-check", params, &name.encode(), commitment, scalar]))
+}
+
+impl Issued {
+    pub fn name(&self) -> KeyName {
+        match self {
+            Self::Key(key) => key.name,
+            Self::Response(response) => response.name,
+        }
+    }
+
+    pub fn issuer(&self) -> &Issuer {
+        match self {
+            Self::Key(key) => &key.issuer,
+            Self::Response(response) => &response.issuer,
+        }
+    }
+
+    pub fn defaults(&self) -> SignOptions {
+        match self {
+            Self::Key(key) => key.defaults,
+            Self::Response(response) => response.defaults,
+        }
+    }
+
+    /// The opening of a file of such keys, which [`Self::write`] continues.
+    pub fn file_header(&self) -> Writer {
+        let mut writer = match self {
+            Self::Key(_) => {
+                KEYS.writer("Cell keys. Secret: whoever reads this can sign for these cells.")
+            }
+            Self::Response(_) => RESPONSES
+                .writer("A PKG's halves of cell keys, for `fgauth key complete`. Not secret."),
+        };
+        writer.text("pkg", self.issuer().fingerprint).list("plmns", &self.issuer().plmns);
+        writer
+    }
+
+    pub fn write(&self, writer: &mut Writer) {
+        let (name, defaults) = (self.name(), self.defaults());
+        let (params, commitment, label, scalar) = match self {
+            Self::Key(key) => (
+                key.secret.params_digest(),
+                key.secret.commitment(),
+                "secret",
+                key.secret.secret_bytes(),
+            ),
+            Self::Response(half) => {
+                (&half.params, &half.partial.commitment, "partial", half.partial.z.to_bytes())
+            }
+        };
+        writer
+            .entry("key")
+            .text("cell", name.cell)
+            .bare("seq", name.seq)
+            .text("expiry", name.expires());
+        writer.bare("key-id", name.key_id).optional("window", defaults.window.map(Span));
+        if let Some(radio) = defaults.radio {
+            writer.bare("pci", radio.pci()).bare("ssb-arfcn", radio.ssb_arfcn());
+        }
+        writer.text("params", Hex(*params)).text("commitment", Hex(*commitment));
+        if let Self::Response(response) = self {
+            writer.text("request", Hex(response.request));
+        }
+        writer.text(label, Hex(*scalar)).text("check", check(&name, params, commitment, &scalar));
+    }
+
+    /// A file with this key alone.
+    pub fn to_file(&self) -> Zeroizing<String> {
+        let mut writer = self.file_header();
+        self.write(&mut writer);
+        writer.finish()
+    }
+
+    /// Reads a file of the format [`KEYS`] or [`RESPONSES`].
+    pub fn parse(format: Format, file: &[u8]) -> Result<Vec<Self>> {
+        let text = crate::text::decode(file).unwrap_or_default();
+        // If a piece fails, the whole is read for the sake of the right line in the error.
+        let bundle = Bundle::in_pieces(format, &text).map_or_else(|| format.parse(&text), Ok)?;
+        if bundle.key.is_empty() {
+            return Err(Error::input("it holds no key").hint(RECOPY));
+        }
+        let issuer = Arc::new(Issuer { fingerprint: bundle.pkg, plmns: bundle.plmns });
+        let read = |stored: &Stored| {
+            stored
+                .read(format, &issuer)
+                .map_err(|error| error.about(format_args!("the key of cell {}", stored.cell)))
+        };
+        bundle.key.iter().map(read).collect()
+    }
+}
+
+impl Stored {
+    fn read(&self, format: Format, issuer: &Arc<Issuer>) -> Result<Issued> {
+        let damaged = || Error::input("it fails its checksum").hint(RECOPY);
+        let expiry = self.expiry.secs().try_into().map_err(|_| damaged())?;
+        let name = KeyName { key_id: self.key_id, cell: self.cell, expiry, seq: self.seq };
+        let (params, commitment, identity) = (self.params.0, self.commitment.0, name.encode());
+        let intact = check(&name, &params, &commitment, &self.secret.0) == self.check;
+        let scalar =
+            Scalar::from_canonical(&self.secret.0).filter(|_| intact).ok_or_else(damaged)?;
+        let window = self.window.map(|span| span.0);
+        window.map(window_millis).transpose()?;
+        let defaults =
+            SignOptions { mib: None, radio: Radio::from_pair(self.pci, self.ssb_arfcn)?, window };
+        let issuer = Arc::clone(issuer);
+        match &self.request {
+            None if format == KEYS => Ok(Issued::Key(CellKey {
+                name,
+                issuer,
+                defaults,
+                secret: SigningKey::new(params, identity, commitment, scalar),
+            })),
+            Some(request) if format == RESPONSES => {
+                let partial = PartialKey { identity, commitment, z: scalar };
+                Ok(Issued::Response(Response {
+                    name,
+                    issuer,
+                    defaults,
+                    params,
+                    request: request.0,
+                    partial,
+                }))
+            }
+            _ => Err(damaged()),
+        }
+    }
+}
+
+impl CellKey {
+    /// Reads the keys in a key file or a bundle.
+    pub fn parse_file(file: &[u8]) -> std::result::Result<Vec<Self>, Error> {
+        let issued = Issued::parse(KEYS, file)?;
+        Ok(issued
+            .into_iter()
+            .filter_map(|issued| if let Issued::Key(key) = issued { Some(key) } else { None })
+            .collect())
+    }
+}
+
+/// A base station's request for a key.
+#[derive(Clone, Copy)]
+pub struct KeyRequest {
+    pub cell: CellId,
+    pub point: Request,
+}
+
+impl KeyRequest {
+    /// What the two ends compare, since whoever supplies the request gets the key.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of_request(self.cell, &self.point.encode())
+    }
+
+    pub fn to_file(self) -> Zeroizing<String> {
+        let mut writer = REQUEST
+            .writer("A request for a cell key. Not secret, but it has to reach the PKG unaltered.");
+        writer.text("cell", self.cell).text("request", Hex(self.point.encode()));
+        writer.finish()
+    }
+
+    pub fn parse(file: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Stored {
+            cell: CellId,
+            request: Hex<32>,
+        }
+        let stored: Stored = REQUEST.read(file)?;
+        let point = Request::decode(&stored.request.0)
+            .map_err(|why| Error::input(why).hint("have the base station make a new request"))?;
+        Ok(Self { cell: stored.cell, point })
+    }
+}
+
+/// What a base station keeps while its request is under way.
+pub struct PendingKey {
+    cell: CellId,
+    secret: RequestSecret,
+}
+
+impl PendingKey {
+    pub fn generate(cell: CellId) -> Self {
+        Self { cell, secret: RequestSecret::generate() }
+    }
+
+    pub fn request(&self) -> KeyRequest {
+        KeyRequest { cell: self.cell, point: self.secret.request() }
+    }
+
+    pub fn to_file(&self) -> Zeroizing<String> {
+        let mut writer = REQUEST_SECRET.writer(
+            "A base station's half of its cell key. Secret: it never leaves the base station.",
+        );
+        writer.text("cell", self.cell).text("secret", Hex(*self.secret.to_bytes()));
+        writer.finish()
+    }
+
+    pub fn parse(file: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Stored {
+            cell: CellId,
+            secret: Hex<32>,
+        }
+        let stored: Stored = REQUEST_SECRET.read(file)?;
+        let secret = RequestSecret::from_bytes(&stored.secret.0)
+            .ok_or(Error::input("its secret is out of range").hint(RECOPY))?;
+        Ok(Self { cell: stored.cell, secret })
+    }
+
+    /// Joins our half to the newest of `responses` that answers our request, and checks the key.
+    pub fn complete(&self, responses: &[Issued], anchor: &Anchor) -> Result<CellKey> {
+        let request = self.request();
+        let point = request.point.encode();
+        let ours = responses.iter().filter_map(|issued| match issued {
+            Issued::Response(response)
+                if response.request == point && response.name.cell == self.cell =>
+            {
+                Some(response)
+            }
+            _ => None,
+        });
+        let response = ours.max_by_key(|response| response.name.seq).ok_or_else(|| {
+            Error::refused(format!(
+                "it does not answer request {} of cell {}",
+                request.fingerprint(),
+                self.cell
+            ))
+            .hint(
+                "use the secret that was made with the request; if this is it, the request was \
+                 swapped on its way",
+            )
+        })?;
+        let params = anchor.params_for(&response.name, &response.params)?;
+        let secret = self.secret.complete(&response.partial, params).map_err(|why| {
+            Error::refused(why).hint("the response is not genuine; ask for it again")
+        })?;
+        Ok(CellKey {
+            name: response.name,
+            issuer: Arc::new(anchor.issuer()),
+            defaults: response.defaults,
+            secret,
+        })
+    }
+}

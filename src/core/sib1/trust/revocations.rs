@@ -1,0 +1,163 @@
+//! A PKG's signed list of what no longer holds.
+
+use serde::{Deserialize, Serialize};
+
+use super::authority::{Authority, AuthorityKey, Statement};
+use crate::Timestamp;
+use crate::document::{Format, Hex};
+use crate::error::Result;
+use crate::nr::CellId;
+
+pub const REVOCATIONS: Format =
+    Format { name: "revocations", version: 1, made_by: "pkg revocations" };
+
+/// A cell's keys, up to a sequence number. It gives no reason, so it does not betray a warrant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RevokedCell {
+    pub cell: CellId,
+    pub through_seq: u32,
+    pub since: Timestamp,
+    /// Whether the PKG also refuses the cell new keys. Only a restore reads this.
+    pub barred: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RetiredKey {
+    pub key_id: u8,
+    pub since: Timestamp,
+}
+
+/// The endorsements of a partner, up to a serial number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Withdrawal {
+    pub partner: Authority,
+    pub through_serial: u64,
+    pub since: Timestamp,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Revoked {
+    pub cells: Vec<RevokedCell>,
+    pub keys: Vec<RetiredKey>,
+    pub endorsements: Vec<Withdrawal>,
+}
+
+impl Revoked {
+    pub fn count(&self) -> usize {
+        self.cells.len() + self.keys.len() + self.endorsements.len()
+    }
+}
+
+#[derive(Debug)]
+pub struct RevocationList {
+    pub authority: Authority,
+    /// Rises with each list.
+    pub number: u64,
+    pub issued: Timestamp,
+    pub next_update: Timestamp,
+    pub revoked: Revoked,
+    signature: [u8; 64],
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Stored {
+    authority: Authority,
+    number: u64,
+    issued: Timestamp,
+    next_update: Timestamp,
+    signature: Hex<64>,
+    #[serde(default)]
+    cell: Vec<RevokedCell>,
+    #[serde(default)]
+    pkg_key: Vec<RetiredKey>,
+    #[serde(default)]
+    endorsement: Vec<Withdrawal>,
+}
+
+impl RevocationList {
+    pub fn sign(
+        authority: &AuthorityKey,
+        number: u64,
+        issued: Timestamp,
+        next_update: Timestamp,
+        revoked: Revoked,
+    ) -> Self {
+        let unsigned = Self {
+            authority: authority.public(),
+            number,
+            issued,
+            next_update,
+            revoked,
+            signature: [0; 64],
+        };
+        Self { signature: authority.sign(&unsigned.statement()), ..unsigned }
+    }
+
+    fn statement(&self) -> Statement {
+        let Revoked { cells, keys, endorsements } = &self.revoked;
+        let mut statement = Statement::new(b"fgauth/1/revocations\0", &self.authority);
+        statement.number(self.number).time(self.issued).time(self.next_update).count(cells.len());
+        for entry in cells {
+            statement
+                .number(entry.cell.value())
+                .number(entry.through_seq.into())
+                .time(entry.since)
+                .bytes(&[entry.barred.into()]);
+        }
+        statement.count(keys.len());
+        for entry in keys {
+            statement.bytes(&[entry.key_id]).time(entry.since);
+        }
+        statement.count(endorsements.len());
+        for entry in endorsements {
+            statement.bytes(&entry.partner.0).number(entry.through_serial).time(entry.since);
+        }
+        statement
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut writer = REVOCATIONS
+            .writer("A PKG's revocation list. Public. Pass the newest to --revocations.");
+        writer
+            .text("authority", self.authority)
+            .bare("number", self.number)
+            .text("issued", self.issued);
+        writer.text("next-update", self.next_update).text("signature", Hex(self.signature));
+        for entry in &self.revoked.cells {
+            writer.entry("cell").text("cell", entry.cell).bare("through-seq", entry.through_seq);
+            writer.text("since", entry.since).bare("barred", entry.barred);
+        }
+        for entry in &self.revoked.keys {
+            writer.entry("pkg-key").bare("key-id", entry.key_id).text("since", entry.since);
+        }
+        for entry in &self.revoked.endorsements {
+            writer
+                .entry("endorsement")
+                .text("partner", entry.partner)
+                .bare("through-serial", entry.through_serial)
+                .text("since", entry.since);
+        }
+        writer.finish().to_string()
+    }
+
+    /// Reads it, and checks that the authority which it names did sign it.
+    pub fn parse(file: &[u8]) -> Result<Self> {
+        let Stored {
+            authority,
+            number,
+            issued,
+            next_update,
+            signature,
+            cell,
+            pkg_key,
+            endorsement,
+        } = REVOCATIONS.read(file)?;
+        let revoked = Revoked { cells: cell, keys: pkg_key, endorsements: endorsement };
+        let list = Self { authority, number, issued, next_update, revoked, signature: signature.0 };
+        authority.verify(&list.statement(), &list.signature).map(|()| list)
+    }
+}

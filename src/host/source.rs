@@ -1,0 +1,252 @@
+//! A stream of bytes or lines that says when its next read would wait.
+//!
+//! Live input is answered at once because its reader learns of each pause, and can finish and
+//! flush what it holds before it blocks.
+
+use std::io::{
+    Cursor, Read, {self},
+};
+
+/// The longest line of text.
+pub(crate) const MAX_LINE: usize = 1 << 20;
+const CHUNK: usize = 1 << 18;
+
+/// What a stream has to offer.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Next<T> {
+    Item(T),
+    /// Nothing has arrived yet. The next call waits for it.
+    Pause,
+    End,
+}
+
+/// One line of text.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Line<'a> {
+    /// Counted from 1.
+    pub number: u64,
+    /// The line with its ending, if it has one.
+    pub raw: &'a [u8],
+}
+
+pub(crate) struct Source {
+    reader: Box<dyn Read>,
+    /// Whether a read would return at once.
+    ready: Box<dyn Fn() -> bool>,
+    buffer: Vec<u8>,
+    start: usize,
+    end: usize,
+    ended: bool,
+    paused: bool,
+    position: u64,
+    lines: u64,
+    /// How much of the buffer is known to hold no line ending.
+    searched: usize,
+    after_return: bool,
+}
+
+impl Source {
+    /// A stream that may keep its reader waiting.
+    pub fn live(reader: impl Read + 'static, ready: impl Fn() -> bool + 'static) -> Self {
+        Self {
+            reader: Box::new(reader),
+            ready: Box::new(ready),
+            buffer: vec![0; CHUNK],
+            start: 0,
+            end: 0,
+            ended: false,
+            paused: false,
+            position: 0,
+            lines: 0,
+            searched: 0,
+            after_return: false,
+        }
+    }
+
+    /// A stream that is all there.
+    pub fn stored(reader: impl Read + 'static) -> Self {
+        Self::live(reader, || true)
+    }
+
+    /// The bytes read and not yet taken.
+    pub fn buffered(&self) -> &[u8] {
+        &self.buffer[self.start..self.end]
+    }
+
+    /// How many bytes have been taken.
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// Takes `length` buffered bytes.
+    pub fn take(&mut self, length: usize) -> &[u8] {
+        self.start += length;
+        self.position += length as u64;
+        &self.buffer[self.start - length..self.start]
+    }
+
+    /// Reads until `length` bytes are buffered. At the end, fewer may be.
+    #[inline]
+    pub fn need(&mut self, length: usize) -> io::Result<Next<()>> {
+        if self.end - self.start >= length { Ok(Next::Item(())) } else { self.refill(length) }
+    }
+
+    fn refill(&mut self, length: usize) -> io::Result<Next<()>> {
+        while self.end - self.start < length {
+            if self.ended {
+                return Ok(Next::End);
+            }
+            if !self.paused && !(self.ready)() {
+                self.paused = true;
+                return Ok(Next::Pause);
+            }
+            self.paused = false;
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+            if self.buffer.len() < length {
+                self.buffer.resize(length + CHUNK, 0);
+            }
+            match self.reader.read(&mut self.buffer[self.end..]) {
+                Ok(count) => (self.end, self.ended) = (self.end + count, count == 0),
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                Err(cause) => {
+                    self.ended = true;
+                    return Err(cause);
+                }
+            }
+        }
+        Ok(Next::Item(()))
+    }
+
+    /// Whether the stream starts with `magic`. It waits no longer than it takes to tell.
+    pub fn starts_with(&mut self, magic: &[u8]) -> io::Result<bool> {
+        while self.buffered().len() < magic.len() && magic.starts_with(self.buffered()) {
+            if self.need(self.buffered().len() + 1)? == Next::End {
+                break;
+            }
+        }
+        Ok(self.buffered().starts_with(magic))
+    }
+
+    /// Passes all that is not yet taken through a decoder.
+    fn decode_with<D: Read + 'static>(&mut self, decoder: impl FnOnce(Box<dyn Read>) -> D) {
+        let head = Cursor::new(self.buffered().to_vec());
+        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        self.reader = Box::new(decoder(Box::new(head.chain(rest))));
+        (self.start, self.end, self.ended) = (0, 0, false);
+    }
+
+    /// Unpacks the stream if it is gzip.
+    pub fn unzip(&mut self) -> io::Result<()> {
+        if self.starts_with(b"\x1f\x8b")? {
+            self.decode_with(flate2::read::MultiGzDecoder::new);
+        }
+        Ok(())
+    }
+
+    /// Drops a byte order mark, and turns UTF-16 into UTF-8.
+    fn skip_byte_order_mark(&mut self) -> io::Result<()> {
+        if self.starts_with(b"\xef\xbb\xbf")? {
+            self.take(3);
+        } else if self.starts_with(b"\xff\xfe")? || self.starts_with(b"\xfe\xff")? {
+            self.decode_with(encoding_rs_io::DecodeReaderBytes::new);
+        }
+        Ok(())
+    }
+
+    /// The next line, as UTF-8 if the stream is UTF-16. Lines end with LF, CRLF or CR.
+    pub fn line(&mut self) -> io::Result<Next<Line<'_>>> {
+        if self.lines == 0 && self.searched == 0 {
+            self.skip_byte_order_mark()?;
+        }
+        let length = loop {
+            // A CR ends its line at once. If its LF comes with a later read, it is dropped here.
+            if self.after_return && !self.buffered().is_empty() {
+                self.after_return = false;
+                self.take(usize::from(self.buffered()[0] == b'\n'));
+            }
+            let held = self.buffered();
+            let found = held[self.searched..].iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            if let Some(at) = found.map(|at| self.searched + at) {
+                let length = at + 1 + usize::from(held[at..].starts_with(b"\r\n"));
+                self.after_return = held[at..] == *b"\r";
+                break length;
+            }
+            self.searched = held.len();
+            if self.searched > MAX_LINE {
+                return Err(io::Error::other(format!(
+                    "line {} is longer than {} MiB",
+                    self.lines + 1,
+                    MAX_LINE >> 20
+                )));
+            }
+            match self.need(self.searched + 1)? {
+                Next::Item(()) => {}
+                Next::Pause => return Ok(Next::Pause),
+                Next::End if self.searched == 0 => return Ok(Next::End),
+                Next::End => break self.searched,
+            }
+        };
+        self.searched = 0;
+        self.lines += 1;
+        Ok(Next::Item(Line { number: self.lines, raw: self.take(length) }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Hands out one byte a read.
+    struct Trickle(Cursor<&'static [u8]>);
+
+    impl Read for Trickle {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let length = buffer.len().min(1);
+            self.0.read(&mut buffer[..length])
+        }
+    }
+
+    fn lines(mut source: Source) -> Vec<String> {
+        let mut lines = Vec::new();
+        loop {
+            match source.line().unwrap() {
+                Next::Item(line) => {
+                    lines.push(format!("{}:{}", line.number, line.raw.trim_ascii().escape_ascii()))
+                }
+                Next::Pause => {}
+                Next::End => return lines,
+            }
+        }
+    }
+
+    #[test]
+    fn lines_are_the_same_however_they_end_and_arrive() {
+        let samples: [&[u8]; 4] = [
+            b"ab\n\nc\n",
+            b"\xef\xbb\xbfab\r\n\r\nc",
+            b"ab\r\rc\r",
+            b"\xff\xfea\0b\0\r\0\n\0\n\0c\0",
+        ];
+        for bytes in samples {
+            assert_eq!(lines(Source::stored(bytes)), ["1:ab", "2:", "3:c"]);
+            assert_eq!(
+                lines(Source::live(Trickle(Cursor::new(bytes)), || false)),
+                ["1:ab", "2:", "3:c"]
+            );
+        }
+    }
+
+    #[test]
+    fn a_pause_comes_before_each_wait() {
+        let mut source = Source::live(&b"a\n"[..], || false);
+        assert_eq!(source.line().unwrap(), Next::Item(Line { number: 1, raw: b"a\n" }));
+        assert_eq!(source.line().unwrap(), Next::Pause);
+        assert_eq!(source.line().unwrap(), Next::End);
+    }
+
+    #[test]
+    fn an_endless_line_is_refused() {
+        assert!(Source::stored(io::repeat(b'a')).line().is_err());
+    }
+}
