@@ -1,20 +1,21 @@
 //! The `-o` and `--force` of a command that writes one file.
 
 use std::io::{IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Args;
 use fgauth_core::error::{Error, Result};
 use flate2::write::GzEncoder;
 
 use super::output::Output;
+use crate::cli::args::OutputPath;
 use crate::host::files::{Access, NewFile, is_stdout};
 
 #[derive(Args)]
 pub(super) struct Destination {
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
-    pub out: PathBuf,
+    pub out: OutputPath,
     /// Replace an existing file
     #[arg(long)]
     pub force: bool,
@@ -23,7 +24,7 @@ pub(super) struct Destination {
 impl Destination {
     /// For a file that another flag names.
     pub fn of(path: &Path, force: bool) -> Self {
-        Self { out: path.into(), force }
+        Self { out: OutputPath(path.into()), force }
     }
 
     pub fn create(&self, out: &mut Output, access: Access) -> Result<NewFile> {

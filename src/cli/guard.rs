@@ -7,12 +7,9 @@ use std::path::{Path, PathBuf};
 use clap::{ArgMatches, Command};
 use fgauth_core::error::{Error, Result};
 
+use super::args::OutputPath;
 use super::config::Config;
 use crate::host::files::is_stdio;
-
-/// The flags, in any command, that name a file to write.
-const OUTPUTS: [&str; 9] =
-    ["out", "public", "secret", "seen", "report", "annotate", "pcap", "verdicts", "anchor"];
 
 pub(super) fn check(root: &Command, matches: &ArgMatches, config: &Config) -> Result<()> {
     let (mut command, mut given) = (root, matches);
@@ -31,11 +28,13 @@ pub(super) fn check(root: &Command, matches: &ArgMatches, config: &Config) -> Re
             continue;
         }
         let label = arg.get_long().map_or("the input".into(), |long| format!("--{long}"));
-        let is_output = arg.get_long().is_some_and(|long| OUTPUTS.contains(&long));
-        let paths = given.try_get_many::<PathBuf>(arg.get_id().as_str()).unwrap_or(None);
-        let on_disk = paths.into_iter().flatten().filter(|path| !is_stdio(path));
-        named.extend(on_disk.map(|path| (label.clone(), path, is_output)));
+        let id = arg.get_id().as_str();
+        let read = given.try_get_many::<PathBuf>(id).unwrap_or(None).into_iter().flatten();
+        named.extend(read.map(|path| (label.clone(), path, false)));
+        let written = given.try_get_many::<OutputPath>(id).unwrap_or(None).into_iter().flatten();
+        named.extend(written.map(|path| (label.clone(), &path.0, true)));
     }
+    named.retain(|(_, path, _)| !is_stdio(path));
     named.extend(config.origin.iter().map(|(path, _)| ("the config".into(), path, false)));
     for output in (0..named.len()).filter(|&at| named[at].2) {
         for other in (0..named.len()).filter(|&at| at != output) {

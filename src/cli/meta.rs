@@ -1,12 +1,11 @@
 //! Commands about the tool itself: its config, completions and man pages.
 
-use std::path::PathBuf;
-
 use clap::Subcommand;
 use fgauth_core::error::{Error, Result};
 use serde_json::json;
 
 use super::Context;
+use crate::cli::args::OutputPath;
 use crate::host::files::{
     Access, NewFile, {self},
 };
@@ -29,7 +28,7 @@ pub(super) enum Command {
     Man {
         /// The directory to write them to
         #[arg(short, long, value_name = "DIR")]
-        out: PathBuf,
+        out: OutputPath,
         /// Replace existing pages
         #[arg(long)]
         force: bool,

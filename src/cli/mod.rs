@@ -1,5 +1,6 @@
 //! The command line. It alone prints, exits and reads the clock.
 
+mod args;
 #[cfg(feature = "bench")]
 mod bench;
 mod config;
@@ -23,7 +24,7 @@ mod vectors;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 use fgauth_core::error::{Error, ParseError, Result};
 
 use self::config::Config;
@@ -130,14 +131,18 @@ const EXIT_STATUS: &str = "Exit status:
 
 /// The whole parser, from which help, man pages, completions and config keys all come.
 fn parser() -> clap::Command {
-    fn with_exit_status(command: clap::Command) -> clap::Command {
+    fn completed(command: clap::Command) -> clap::Command {
         // A group of commands shows the examples of its first.
         let shown = std::iter::successors(Some(&command), |group| group.get_subcommands().next())
             .find_map(clap::Command::get_after_help);
         let examples = shown.map_or(String::new(), |text| format!("{text}\n\n"));
-        command.after_help(examples + EXIT_STATUS).mut_subcommands(with_exit_status)
+        command.after_help(examples + EXIT_STATUS).mut_args(hinted).mut_subcommands(completed)
     }
-    with_exit_status(Cli::command()).max_term_width(100)
+    /// Shells complete an output as they do any other path.
+    fn hinted(arg: Arg) -> Arg {
+        if args::takes::<args::OutputPath>(&arg) { arg.value_hint(ValueHint::AnyPath) } else { arg }
+    }
+    completed(Cli::command()).max_term_width(100)
 }
 
 /// The wall clock.

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::output::{BAD, Output, Status};
 use super::{Context, input};
+use crate::cli::args::OutputPath;
 use crate::host::files::{
     Access, NewFile, {self},
 };
@@ -32,7 +33,7 @@ pub(super) enum Command {
     Generate {
         /// The directory to write them to
         #[arg(short, long, value_name = "DIR")]
-        out: PathBuf,
+        out: OutputPath,
         /// What every key and message is drawn from: 1 to 32 bytes
         #[arg(long, value_name = "HEX", default_value = "00", value_parser = parse_seed)]
         seed: Box<[u8]>,

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::print::Typed;
 use crate::bench::{Run, report, store};
+use crate::cli::args::OutputPath;
 use crate::cli::output::Output;
 use crate::cli::{input, load};
 use crate::host::files::{
@@ -22,7 +23,7 @@ pub(in crate::cli) struct Options {
     runs: Vec<PathBuf>,
     /// The directory to write to, which is made if it is missing
     #[arg(short, long, value_name = "DIR")]
-    out: PathBuf,
+    out: OutputPath,
     /// Replace an earlier report
     #[arg(long)]
     force: bool,

@@ -12,6 +12,7 @@ use super::plan::Plan;
 use super::print::Printer;
 use crate::bench::store::Image;
 use crate::bench::{About, Job, Load, Meter, Run};
+use crate::cli::args::OutputPath;
 use crate::cli::destination::Destination;
 use crate::cli::interrupt;
 use crate::cli::output::Output;
@@ -23,7 +24,7 @@ pub(in crate::cli) struct Options {
     plan: Plan,
     /// Store every sample in this HDF5 file, for `bench report`
     #[arg(short, long, value_name = "FILE")]
-    out: Option<PathBuf>,
+    out: Option<OutputPath>,
     /// Replace an existing file
     #[arg(long)]
     force: bool,
@@ -45,7 +46,7 @@ struct Store {
 
 impl Store {
     fn create(path: &Path, force: bool, out: &mut Output) -> Result<Self> {
-        let next = Destination { out: path.into(), force }.create_binary(out)?;
+        let next = Destination::of(path, force).create_binary(out)?;
         Ok(Self { path: path.into(), image: Image::default(), next })
     }
 

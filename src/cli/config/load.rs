@@ -1,6 +1,5 @@
 //! Reads the config file and checks every key against the parser.
 
-use std::any::TypeId;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +11,7 @@ use serde_json::Value;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use super::{Config, SECTIONS, Setting, TOP_LEVEL};
+use crate::cli::args::{OutputPath, SecretText, takes};
 use crate::host::spelling::nearest;
 
 /// Enough to list 250,000 cells. Parsed, a byte of TOML takes up to about 200.
@@ -203,8 +203,7 @@ fn read_value(
         }
         _ => vec![value],
     };
-    // An option that carries a secret is marked with `hide_default_value`.
-    let secret = option.is_hide_default_value_set();
+    let secret = takes::<SecretText>(option);
     let (mut shown, mut arguments) = (Vec::<Value>::new(), Vec::new());
     for item in items {
         let text = match item {
@@ -223,7 +222,7 @@ fn read_value(
             DeValue::Datetime(time) => time.to_string(),
             _ => return Err(format!("takes a string or a number, not this {}", item.type_str())),
         };
-        let is_path = option.get_value_parser().type_id() == TypeId::of::<PathBuf>();
+        let is_path = takes::<PathBuf>(option) || takes::<OutputPath>(option);
         let text = if is_path && !text.is_empty() {
             config.resolve(Path::new(&text)).into_os_string()
         } else {

@@ -11,6 +11,7 @@ use super::choice::Choice;
 use super::io::Stored;
 use super::show;
 use crate::Timestamp;
+use crate::cli::args::OutputPath;
 use crate::cli::destination::Destination;
 use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
@@ -26,10 +27,10 @@ pub(in crate::cli) struct Options {
     keys: u32,
     /// Where to write the private key
     #[arg(short, long, value_name = "PRIVATE")]
-    out: PathBuf,
+    out: OutputPath,
     /// Where to write the public key
     #[arg(long, value_name = "PUBLIC")]
-    public: PathBuf,
+    public: OutputPath,
     /// Make it time-valid: each one-time key gets a window of this length, one after another
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     slot: Option<Duration>,
@@ -88,7 +89,7 @@ pub(in crate::cli) struct ExportOptions {
     key: PathBuf,
     /// Where to write the public key
     #[arg(short, long, value_name = "PUBLIC")]
-    out: PathBuf,
+    out: OutputPath,
     /// Replace an existing file
     #[arg(long)]
     force: bool,

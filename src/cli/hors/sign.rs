@@ -11,6 +11,7 @@ use super::io::MessageFile;
 use super::show;
 use super::state::Locked;
 use crate::Timestamp;
+use crate::cli::args::OutputPath;
 use crate::cli::destination::Destination;
 use crate::cli::input::name;
 use crate::cli::output::{Output, merged};
@@ -28,7 +29,7 @@ pub(in crate::cli) struct Options {
     key: PathBuf,
     /// Where to write the signature
     #[arg(short, long, value_name = "SIG")]
-    out: PathBuf,
+    out: OutputPath,
     /// Sign with this one-time key, and give up the unspent ones before it [default: the next]
     #[arg(long, value_name = "N")]
     index: Option<u32>,

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::io::{MessageFile, Stored};
 use super::{show, state};
 use crate::Timestamp;
+use crate::cli::args::OutputPath;
 use crate::cli::guard::check_apart;
 use crate::cli::input::name;
 use crate::cli::output::{BAD, GOOD, Output, Status, merged};
@@ -30,7 +31,7 @@ pub(in crate::cli) struct Options {
     signature: PathBuf,
     /// Keep a record of accepted one-time keys in FILE, and refuse any that it holds
     #[arg(long, value_name = "FILE")]
-    seen: Option<PathBuf>,
+    seen: Option<OutputPath>,
     /// For a time-valid key, the time to judge by [default: now]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     at: Option<Timestamp>,

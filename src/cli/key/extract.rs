@@ -10,9 +10,9 @@ use fgauth_core::nr::CellId;
 use fgauth_core::sib1::keyfile::KeyRequest;
 use fgauth_core::sib1::{Fingerprint, SignOptions};
 
-use super::{KeyRecord, network, parse_window};
+use super::{KeyRecord, network};
+use crate::cli::args::{OutputPath, RadioArgs, parse_window};
 use crate::cli::output::Output;
-use crate::cli::sib1::RadioArgs;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{Context, load, now};
 use crate::host::files::{Access, NewFile};
@@ -42,7 +42,7 @@ pub(in crate::cli) struct Extract {
     pub(super) requests: Option<PathBuf>,
     /// The file to write: one key, or a bundle with --cells
     #[arg(short, long, value_name = "FILE")]
-    pub(super) out: Option<PathBuf>,
+    pub(super) out: Option<OutputPath>,
     /// Write one file for each cell here, in place of the cell's older one
     #[arg(long, value_name = "DIR", conflicts_with = "cell")]
     pub(super) out_dir: Option<PathBuf>,

@@ -6,11 +6,10 @@ mod show;
 mod split;
 
 use std::path::Path;
-use std::time::Duration;
 
 use clap::Subcommand;
 use fgauth_core::duration::Span;
-use fgauth_core::error::{ParseError, Result};
+use fgauth_core::error::Result;
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::Fingerprint;
 use fgauth_core::sib1::keyfile::Issued;
@@ -52,12 +51,6 @@ impl Command {
             Self::Show(command) => command.run(&mut context.out),
         }
     }
-}
-
-/// Δt, which the block holds in 16 bits of milliseconds.
-pub(super) fn parse_window(text: &str) -> std::result::Result<Duration, ParseError> {
-    let window = fgauth_core::duration::parse_duration(text)?;
-    fgauth_core::sib1::sign::window_millis(window).map(|_| window)
 }
 
 /// The public side of a key or a response.

@@ -10,6 +10,7 @@ use fgauth_core::sib1::keyfile::{Issued, PendingKey, RESPONSES};
 use serde_json::json;
 
 use super::KeyRecord;
+use crate::cli::args::OutputPath;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::{load, now};
@@ -22,7 +23,7 @@ pub(in crate::cli) struct Request {
     cell: CellId,
     /// Where to keep our half of the key until the response comes
     #[arg(long, value_name = "FILE")]
-    secret: PathBuf,
+    secret: OutputPath,
     #[command(flatten)]
     to: Destination,
 }

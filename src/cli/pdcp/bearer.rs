@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 use fgauth_core::error::{Error, Result};
-use zeroize::Zeroizing;
 
 use super::keys::{
     Keys, Name, {self},
 };
 use super::values;
+use crate::cli::args::SecretText;
 use crate::host::files;
 use crate::pdcp::{
     Algorithm, Channel, Cipher, Direction, Engine, Integrity, Purpose, Security, SnLength,
@@ -54,15 +54,15 @@ pub(super) struct Bearer {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["kgnb", "cipher_key", "integrity_key"])]
     key_file: Option<PathBuf>,
     /// Derive the keys from K_gNB. Other users of the machine can see a key that is an argument
-    #[arg(long, value_name = "HEX", hide_default_value = true)]
+    #[arg(long, value_name = "HEX")]
     #[arg(conflicts_with_all = ["cipher_key", "integrity_key"])]
-    kgnb: Option<Zeroizing<String>>,
+    kgnb: Option<SecretText>,
     /// The ciphering key, K_RRCenc or K_UPenc
-    #[arg(long, value_name = "HEX", hide_default_value = true)]
-    cipher_key: Option<Zeroizing<String>>,
+    #[arg(long, value_name = "HEX")]
+    cipher_key: Option<SecretText>,
     /// The integrity key, K_RRCint or K_UPint
-    #[arg(long, value_name = "HEX", hide_default_value = true)]
-    integrity_key: Option<Zeroizing<String>>,
+    #[arg(long, value_name = "HEX")]
+    integrity_key: Option<SecretText>,
     /// The implementation. All give the same answers
     #[arg(long, value_parser = values::engine(), ignore_case = true, default_value = "auto")]
     engine: Engine,
@@ -123,9 +123,9 @@ impl Bearer {
         keys::check_stdin(self.key_file.as_deref(), files::is_stdio(&self.input))?;
         let mut keys = self.key_file.as_deref().map(Keys::read).transpose()?.unwrap_or_default();
         let (enc, int) = self.purposes();
-        keys.add_flag("--kgnb", Name::Gnb, self.kgnb.as_ref())?;
-        keys.add_flag("--cipher-key", Name::Algorithm(enc), self.cipher_key.as_ref())?;
-        keys.add_flag("--integrity-key", Name::Algorithm(int), self.integrity_key.as_ref())?;
+        keys.add_flag("--kgnb", Name::Gnb, self.kgnb.as_deref())?;
+        keys.add_flag("--cipher-key", Name::Algorithm(enc), self.cipher_key.as_deref())?;
+        keys.add_flag("--integrity-key", Name::Algorithm(int), self.integrity_key.as_deref())?;
         Ok(keys)
     }
 

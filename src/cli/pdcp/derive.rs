@@ -12,6 +12,7 @@ use zeroize::Zeroizing;
 
 use super::keys::{Keys, Name};
 use super::values;
+use crate::cli::args::{OutputPath, SecretText};
 use crate::cli::output::Output;
 use crate::host::files::{
     Access, NewFile, {self},
@@ -26,11 +27,11 @@ pub(in crate::cli) struct Derive {
     #[arg(long, value_name = "FILE", group = "parent")]
     key_file: Option<PathBuf>,
     /// K_gNB, for the RRC and UP keys. Other users of the machine can see it here
-    #[arg(long, value_name = "HEX", hide_default_value = true, group = "parent")]
-    kgnb: Option<Zeroizing<String>>,
+    #[arg(long, value_name = "HEX", group = "parent")]
+    kgnb: Option<SecretText>,
     /// K_AMF, for the NAS keys. Other users of the machine can see it here
-    #[arg(long, value_name = "HEX", hide_default_value = true, group = "parent")]
-    kamf: Option<Zeroizing<String>>,
+    #[arg(long, value_name = "HEX", group = "parent")]
+    kamf: Option<SecretText>,
     /// Derive the ciphering keys for this algorithm
     #[arg(long, value_name = "ALG", value_parser = values::algorithm("nea"))]
     #[arg(ignore_case = true, group = "algorithms")]
@@ -44,7 +45,7 @@ pub(in crate::cli) struct Derive {
     only: Option<Which>,
     /// Write the keys to FILE, which only its owner can read
     #[arg(short, long, value_name = "FILE")]
-    out: Option<PathBuf>,
+    out: Option<OutputPath>,
     /// Replace an existing file
     #[arg(long)]
     force: bool,
@@ -124,8 +125,8 @@ impl Derive {
 
     fn derive(&self) -> Result<Vec<Derived>> {
         let mut keys = self.key_file.as_deref().map(Keys::read).transpose()?.unwrap_or_default();
-        keys.add_flag("--kgnb", Name::Gnb, self.kgnb.as_ref())?;
-        keys.add_flag("--kamf", Name::Amf, self.kamf.as_ref())?;
+        keys.add_flag("--kgnb", Name::Gnb, self.kgnb.as_deref())?;
+        keys.add_flag("--kamf", Name::Amf, self.kamf.as_deref())?;
         let mut derived = Vec::with_capacity(Which::value_variants().len());
         for &which in Which::value_variants() {
             let (purpose, ciphers) = which.purpose();

@@ -151,12 +151,7 @@ pub(super) struct Keys {
 
 impl Keys {
     /// Adds a key given in hex to `flag`, if it was.
-    pub fn add_flag(
-        &mut self,
-        flag: &str,
-        name: Name,
-        text: Option<&Zeroizing<String>>,
-    ) -> Result<()> {
+    pub fn add_flag(&mut self, flag: &str, name: Name, text: Option<&str>) -> Result<()> {
         text.map_or(Ok(()), |text| self.add(name, None, text).map_err(|error| error.about(flag)))
     }
 

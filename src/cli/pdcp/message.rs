@@ -7,13 +7,13 @@ use fgauth_core::error::{Error, ParseError, Result};
 use fgauth_core::hex::{parse_hex, parse_hex_array};
 use fgauth_core::text::counted;
 use serde_json::json;
-use zeroize::Zeroizing;
 
 use super::keys::{
     Keys, {self},
 };
 use super::lines::{Event, Lines, has_offset, offset_error};
 use super::values;
+use crate::cli::args::SecretText;
 use crate::cli::output::{Output, Status};
 use crate::pdcp::{
     Algorithm, Direction, Engine, Integrity, Key, MacI, Params, {self},
@@ -46,8 +46,8 @@ struct Inputs {
     #[arg(value_name = "HEX", required = true)]
     message: Vec<String>,
     /// The 128-bit algorithm key. Other users of the machine can see it here
-    #[arg(long, value_name = "HEX", hide_default_value = true, conflicts_with = "key_file")]
-    key: Option<Zeroizing<String>>,
+    #[arg(long, value_name = "HEX", conflicts_with = "key_file")]
+    key: Option<SecretText>,
     /// Read the key, in hex, from FILE
     #[arg(long, value_name = "FILE")]
     key_file: Option<PathBuf>,

@@ -1,7 +1,5 @@
 //! `pdcp protect`: SDUs in, PDUs out.
 
-use std::path::PathBuf;
-
 use clap::Args;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::hex::to_hex;
@@ -12,6 +10,7 @@ use super::bearer::Bearer;
 use super::lines::{Event, Lines, print_hex};
 use super::values;
 use super::wireshark::Capture;
+use crate::cli::args::OutputPath;
 use crate::cli::output::{Output, Status};
 use crate::cli::{input, interrupt};
 use crate::pdcp::{
@@ -27,7 +26,7 @@ pub(in crate::cli) struct Protect {
     count: u32,
     /// Also write the PDUs to a capture, for Wireshark with the heuristic pdcp_nr_udp enabled
     #[arg(long, value_name = "FILE")]
-    pcap: Option<PathBuf>,
+    pcap: Option<OutputPath>,
     /// Replace an existing capture
     #[arg(long)]
     force: bool,

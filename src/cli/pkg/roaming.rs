@@ -15,6 +15,7 @@ use super::events::{
 };
 use super::{PUBLISH, distinct};
 use crate::Timestamp;
+use crate::cli::args::OutputPath;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
@@ -36,7 +37,7 @@ pub(in crate::cli) struct Endorse {
     until: Option<Timestamp>,
     /// The file to write, which verifiers pass to --trust
     #[arg(short, long, value_name = "FILE", required_unless_present = "withdraw")]
-    out: Option<PathBuf>,
+    out: Option<OutputPath>,
     /// Replace an existing file
     #[arg(long)]
     force: bool,

@@ -6,9 +6,8 @@ mod stream;
 mod synth;
 mod verify;
 
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use fgauth_core::error::Result;
-use fgauth_core::nr::Radio;
 
 use super::Context;
 
@@ -46,34 +45,5 @@ impl Command {
             Self::Inspect(command) => command.run(&mut context.out),
             Self::Synth(command) => command.run(&mut context.out),
         }
-    }
-}
-
-#[derive(Args)]
-pub(super) struct RadioArgs {
-    /// The cell's physical cell identity, for signatures to cover
-    #[arg(long, value_name = "N", requires = "ssb_arfcn", value_parser = clap::value_parser!(u16).range(..=i64::from(Radio::MAX_PCI)))]
-    pci: Option<u16>,
-    /// The ARFCN of the cell's SSB, which is not that of its carrier
-    #[arg(long, value_name = "N", requires = "pci", value_parser = clap::value_parser!(u32).range(..=i64::from(Radio::MAX_ARFCN)))]
-    ssb_arfcn: Option<u32>,
-}
-
-impl RadioArgs {
-    pub fn get(&self) -> Option<Radio> {
-        Radio::new(self.pci?, self.ssb_arfcn?)
-    }
-}
-
-#[derive(Args)]
-struct ThreadArgs {
-    /// How many threads to use. The results are the same for any number [default: all cores]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-}
-
-impl ThreadArgs {
-    fn get(&self) -> usize {
-        self.threads.map_or_else(crate::host::parallel::all_cores, usize::from)
     }
 }

@@ -7,6 +7,7 @@ use fgauth_core::error::Result;
 use fgauth_core::text::counted;
 use serde_json::json;
 
+use crate::cli::args::OutputPath;
 use crate::cli::destination::{Destination, Sink};
 use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
@@ -22,10 +23,10 @@ pub(in crate::cli) struct Synth {
     to: Destination,
     /// Where to write the expected verdicts [default: the output's name, with .verdicts.tsv]
     #[arg(long, value_name = "FILE")]
-    verdicts: Option<PathBuf>,
+    verdicts: Option<OutputPath>,
     /// Where to write the made-up PKG's anchor [default: the output's name, with .anchor.toml]
     #[arg(long, value_name = "FILE")]
-    anchor: Option<PathBuf>,
+    anchor: Option<OutputPath>,
 }
 
 impl Synth {
@@ -34,12 +35,14 @@ impl Synth {
             load(&self.scenario, |file| Synthesizer::new(Scenario::parse(file)?, now()))?;
         let is_file =
             !is_stdio(&self.to.out) && self.to.out.metadata().map_or(true, |found| found.is_file());
-        let beside = |given: Option<PathBuf>, extension| {
-            given.or(is_file.then(|| self.to.out.with_extension(extension)))
+        let beside = |given: Option<OutputPath>, extension| {
+            given.map(|path| path.0).or(is_file.then(|| self.to.out.with_extension(extension)))
         };
         let (verdicts_path, anchor_path) = (
             beside(self.verdicts, "verdicts.tsv"),
-            self.anchor.or(beside(None, "anchor.toml").filter(|_| synthesizer.signs())),
+            self.anchor
+                .map(|path| path.0)
+                .or(beside(None, "anchor.toml").filter(|_| synthesizer.signs())),
         );
         for derived in verdicts_path.iter().chain(&anchor_path).filter(|path| !is_stdio(path)) {
             check_apart(("the scenario", &self.scenario), ("a file beside --out", derived))?;

@@ -15,6 +15,7 @@ use super::peers::{
 };
 use super::remarks::{Remark, Remarks};
 use crate::cli::Context;
+use crate::cli::args::OutputPath;
 use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
 use crate::host::files::{
@@ -47,7 +48,7 @@ pub(in crate::cli) struct Export {
     no_null: bool,
     /// Write to FILE, not to stdout
     #[arg(short, long, value_name = "FILE")]
-    out: Option<PathBuf>,
+    out: Option<OutputPath>,
     /// For Open5GS: write the key files to DIR, and print their list
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,

@@ -1,6 +1,6 @@
 //! `suci keygen`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::remarks::{Remark, Remarks};
 use crate::cli::Context;
+use crate::cli::args::OutputPath;
 use crate::host::files::{Access, NewFile};
 use crate::suci::{PrivateKey, Scheme};
 
@@ -35,10 +36,10 @@ pub(in crate::cli) struct Keygen {
     scheme: Keyed,
     /// The file for the private key, in PEM
     #[arg(short, long, value_name = "PRIVATE")]
-    out: PathBuf,
+    out: OutputPath,
     /// The file for the public key, in PEM
     #[arg(long, value_name = "PUBLIC")]
-    public: Option<PathBuf>,
+    public: Option<OutputPath>,
     /// Replace existing files
     #[arg(long)]
     force: bool,

@@ -18,9 +18,9 @@ use fgauth_core::sib1::{Anchor, Trust, Verdict};
 
 use self::pipeline::Pipeline;
 use self::print::Printer;
-use super::ThreadArgs;
 use super::stream::Stream;
 use crate::Timestamp;
+use crate::cli::args::{OutputPath, ThreadArgs};
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::{input, interrupt, load, now, parse_time};
@@ -80,10 +80,10 @@ pub(in crate::cli) struct Verify {
     csv: bool,
     /// Also write one web page with a timeline for each cell
     #[arg(long, value_name = "HTML")]
-    report: Option<PathBuf>,
+    report: Option<OutputPath>,
     /// Also write the capture with each verdict as a packet comment
     #[arg(long, value_name = "PCAPNG")]
-    annotate: Option<PathBuf>,
+    annotate: Option<OutputPath>,
     /// Replace an existing report or annotated capture
     #[arg(long)]
     force: bool,
@@ -167,7 +167,7 @@ impl Verify {
         let verifier = Verifier::new(self.engine.into())
             .map_err(|why| Error::input(why).hint("leave --engine out"))?;
         let checker = Checker::new(&trust, verifier);
-        let to = |path: &Option<PathBuf>| Some(Destination::of(path.as_ref()?, self.force));
+        let to = |path: &Option<OutputPath>| Some(Destination::of(path.as_ref()?, self.force));
         let report = to(&self.report).map(|to| to.create(out, Access::Public)).transpose()?;
         let mut annotated = to(&self.annotate).map(|to| to.create_binary(out)).transpose()?;
         let mut overdue = Overdue { trust: &trust, warned: Vec::new() };
