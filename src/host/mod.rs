@@ -1,6 +1,8 @@
 //! What the machine provides: files, streams and threads.
 
 pub(crate) mod files;
+pub(crate) mod html;
 pub(crate) mod parallel;
 pub(crate) mod source;
 pub(crate) mod spelling;
+pub(crate) mod text;

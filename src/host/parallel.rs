@@ -1,4 +1,4 @@
-//! Work on several threads whose results come back in the order of submission.
+//! Work in batches on several threads, whose results come back in the order of the input.
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{
@@ -15,6 +15,22 @@ pub(crate) fn all_cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// Items that are worked on together. A full batch should take a few hundred microseconds or more.
+pub(crate) trait Batch: Default + Send {
+    fn is_full(&self) -> bool;
+}
+
+/// Lends `feed` a pool of `threads` threads, counting the caller's, that runs `work` on each batch.
+///
+/// Each thread has a scratch value `S` of its own that lasts from batch to batch.
+pub(crate) fn in_batches<S: Default, B: Batch, R: Send, T>(
+    threads: usize,
+    work: impl Fn(&mut S, B) -> R + Sync,
+    feed: impl FnOnce(&mut Ordered<'_, S, B, R>) -> T,
+) -> T {
+    std::thread::scope(|scope| feed(&mut Ordered::new(scope, threads, &work)))
+}
+
 /// A job, and where its result goes.
 type Task<J, R> = (J, SyncSender<R>);
 
@@ -24,6 +40,8 @@ type Task<J, R> = (J, SyncSender<R>);
 /// A job should take a few hundred microseconds or more, so submit items in batches. Each thread
 /// has a scratch value `S` of its own that lasts from job to job.
 pub(crate) struct Ordered<'scope, S, J, R> {
+    /// The batch to add items to.
+    pub batch: J,
     work: &'scope (dyn Fn(&mut S, J) -> R + Sync),
     scratch: S,
     queue: Sender<Task<J, R>>,
@@ -33,7 +51,9 @@ pub(crate) struct Ordered<'scope, S, J, R> {
     limit: usize,
 }
 
-impl<'scope, S: Default + 'scope, J: Send + 'scope, R: Send + 'scope> Ordered<'scope, S, J, R> {
+impl<'scope, S: Default + 'scope, J: Default + Send + 'scope, R: Send + 'scope>
+    Ordered<'scope, S, J, R>
+{
     pub fn new(
         scope: &'scope Scope<'scope, '_>,
         threads: usize,
@@ -56,7 +76,15 @@ impl<'scope, S: Default + 'scope, J: Send + 'scope, R: Send + 'scope> Ordered<'s
         // If the system grants fewer threads, the work is only slower.
         let workers = (1..threads).take_while(spawn).count();
         let limit = if workers == 0 { 0 } else { JOBS_PER_THREAD * (workers + 1) };
-        Self { work, scratch: S::default(), queue, tasks, pending: VecDeque::new(), limit }
+        Self {
+            batch: J::default(),
+            work,
+            scratch: S::default(),
+            queue,
+            tasks,
+            pending: VecDeque::new(),
+            limit,
+        }
     }
 
     /// Starts a job. If too many are under way, it waits for the oldest and returns its result.
@@ -81,6 +109,28 @@ impl<'scope, S: Default + 'scope, J: Send + 'scope, R: Send + 'scope> Ordered<'s
             };
             let _ = result.send((self.work)(&mut self.scratch, job));
         }
+    }
+}
+
+impl<'scope, S: Default + 'scope, B: Batch + 'scope, R: Send + 'scope> Ordered<'scope, S, B, R> {
+    /// Call this after adding an item, and with `pause` when the input pauses or ends.
+    ///
+    /// It starts the batch if that is full, and hands `deliver` the results that are due, in order.
+    /// At a pause all are due, so flush the output next.
+    #[inline]
+    pub fn advance<E>(
+        &mut self,
+        pause: bool,
+        mut deliver: impl FnMut(R) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if pause || self.batch.is_full() {
+            let batch = std::mem::take(&mut self.batch);
+            self.submit(batch).map_or(Ok(()), &mut deliver)?;
+        }
+        while pause && let Some(result) = self.wait() {
+            deliver(result)?;
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,9 @@
 //! One document in two forms. All its text is escaped here, so what comes from a file stays text.
 
-use fgauth_core::text::{html_escaped, joined, printable};
+use fgauth_core::text::joined;
+
+use crate::host::html;
+use crate::host::text::printable;
 
 pub(super) enum Block {
     Heading(usize, String),
@@ -29,15 +32,15 @@ impl Block {
 
     fn html(&self) -> String {
         match self {
-            Self::Heading(level, text) => format!("<h{level}>{}</h{level}>", html_escaped(text)),
-            Self::Text(text) => format!("<p>{}</p>", html_escaped(text)),
+            Self::Heading(level, text) => format!("<h{level}>{}</h{level}>", html::escaped(text)),
+            Self::Text(text) => format!("<p>{}</p>", html::escaped(text)),
             Self::Table(rows) => {
                 let numeric = numeric_columns(rows);
                 let row = |(index, row): (usize, &Vec<String>)| {
                     let tag = if index == 0 { "th" } else { "td" };
                     let cells = row.iter().zip(&numeric).map(|(cell, &numeric)| {
                         let class = if numeric { " class=\"number\"" } else { "" };
-                        format!("<{tag}{class}>{}</{tag}>", html_escaped(cell))
+                        format!("<{tag}{class}>{}</{tag}>", html::escaped(cell))
                     });
                     format!("<tr>{}</tr>", joined(cells, ""))
                 };
@@ -45,10 +48,10 @@ impl Block {
                 format!("<div class=\"table\"><table>\n{rows}\n</table></div>")
             }
             Self::Figure { caption, svg, .. } => {
-                format!("<figure>{svg}<figcaption>{}</figcaption></figure>", html_escaped(caption))
+                format!("<figure>{svg}<figcaption>{}</figcaption></figure>", html::escaped(caption))
             }
             Self::Folded(title, block) => {
-                let (title, block) = (html_escaped(title), block.html());
+                let (title, block) = (html::escaped(title), block.html());
                 format!("<details><summary>{title}</summary>\n{block}\n</details>")
             }
         }
@@ -114,14 +117,8 @@ impl Document {
     /// The plots, which the Markdown refers to, then the Markdown, then the page that holds it all.
     pub fn files(self) -> Vec<(String, String)> {
         let markdown = joined(self.blocks.iter().map(Block::markdown), "\n\n") + "\n";
-        let html = format!(
-            "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-             <meta name=\"viewport\" content=\"width=device-width\">\n\
-             <title>{}</title>\n<style>\n{}</style>\n{}\n</html>\n",
-            self.title,
-            include_str!("report.css"),
-            joined(self.blocks.iter().map(Block::html), "\n")
-        );
+        let body = joined(self.blocks.iter().map(Block::html), "\n");
+        let html = html::page(self.title, include_str!("report.css"), &body);
         let plots = self.blocks.into_iter().filter_map(|block| match block {
             Block::Figure { file, svg, .. } => Some((file, svg)),
             _ => None,

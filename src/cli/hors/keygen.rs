@@ -18,7 +18,7 @@ use crate::cli::output::Output;
 use crate::cli::{now, parse_time};
 use crate::hors::{PrivateKey, Schedule};
 use crate::host::files::{Access, NewFile};
-use crate::host::parallel::{Ordered, all_cores};
+use crate::host::parallel::{Batch, all_cores, in_batches};
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {
@@ -105,13 +105,25 @@ impl ExportOptions {
     }
 }
 
+/// One-time keys whose entries in the public key are computed together.
+#[derive(Default)]
+struct Entries {
+    indices: Vec<u32>,
+    bytes: usize,
+}
+
+impl Batch for Entries {
+    fn is_full(&self) -> bool {
+        self.bytes >= 1 << 18
+    }
+}
+
 /// Computes the public key on every core, holding little of it in memory.
 fn write_public(out: &mut Output, key: &PrivateKey, file: &mut NewFile) -> Result<()> {
     let header = &key.header;
-    let batch = ((1 << 18) / header.entry_bytes()).max(1);
-    let work = |(): &mut (), first: u32| {
-        let mut bytes = Vec::with_capacity(batch * header.entry_bytes());
-        (first..header.keys).take(batch).for_each(|index| key.append_entry(index, &mut bytes));
+    let work = |(): &mut (), batch: Entries| {
+        let mut bytes = Vec::with_capacity(batch.bytes);
+        batch.indices.iter().for_each(|&index| key.append_entry(index, &mut bytes));
         bytes
     };
     file.write(&header.to_bytes())?;
@@ -120,13 +132,13 @@ fn write_public(out: &mut Output, key: &PrivateKey, file: &mut NewFile) -> Resul
         bar.inc((bytes.len() / header.entry_bytes()) as u64);
         file.write(&bytes)
     };
-    std::thread::scope(|scope| {
-        let mut pool = Ordered::new(scope, all_cores(), &work);
-        (0..header.keys)
-            .step_by(batch)
-            .filter_map(|first| pool.submit(first))
-            .try_for_each(&mut write)?;
-        std::iter::from_fn(|| pool.wait()).try_for_each(write)
+    in_batches(all_cores(), work, |pool| {
+        for index in 0..header.keys {
+            pool.batch.indices.push(index);
+            pool.batch.bytes += header.entry_bytes();
+            pool.advance(false, &mut write)?;
+        }
+        pool.advance(true, write)
     })?;
     bar.finish_and_clear();
     file.flush()

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use fgauth_core::duration::Span;
 use fgauth_core::error::{Error, Result};
-use fgauth_core::text::counted;
 use serde_json::{Value, json};
 
 use super::io::Stored;
@@ -15,6 +14,7 @@ use crate::cli::output::{Output, merged};
 use crate::cli::table::Table;
 use crate::hors::security::Security;
 use crate::hors::{Header, Kind, Params, PrivateKey, Signature};
+use crate::host::text::counted;
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use clap::Args;
 use fgauth_core::error::{Error, Result};
-use fgauth_core::text::{has_columns, printable};
 use serde_json::json;
 
 use super::failure::{Failure, Reason};
 use super::remarks::{Remark, Remarks};
 use crate::cli::input;
 use crate::cli::output::{Output, Status};
-use crate::host::parallel::{Ordered, all_cores};
+use crate::host::parallel::{Batch, all_cores, in_batches};
 use crate::host::source::Next;
+use crate::host::text::{has_columns, printable};
 
 /// A batch is full at this many lines or bytes, which is a few milliseconds of work.
 const BATCH_LINES: usize = 128;
@@ -73,6 +73,19 @@ fn answer_line(work: Work<'_>, number: u64, raw: &[u8]) -> Option<Outcome> {
     Some(Err(Failure { reason: Reason::Unreadable, error }))
 }
 
+/// Lines of stdin, each with its number.
+#[derive(Default)]
+struct Lines {
+    lines: Vec<(u64, Vec<u8>)>,
+    bytes: usize,
+}
+
+impl Batch for Lines {
+    fn is_full(&self) -> bool {
+        self.lines.len() >= BATCH_LINES || self.bytes >= BATCH_BYTES
+    }
+}
+
 struct Printer<'a> {
     out: &'a mut Output,
     remarks: Remarks,
@@ -105,35 +118,20 @@ impl Printer<'_> {
     }
 
     fn stream(&mut self, threads: usize, work: Work<'_>) -> Result<()> {
-        let answer = |(): &mut (), batch: Vec<(u64, Vec<u8>)>| -> Vec<_> {
-            batch
-                .into_iter()
-                .map(|(number, raw)| (number, answer_line(work, number, &raw)))
-                .collect()
+        let answer = |(): &mut (), Lines { lines, .. }| -> Vec<_> {
+            lines.iter().map(|(number, raw)| (*number, answer_line(work, *number, raw))).collect()
         };
         let mut source = input::open(Path::new("-"))?;
-        std::thread::scope(|scope| {
-            let mut pool = Ordered::new(scope, threads, &answer);
-            let (mut batch, mut bytes) = (Vec::new(), 0);
+        in_batches(threads, answer, |pool| {
             loop {
                 let next = source.line();
                 if let Ok(Next::Item(line)) = &next {
-                    batch.push((line.number, line.raw.to_vec()));
-                    bytes += line.raw.len();
-                    if batch.len() < BATCH_LINES && bytes < BATCH_BYTES {
-                        continue;
-                    }
-                }
-                bytes = 0;
-                if let Some(done) = pool.submit(std::mem::take(&mut batch)) {
-                    self.print_batch(done)?;
-                }
-                if matches!(next, Ok(Next::Item(_))) {
+                    pool.batch.lines.push((line.number, line.raw.to_vec()));
+                    pool.batch.bytes += line.raw.len();
+                    pool.advance(false, |done| self.print_batch(done))?;
                     continue;
                 }
-                while let Some(done) = pool.wait() {
-                    self.print_batch(done)?;
-                }
+                pool.advance(true, |done| self.print_batch(done))?;
                 self.out.flush()?;
                 if next.map_err(|cause| Error::io("read", Path::new("stdin"), &cause))? == Next::End
                 {
