@@ -21,13 +21,13 @@ pub(super) struct PkgArgs {
 
 impl PkgArgs {
     pub fn open(&self) -> Result<Pkg> {
-        Pkg::open(&self.pkg)
+        Ok(Pkg::open(&self.pkg)?)
     }
 
     pub fn unlock(&self) -> Result<Unlocked> {
         let pkg = self.open()?;
         let passphrase = self.passphrase(pkg.is_sealed()?)?;
-        pkg.unlock(passphrase.as_ref()).map_err(|error| error.about(self.pkg.display()))
+        pkg.unlock(passphrase.as_ref()).map_err(|why| Error::from(why).about(self.pkg.display()))
     }
 
     /// The passphrase of an existing PKG, if it is `sealed`.

@@ -2,15 +2,11 @@
 
 use std::path::Path;
 
-use fgauth_core::error::Result;
-
-use super::Unlocked;
 use super::audit::RunDigest;
 use super::event::Event;
 use super::ledger::{Record, all_records};
-use super::store::{
-    Role, Store, failed, {self},
-};
+use super::store::{self, Role, Store};
+use super::{Result, Unlocked};
 use crate::Timestamp;
 use crate::host::files::NewFile;
 
@@ -26,7 +22,7 @@ impl Unlocked {
     /// Keys under a warrant stay, so that its audit is always whole.
     pub fn archive(&self, file: NewFile, before: Timestamp, now: Timestamp) -> Result<u64> {
         let archive = Store::draft(&file)?;
-        archive.db.execute_batch(store::RECORDS_SCHEMA).map_err(failed)?;
+        archive.db.execute_batch(store::RECORDS_SCHEMA)?;
         let filling = archive.write()?;
         let mut ledger = self.begin(now)?;
         let cells = self.require_intact()?.cells;
@@ -60,10 +56,8 @@ impl Unlocked {
         for run in runs {
             self.store
                 .db
-                .prepare_cached("DELETE FROM records WHERE n BETWEEN ? AND ?")
-                .map_err(failed)?
-                .execute(run)
-                .map_err(failed)?;
+                .prepare_cached("DELETE FROM records WHERE n BETWEEN ? AND ?")?
+                .execute(run)?;
         }
         // This record stands in both files, and ties them together.
         let closing = ledger.append(&Event::Archive { records, digest: moved.value() })?;
@@ -75,7 +69,7 @@ impl Unlocked {
         })?;
 
         // The archive is on disk before the ledger lets go of anything.
-        filling.commit().map_err(failed)?;
+        filling.commit()?;
         archive.finish(Role::Archive, file)?;
         ledger.commit().map(|()| keys)
     }
@@ -98,10 +92,8 @@ impl Unlocked {
         let known = self
             .store
             .db
-            .prepare("SELECT 1 FROM records WHERE n = ? AND mac = ?")
-            .map_err(failed)?
-            .exists((closing.n, closing.mac))
-            .map_err(failed)?;
+            .prepare("SELECT 1 FROM records WHERE n = ? AND mac = ?")?
+            .exists((closing.n, closing.mac))?;
         Ok((!known).then(|| {
             "the ledger does not know this archive: its making was cut short, or the ledger is \
              older"

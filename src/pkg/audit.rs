@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use fgauth_core::document::Hex;
 use fgauth_core::e2ibs::MasterKey;
-use fgauth_core::error::Result;
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::Anchor;
 use ring::digest::{Context, SHA256};
@@ -12,8 +11,7 @@ use ring::digest::{Context, SHA256};
 use super::cells::Cell;
 use super::event::Event;
 use super::ledger::{Head, Record, all_records};
-use super::store::failed;
-use super::{State, Unlocked, store};
+use super::{Failure, Result, State, Unlocked, store};
 
 const MAX_PROBLEMS: usize = 20;
 
@@ -83,11 +81,8 @@ impl Unlocked {
     /// Checks the file, the chain, the head and the table of cells, within the caller's transaction.
     pub(super) fn check_ledger(&self) -> Result<Audit> {
         let mut audit = Audit::default();
-        let verdict: String = self
-            .store
-            .db
-            .query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))
-            .map_err(failed)?;
+        let verdict: String =
+            self.store.db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
         if verdict != "ok" {
             audit.problem(format!("the file is damaged: {verdict}"));
             return Ok(audit);
@@ -166,8 +161,8 @@ impl Unlocked {
         };
         let (keys, stored, card) = match loaded() {
             Ok(loaded) => loaded,
-            Err(crate::Error { message, .. }) => {
-                audit.problem(message);
+            Err(error) => {
+                audit.problem(Failure::to_string(&error));
                 return Ok(());
             }
         };

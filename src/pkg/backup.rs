@@ -2,20 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use fgauth_core::error::{Error, Result};
+use fgauth_core::error::Error;
 use fgauth_core::sib1::trust::RevocationList;
 
 use super::event::{Cause, Event};
 use super::ledger::Ledger;
-use super::store::{
-    Role, Store, {self},
-};
+use super::store::{self, Role, Store};
 use super::vault::Passphrase;
-use super::{Pkg, revoke};
+use super::{Failure, Pkg, Result, revoke};
 use crate::Timestamp;
-use crate::host::files::{
-    Access, NewFile, {self},
-};
+use crate::host::files::{self, Access, NewFile};
 
 /// How far a restore moves sequence, list and endorsement numbers: 190 years of ten-minute keys.
 const JUMP: u64 = 10_000_000;
@@ -81,12 +77,15 @@ impl Backup {
                 "the revocation list is of another PKG, {}",
                 list.authority.fingerprint()
             ))
-            .hint("give the newest list that this PKG published"));
+            .hint("give the newest list that this PKG published")
+            .into());
         }
-        let cells = pkg
-            .require_intact()
-            .map_err(|error| error.hint("this backup cannot be trusted; use another"))?
-            .cells;
+        let cells = match pkg.require_intact() {
+            Err(Failure::Unusable(error)) => {
+                return Err(error.hint("this backup cannot be trusted; use another").into());
+            }
+            audit => audit?.cells,
+        };
         let mut ledger = pkg.begin(now)?;
         let as_of = ledger.head.time;
         let merged = list.map_or(Ok(0), |list| merge(&mut ledger, list))?;
@@ -136,7 +135,7 @@ impl Backup {
     }
 
     /// Adds a line with the time to the tally.
-    fn count_restore(&self, now: Timestamp) -> Result<()> {
+    fn count_restore(&self, now: Timestamp) -> Result<(), Error> {
         let earlier = files::read_text(&self.tally, files::SMALL).unwrap_or_default();
         NewFile::create(&self.tally, Access::Public, true)?
             .finish(format!("{}{now}\n", *earlier).as_bytes())

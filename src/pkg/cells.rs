@@ -3,15 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use fgauth_core::error::Result;
 use fgauth_core::nr::CellId;
 use fgauth_core::secret::MacKey;
 use rusqlite::{OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 
+use super::Result;
 use super::event::{Cause, Event};
 use super::ledger::{Mac, tampered};
-use super::store::{Store, failed};
+use super::store::Store;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Cell {
@@ -65,13 +65,8 @@ impl Cell {
     }
 
     pub(super) fn load(store: &Store, key: &MacKey, id: CellId) -> Result<Self> {
-        let mut query =
-            store.db.prepare_cached("SELECT * FROM cells WHERE cell = ?").map_err(failed)?;
-        match query
-            .query_row([id.value() as i64], |row| Ok(Self::read(row, key)))
-            .optional()
-            .map_err(failed)?
-        {
+        let mut query = store.db.prepare_cached("SELECT * FROM cells WHERE cell = ?")?;
+        match query.query_row([id.value() as i64], |row| Ok(Self::read(row, key))).optional()? {
             None => Ok(Self::default()),
             Some(Some((_, cell))) => Ok(cell),
             Some(None) => Err(tampered(format_args!("the state of cell {id} was edited"))),
@@ -79,20 +74,16 @@ impl Cell {
     }
 
     pub(super) fn save(&self, store: &Store, key: &MacKey, id: CellId) -> Result<()> {
-        let mut insert = store
-            .db
-            .prepare_cached("INSERT OR REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?)")
-            .map_err(failed)?;
-        insert
-            .execute((
-                id.value() as i64,
-                self.last_seq,
-                self.barred,
-                self.in_service,
-                &self.warrant,
-                self.tag(id, key),
-            ))
-            .map_err(failed)?;
+        let mut insert =
+            store.db.prepare_cached("INSERT OR REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?)")?;
+        insert.execute((
+            id.value() as i64,
+            self.last_seq,
+            self.barred,
+            self.in_service,
+            &self.warrant,
+            self.tag(id, key),
+        ))?;
         Ok(())
     }
 
@@ -100,12 +91,9 @@ impl Cell {
     pub(super) fn load_all(store: &Store, key: &MacKey) -> Result<(BTreeMap<CellId, Self>, usize)> {
         let rows: Vec<_> = store
             .db
-            .prepare("SELECT * FROM cells")
-            .map_err(failed)?
-            .query_map([], |row| Ok(Self::read(row, key)))
-            .map_err(failed)?
-            .collect::<rusqlite::Result<_>>()
-            .map_err(failed)?;
+            .prepare("SELECT * FROM cells")?
+            .query_map([], |row| Ok(Self::read(row, key)))?
+            .collect::<rusqlite::Result<_>>()?;
         let edited = rows.iter().filter(|row| row.is_none()).count();
         Ok((rows.into_iter().flatten().collect(), edited))
     }

@@ -5,18 +5,17 @@ use std::time::Duration;
 
 use fgauth_core::duration::Span;
 use fgauth_core::e2ibs::MasterKey;
-use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::block::KeyName;
 use fgauth_core::sib1::keyfile::{Issued, KeyRequest, Response};
 use fgauth_core::sib1::sign::DEFAULT_WINDOW;
-use fgauth_core::sib1::{CellKey, Issuer, SignOptions};
+use fgauth_core::sib1::{CellKey, Fingerprint, Issuer, SignOptions};
 
 use super::cells::Cell;
 use super::event::{Cause, Event};
 use super::ledger::Ledger;
 use super::policy::{DEFAULT_LIFETIME, Policy};
-use super::{State, Unlocked};
+use super::{Limit, Refusal, Result, State, Unlocked};
 use crate::Timestamp;
 
 /// How far `--seq` may skip, so that a slip cannot use up a cell's numbers.
@@ -35,6 +34,8 @@ pub(crate) struct Order {
     pub replace: bool,
     pub warrant: Option<String>,
     pub request: Option<KeyRequest>,
+    /// The fingerprint that the request has to have.
+    pub pinned: Option<Fingerprint>,
     pub defaults: SignOptions,
 }
 
@@ -48,7 +49,19 @@ impl Order {
             replace: false,
             warrant: None,
             request: None,
+            pinned: None,
             defaults: SignOptions::default(),
+        }
+    }
+
+    /// Whoever supplies the request gets the key, so it has to be the one that was meant.
+    pub fn check_request(&self) -> Result<(), Refusal> {
+        let Some(asked) = self.request else { return Ok(()) };
+        let (request, its_cell, cell) = (asked.fingerprint(), asked.cell, self.cell);
+        match self.pinned {
+            Some(pinned) if pinned != request => Err(Refusal::RequestNotPinned { request, pinned }),
+            _ if its_cell != cell => Err(Refusal::RequestOfOtherCell { request, its_cell, cell }),
+            _ => Ok(()),
         }
     }
 }
@@ -57,18 +70,23 @@ impl Order {
 struct Ticket(KeyName);
 
 /// The outcome of some orders.
-pub(crate) struct Batch {
+pub(crate) struct Batch<E = Refusal> {
     /// For each order, its key or its refusal.
-    pub keys: Vec<Result<Issued>>,
+    pub keys: Vec<Result<Issued, E>>,
     /// How far the clock is behind the ledger's last record.
     pub clock_behind: Duration,
     /// What a key's life was cut short by, if any was.
-    pub cut_short_by: Option<&'static str>,
+    pub cut_short_by: Option<Limit>,
 }
 
 impl Unlocked {
     /// Issues a batch under one commit. A refusal concerns its own order alone.
-    pub fn issue(&mut self, orders: &[Order], policy: &Policy, now: Timestamp) -> Result<Batch> {
+    pub fn issue<E: From<Refusal>>(
+        &mut self,
+        orders: &[Order],
+        policy: &Policy,
+        now: Timestamp,
+    ) -> Result<Batch<E>> {
         let mut ledger = self.begin(now)?;
         let mut batch = Batch {
             keys: Vec::new(),
@@ -174,91 +192,44 @@ fn decide(
     cell: &Cell,
     order: &Order,
     policy: &Policy,
-) -> Result<(KeyName, Option<&'static str>)> {
+) -> Result<(KeyName, Option<Limit>), Refusal> {
     let id = order.cell;
-    if let Some(request) = order.request.filter(|request| request.cell != id) {
-        return Err(Error::refused(format!(
-            "request {} is for cell {}, not {id}",
-            request.fingerprint(),
-            request.cell
-        ))
-        .hint("whoever made the request would get the key; find out where it came from"));
-    }
+    order.check_request()?;
     if !policy.allows(id) {
-        return Err(Error::refused(format!("cell {id} is not among the policy's cells"))
-            .hint("add it to `cells` in the config's [policy]"));
+        return Err(Refusal::OutsidePolicy(id));
     }
     if cell.barred {
-        return Err(Error::refused(format!("cell {id} is revoked"))
-            .hint(format!("`fgauth pkg reinstate --cell {id}` lets it have keys again")));
+        return Err(Refusal::Barred(id));
     }
     let warrant = ledger.state.warrant_for(id, cell, order.warrant.as_deref(), ledger.now)?;
-    let limits = [
-        Some((
-            policy.max_lifetime.0,
-            "the policy",
-            "raise `max-lifetime` in the config's [policy]",
-        )),
-        warrant
-            .map(|warrant| (warrant.max_lifetime.0, "the warrant", "ask for less with --lifetime")),
-    ];
-    let (longest, whose, hint) =
-        limits.into_iter().flatten().min().expect("the policy always has a limit");
+    let mut longest = (policy.max_lifetime.0, Limit::Policy);
+    if let Some(warrant) = warrant {
+        longest = longest.min((warrant.max_lifetime.0, Limit::Warrant));
+    }
+    let (longest, limit) = longest;
     let lifetime = order.lifetime.unwrap_or(DEFAULT_LIFETIME.min(longest));
     if lifetime > longest {
-        return Err(Error::refused(format!(
-            "a key life of {} is over the {} that {whose} allows",
-            Span(lifetime),
-            Span(longest)
-        ))
-        .hint(hint));
+        let (lifetime, longest) = (Span(lifetime), Span(longest));
+        return Err(Refusal::LifeTooLong { lifetime, longest, limit });
     }
 
     let start = order.start.unwrap_or(ledger.now);
     let pkg_key = ledger.state.issuing_key(start.max(ledger.now))?;
-    let ends = [
-        Some((start + lifetime, None)),
-        Some((pkg_key.expiry, Some("its PKG key"))),
-        warrant.map(|warrant| (warrant.until, Some("its warrant"))),
-    ];
-    let (expiry, cut_short_by) = ends
-        .into_iter()
-        .flatten()
-        .map(|(end, cause)| (end.whole_secs(), cause))
-        .min()
-        .expect("a key always has an end");
+    let mut end = ((start + lifetime).whole_secs(), None);
+    end = end.min((pkg_key.expiry.whole_secs(), Some(Limit::PkgKey)));
+    if let Some(warrant) = warrant {
+        end = end.min((warrant.until.whole_secs(), Some(Limit::Warrant)));
+    }
+    let (expiry, cut_short_by) = end;
     let expiry = u32::try_from(expiry.secs())
         .ok()
         .filter(|_| expiry >= start + order.defaults.window.unwrap_or(DEFAULT_WINDOW))
-        .ok_or_else(|| {
-            Error::refused(format!(
-                "a key for {start} would expire at {expiry}, before the window of its first \
-                 signature ends"
-            ))
-        })?;
-    Ok((
-        KeyName {
-            key_id: pkg_key.key_id,
-            cell: id,
-            expiry,
-            seq: next_seq(id, ledger.last_seq(cell), order.seq)?,
-        },
-        cut_short_by,
-    ))
-}
+        .ok_or(Refusal::LifeTooShort { start, expiry })?;
 
-fn next_seq(cell: CellId, last: u32, asked: Option<u32>) -> Result<u32> {
-    let next = last.checked_add(1).ok_or_else(|| {
-        Error::refused(format!("cell {cell} has used its last sequence number, {last}"))
-            .hint("give the cell a new identity, or set up a new PKG")
-    })?;
-    let allowed = next..=next.saturating_add(MAX_SKIP);
-    match asked {
-        Some(seq) if !allowed.contains(&seq) => {
-            let why = if seq < next { "numbers never go back" } else { "that skips too far" };
-            Err(Error::refused(format!("cell {cell} cannot have sequence number {seq}: {why}"))
-                .hint(format!("leave --seq out, or choose from {next} to {}", allowed.end())))
-        }
-        asked => Ok(asked.unwrap_or(next)),
+    let next = ledger.last_seq(cell).checked_add(1).ok_or(Refusal::SeqUsedUp(id))?;
+    let (seq, allowed) = (order.seq.unwrap_or(next), next..=next.saturating_add(MAX_SKIP));
+    if !allowed.contains(&seq) {
+        return Err(Refusal::SeqOutOfRange { cell: id, seq, allowed });
     }
+    Ok((KeyName { key_id: pkg_key.key_id, cell: id, expiry, seq }, cut_short_by))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use fgauth_core::document::Hex;
 use fgauth_core::e2ibs::{MasterKey, Shape};
-use fgauth_core::error::{Error, Result};
+use fgauth_core::error::Error;
 use fgauth_core::nr::Plmn;
 use fgauth_core::sib1::Anchor;
 use fgauth_core::sib1::trust::PkgKey;
@@ -13,11 +13,9 @@ use zeroize::Zeroizing;
 
 use super::event::{Event, Generation};
 use super::ledger::{Head, Ledger, tampered};
-use super::store::{
-    Role, Store, failed, {self},
-};
+use super::store::{self, Role, Store};
 use super::vault::{Passphrase, Seal, Secrets};
-use super::{Pkg, State, Unlocked};
+use super::{Pkg, Refusal, Result, State, Unlocked};
 use crate::Timestamp;
 
 /// A master key to be made.
@@ -38,7 +36,7 @@ pub(crate) struct Setup {
 
 impl KeyPlan {
     /// The key's activation and expiry.
-    fn life(&self, now: Timestamp) -> Result<(Timestamp, Timestamp)> {
+    fn life(&self, now: Timestamp) -> Result<(Timestamp, Timestamp), Error> {
         let activation = self.activation.filter(|time| *time > now).unwrap_or(now.whole_secs());
         let expiry = (activation + self.lifetime).whole_secs();
         if expiry <= activation.max(now) || u32::try_from(expiry.secs()).is_err() {
@@ -60,10 +58,7 @@ impl Pkg {
         setup.key.life(now)?;
         let file = store::new_ledger(dir)?;
         let pkg = Unlocked::new(Store::draft(&file)?, Secrets::generate(), Seal::new(passphrase)?);
-        pkg.store
-            .db
-            .execute_batch(&[store::RECORDS_SCHEMA, store::LEDGER_SCHEMA].concat())
-            .map_err(failed)?;
+        pkg.store.db.execute_batch(&[store::RECORDS_SCHEMA, store::LEDGER_SCHEMA].concat())?;
         Head::EMPTY.save(&pkg.store, &pkg.chain)?;
 
         let master = MasterKey::from_secret(&setup.key.msk, setup.key.shape);
@@ -87,10 +82,7 @@ impl Unlocked {
         // The slow part is done before the lock is taken.
         let master = MasterKey::from_secret(&plan.msk, plan.shape);
         let mut ledger = self.begin(now)?;
-        let key_id = ledger.state.last_key_id().checked_add(1).ok_or_else(|| {
-            Error::refused("the PKG has used its last key id, 255")
-                .hint("set up a new PKG, and hand its anchor to the verifiers")
-        })?;
+        let key_id = ledger.state.last_key_id().checked_add(1).ok_or(Refusal::KeyIdsUsedUp)?;
         let mut keys = self.public_keys(&ledger.state)?;
         let key = self.add_key(&mut ledger, &self.current_secrets()?, key_id, plan, &master)?;
         keys.push(key.clone());
@@ -109,7 +101,8 @@ impl Unlocked {
             .is_some_and(|first| (first.key_id..=ledger.state.key_id_floor).contains(&key_id));
         if !lost && !ledger.state.keys.iter().any(|key| key.key_id == key_id) {
             return Err(Error::input(format!("the PKG has no key {key_id}"))
-                .hint("`fgauth pkg show` lists its keys"));
+                .hint("`fgauth pkg show` lists its keys")
+                .into());
         }
         ledger.append(&Event::Retire { key_id, since })?;
         self.publish(&ledger, self.public_keys(&ledger.state)?)?;

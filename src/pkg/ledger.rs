@@ -1,6 +1,6 @@
 //! The ledger: records chained under a keyed hash, and a head that marks the last of them.
 
-use fgauth_core::error::{Error, Result};
+use fgauth_core::error::Error;
 use fgauth_core::nr::CellId;
 use fgauth_core::secret::MacKey;
 use rusqlite::{OptionalExtension, Row, Transaction};
@@ -8,14 +8,15 @@ use rusqlite::{OptionalExtension, Row, Transaction};
 use super::cells::Cell;
 use super::event::Event;
 use super::state::State;
-use super::store::{RESTORE, Store, failed};
+use super::store::{RESTORE, Store};
+use super::{Failure, Result};
 use crate::Timestamp;
 
 /// HMAC-SHA-256, cut to 128 bits.
 pub(super) type Mac = [u8; 16];
 
-pub(super) fn tampered(what: impl std::fmt::Display) -> Error {
-    Error::input(format!("the PKG's ledger is not intact: {what}")).hint(RESTORE)
+pub(super) fn tampered(what: impl std::fmt::Display) -> Failure {
+    Error::input(format!("the PKG's ledger is not intact: {what}")).hint(RESTORE).into()
 }
 
 pub(crate) struct Record {
@@ -45,20 +46,16 @@ impl Record {
     }
 
     pub(super) fn insert(&self, store: &Store) -> Result<()> {
-        let mut insert = store
-            .db
-            .prepare_cached("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)")
-            .map_err(failed)?;
-        insert
-            .execute((
-                self.n,
-                self.time.nanos() as i64,
-                &self.kind,
-                &self.body,
-                self.prev,
-                self.mac,
-            ))
-            .map_err(failed)?;
+        let mut insert =
+            store.db.prepare_cached("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)")?;
+        insert.execute((
+            self.n,
+            self.time.nanos() as i64,
+            &self.kind,
+            &self.body,
+            self.prev,
+            self.mac,
+        ))?;
         Ok(())
     }
 
@@ -89,11 +86,9 @@ impl Record {
 fn select(store: &Store, query: &str, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
     store
         .db
-        .prepare_cached(query)
-        .map_err(failed)?
-        .query_map([], Record::read)
-        .map_err(failed)?
-        .try_for_each(|record| visit(record.map_err(failed)?))
+        .prepare_cached(query)?
+        .query_map([], Record::read)?
+        .try_for_each(|record| visit(record?))
 }
 
 /// Hands `visit` every record, in order.
@@ -156,22 +151,14 @@ impl Head {
             };
             Ok((row.get(3) == Ok(head.tag(key))).then_some(head))
         };
-        Ok(store
-            .db
-            .query_row("SELECT n, time, mac, tag FROM head", [], read)
-            .optional()
-            .map_err(failed)?
-            .flatten())
+        Ok(store.db.query_row("SELECT n, time, mac, tag FROM head", [], read).optional()?.flatten())
     }
 
     pub fn save(&self, store: &Store, key: &MacKey) -> Result<()> {
-        store
-            .db
-            .execute(
-                "INSERT OR REPLACE INTO head VALUES (1, ?, ?, ?, ?)",
-                (self.n, self.time.nanos() as i64, self.mac, self.tag(key)),
-            )
-            .map_err(failed)?;
+        store.db.execute(
+            "INSERT OR REPLACE INTO head VALUES (1, ?, ?, ?, ?)",
+            (self.n, self.time.nanos() as i64, self.mac, self.tag(key)),
+        )?;
         Ok(())
     }
 }
@@ -248,6 +235,6 @@ impl<'a> Ledger<'a> {
         if self.head.n != self.start {
             self.head.save(self.store, self.key)?;
         }
-        Ok(self.transaction.commit().map_err(failed)?)
+        Ok(self.transaction.commit()?)
     }
 }

@@ -11,7 +11,9 @@ mod event;
 mod issue;
 mod keys;
 mod ledger;
+mod network;
 mod policy;
+mod refusal;
 mod revoke;
 mod roaming;
 mod state;
@@ -26,7 +28,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use fgauth_core::e2ibs::MasterKey;
-use fgauth_core::error::Result;
 use fgauth_core::secret::MacKey;
 use fgauth_core::sib1::Anchor;
 
@@ -37,7 +38,9 @@ pub(crate) use self::issue::{Batch, Order};
 pub(crate) use self::keys::{KeyPlan, Setup};
 use self::ledger::Ledger;
 pub(crate) use self::ledger::Record;
+pub(crate) use self::network::{Network, Requests};
 pub(crate) use self::policy::{Lifetime, Policy};
+pub(crate) use self::refusal::{Failure, Limit, Refusal, Result};
 pub(crate) use self::state::State;
 use self::store::Store;
 pub(crate) use self::vault::Passphrase;
@@ -66,7 +69,7 @@ impl Pkg {
 
     /// Whether it takes a passphrase to unlock.
     pub fn is_sealed(&self) -> Result<bool> {
-        vault::is_sealed(&self.store.blob(store::VAULT)?)
+        Ok(vault::is_sealed(&self.store.blob(store::VAULT)?)?)
     }
 
     /// The anchor with every PKG key, or with only those that a card needs.
@@ -121,7 +124,7 @@ impl Unlocked {
 
     /// The secrets as they are on disk now, since another process may have rotated.
     fn current_secrets(&self) -> Result<Secrets> {
-        self.seal.reopen(&self.store.blob(store::VAULT)?)
+        Ok(self.seal.reopen(&self.store.blob(store::VAULT)?)?)
     }
 
     /// Puts the secrets under another passphrase, or under none. Says whether the old vault is gone

@@ -1,12 +1,11 @@
 //! Revoking cells, and the signed list of all that is revoked.
 
-use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::trust::{RetiredKey, RevocationList, Revoked, RevokedCell};
 
-use super::Unlocked;
 use super::event::{Cause, Event};
 use super::ledger::Ledger;
+use super::{Refusal, Result, Unlocked};
 use crate::Timestamp;
 
 impl Unlocked {
@@ -34,19 +33,11 @@ impl Unlocked {
         let mut ledger = self.begin(now)?;
         for &id in cells {
             let cell = ledger.cell(id)?;
-            match &cell.warrant {
+            match cell.warrant {
                 _ if cell.barred => {}
-                Some(warrant) if !ledger.state.is_open(warrant, now) => {}
-                Some(warrant) => {
-                    return Err(Error::refused(format!(
-                        "cell {id} is under warrant {warrant}, which is still open"
-                    ))
-                    .hint("end it first with `fgauth pkg warrant end`"));
-                }
-                None => {
-                    return Err(Error::refused(format!("cell {id} is not revoked"))
-                        .hint("check the cell identity with `fgauth pkg log`"));
-                }
+                Some(warrant) if !ledger.state.is_open(&warrant, now) => {}
+                Some(warrant) => return Err(Refusal::WarrantStillOpen { cell: id, warrant }.into()),
+                None => return Err(Refusal::NotBarred(id).into()),
             }
             ledger.append(&Event::Reinstate { cell: id })?;
         }

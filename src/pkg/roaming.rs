@@ -1,13 +1,12 @@
 //! Endorsing a roaming partner, and taking that back.
 
-use fgauth_core::error::{Error, Result};
+use fgauth_core::error::Error;
 use fgauth_core::nr::Plmn;
 use fgauth_core::sib1::Anchor;
 use fgauth_core::sib1::trust::Endorsement;
-use fgauth_core::text::joined;
 
-use super::Unlocked;
 use super::event::{Endorsed, Event};
+use super::{Refusal, Result, Unlocked};
 use crate::Timestamp;
 
 impl Unlocked {
@@ -20,23 +19,21 @@ impl Unlocked {
     ) -> Result<Endorsement> {
         let home = self.secrets.authority();
         if partner.authority == home.public() {
-            return Err(Error::input("that is this PKG's own anchor").hint("give the partner's"));
+            return Err(Error::input("that is this PKG's own anchor")
+                .hint("give the partner's")
+                .into());
         }
         if until <= now {
-            return Err(Error::input(format!(
-                "an endorsement until {until} would be over already"
-            ))
-            .hint("give a later --until"));
+            let over = Error::input(format!("an endorsement until {until} would be over already"));
+            return Err(over.hint("give a later --until").into());
         }
         if let Some(plmn) = plmns.iter().find(|plmn| !partner.plmns.contains(plmn)) {
-            return Err(Error::refused(format!("the partner's anchor does not hold {plmn}"))
-                .hint(format!("it holds {}", joined(&partner.plmns, ", "))));
+            return Err(Refusal::NotPartnersPlmn { plmn: *plmn, held: partner.plmns }.into());
         }
         partner.check_points()?;
         let mut ledger = self.begin(now)?;
         if let Some(plmn) = plmns.iter().find(|plmn| ledger.state.plmns.contains(plmn)) {
-            return Err(Error::refused(format!("{plmn} is this PKG's own network"))
-                .hint("a partner endorsed for it could pose as any of your cells"));
+            return Err(Refusal::OwnPlmn(*plmn).into());
         }
         let serial = ledger.state.last_serial() + 1;
         ledger.append(&Event::Endorse(Endorsed {
@@ -53,18 +50,9 @@ impl Unlocked {
     pub fn withdraw(&self, partner: &Anchor, since: Timestamp, now: Timestamp) -> Result<Event> {
         let mut ledger = self.begin(now)?;
         // After a restore there may be endorsements that the ledger does not know of.
-        if ledger.state.number_floor == 0
-            && !ledger
-                .state
-                .endorsements
-                .iter()
-                .any(|endorsed| endorsed.partner == partner.authority)
-        {
-            return Err(Error::refused(format!(
-                "this PKG has not endorsed {}",
-                partner.fingerprint()
-            ))
-            .hint("`fgauth pkg show` lists its partners"));
+        let is_theirs = |endorsed: &Endorsed| endorsed.partner == partner.authority;
+        if ledger.state.number_floor == 0 && !ledger.state.endorsements.iter().any(is_theirs) {
+            return Err(Refusal::NotEndorsed(partner.fingerprint()).into());
         }
         let event = Event::Withdraw {
             partner: partner.authority,

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::Plmn;
 use fgauth_core::secret::MacKey;
 use fgauth_core::sib1::trust::Withdrawal;
@@ -10,6 +9,7 @@ use fgauth_core::sib1::trust::Withdrawal;
 use super::event::{Endorsed, Event, Generation, Warrant};
 use super::ledger::events;
 use super::store::Store;
+use super::{Refusal, Result};
 use crate::Timestamp;
 
 #[derive(Default)]
@@ -83,19 +83,11 @@ impl State {
     }
 
     /// The PKG key that cell keys come from at this time: the newest that can be used.
-    pub fn issuing_key(&self, at: Timestamp) -> Result<&Generation> {
+    pub fn issuing_key(&self, at: Timestamp) -> Result<&Generation, Refusal> {
         self.keys.iter().rfind(|key| self.is_usable(key, at)).ok_or_else(|| {
-            let each = self
-                .keys
-                .iter()
-                .rev()
-                .take(3)
-                .map(|key| format!("key {} is {}", key.key_id, self.status(key, at)));
-            Error::refused(format!(
-                "no PKG key is in force at {at}: {}",
-                fgauth_core::text::joined(each, ", ")
-            ))
-            .hint("make a new one with `fgauth pkg rotate`")
+            let newest = self.keys.iter().rev().take(3);
+            let newest = newest.map(|key| (key.key_id, self.status(key, at))).collect();
+            Refusal::NoPkgKey { at, newest }
         })
     }
 

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use fgauth_core::error::{Error, Result};
+use fgauth_core::error::Error;
 use fgauth_core::sib1::Anchor;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 use zeroize::Zeroizing;
 
-use crate::host::files::{
-    Access, NewFile, {self},
-};
+use super::{Failure, Result};
+use crate::host::files::{self, Access, NewFile};
 
 pub(super) const FILE_NAME: &str = "ledger.sqlite";
 const VERSION: u32 = 1;
@@ -59,20 +58,22 @@ impl Role {
 pub(super) const RESTORE: &str = "run `fgauth pkg check`; if the file is damaged, `fgauth pkg \
                                   restore` a backup into a new directory";
 
-pub(super) fn failed(error: rusqlite::Error) -> Error {
-    let hint = match error.sqlite_error_code() {
-        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
-            "the change was not made; check the disk and its free space, then run it again"
-        }
-        Some(ErrorCode::DatabaseBusy) => {
-            "another process has held it for a long time; run it again"
-        }
-        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-            "check that you may write to the PKG's directory and files"
-        }
-        _ => RESTORE,
-    };
-    Error::input(format!("the PKG's database failed: {error}")).hint(hint)
+impl From<rusqlite::Error> for Failure {
+    fn from(error: rusqlite::Error) -> Self {
+        let hint = match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+                "the change was not made; check the disk and its free space, then run it again"
+            }
+            Some(ErrorCode::DatabaseBusy) => {
+                "another process has held it for a long time; run it again"
+            }
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+                "check that you may write to the PKG's directory and files"
+            }
+            _ => RESTORE,
+        };
+        Error::input(format!("the PKG's database failed: {error}")).hint(hint).into()
+    }
 }
 
 pub(super) struct Store {
@@ -89,7 +90,8 @@ impl Store {
                         .hint("check --pkg, or make one with `fgauth pkg setup`")
                 }
                 _ => Error::io("read", &path, &cause),
-            });
+            }
+            .into());
         }
         Self::open(&path, &[Role::Ledger])
     }
@@ -105,8 +107,8 @@ impl Store {
             None => Error::input(format!("{} is not {wanted}", path.display())),
         };
         let store = Self::connect(path).map_err(|error| match error.sqlite_error_code() {
-            Some(ErrorCode::NotADatabase) => wrong(None).hint("check the path"),
-            _ => failed(error),
+            Some(ErrorCode::NotADatabase) => wrong(None).hint("check the path").into(),
+            _ => Failure::from(error),
         })?;
         let id = store.number("PRAGMA application_id")?;
         match [Role::Ledger, Role::Backup, Role::Archive]
@@ -114,12 +116,10 @@ impl Store {
             .find(|role| *role as u64 == id)
         {
             Some(role) if roles.contains(&role) => {}
-            Some(Role::Backup) => {
-                return Err(
-                    wrong(Some(Role::Backup)).hint("`fgauth pkg restore` puts a backup to work")
-                );
+            found @ Some(Role::Backup) => {
+                return Err(wrong(found).hint("`fgauth pkg restore` puts a backup to work").into());
             }
-            found => return Err(wrong(found).hint("check the path")),
+            found => return Err(wrong(found).hint("check the path").into()),
         }
         match store.number("PRAGMA user_version")? {
             version if version == u64::from(VERSION) => Ok(store),
@@ -127,7 +127,8 @@ impl Store {
                 "{} has format version {version}, and this fgauth reads up to {VERSION}",
                 path.display()
             ))
-            .hint("use a newer fgauth")),
+            .hint("use a newer fgauth")
+            .into()),
         }
     }
 
@@ -146,77 +147,70 @@ impl Store {
 
     /// Opens the draft of `file`, to be filled and then [`Self::finish`]ed.
     pub fn draft(file: &NewFile) -> Result<Self> {
-        let store = Self::connect(draft_path(file)?).map_err(failed)?;
+        let store = Self::connect(draft_path(file)?)?;
         // A draft that is not finished is thrown away, so it needs no journal.
-        store
-            .db
-            .execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")
-            .map_err(failed)?;
+        store.db.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")?;
         Ok(store)
     }
 
     /// Marks the draft of `file` with its role, closes it, and gives it its name.
     pub fn finish(self, role: Role, file: NewFile) -> Result<()> {
-        self.db.pragma_update(None, "application_id", role as u32).map_err(failed)?;
-        self.db.pragma_update(None, "user_version", VERSION).map_err(failed)?;
+        self.db.pragma_update(None, "application_id", role as u32)?;
+        self.db.pragma_update(None, "user_version", VERSION)?;
         if role == Role::Ledger {
             // So that a backup or an audit never holds up the issue of keys.
-            self.db.pragma_update(None, "journal_mode", "WAL").map_err(failed)?;
+            self.db.pragma_update(None, "journal_mode", "WAL")?;
         }
-        self.db.close().map_err(|(_, error)| failed(error))?;
-        file.commit()
+        self.db.close().map_err(|(_, error)| error)?;
+        Ok(file.commit()?)
     }
 
     /// Copies a consistent snapshot into the draft of `file`, and opens that.
     pub fn copy_to(&self, file: &NewFile) -> Result<Self> {
         let path = literal(draft_path(file)?);
-        self.db
-            .execute("VACUUM INTO CAST(? AS TEXT)", [path.as_os_str().as_encoded_bytes()])
-            .map_err(failed)?;
+        self.db.execute("VACUUM INTO CAST(? AS TEXT)", [path.as_os_str().as_encoded_bytes()])?;
         Self::draft(file)
     }
 
     /// Holds one view of the file until it is dropped.
     pub fn read(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Deferred).map_err(failed)?)
+        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Deferred)?)
     }
 
     /// Takes the write lock. Dropping it undoes the change.
     pub fn write(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate).map_err(failed)?)
+        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?)
     }
 
     /// Moves the write-ahead log into the main file, and empties it. Says whether it could.
     pub fn checkpoint(&self) -> Result<bool> {
         // While it waits for a reader, no key can be issued.
-        self.db.busy_timeout(Duration::from_secs(1)).map_err(failed)?;
+        self.db.busy_timeout(Duration::from_secs(1))?;
         let busy = self.number("PRAGMA wal_checkpoint(TRUNCATE)");
-        self.db.busy_timeout(PATIENCE).map_err(failed)?;
+        self.db.busy_timeout(PATIENCE)?;
         Ok(busy? == 0)
     }
 
     pub fn number(&self, query: &str) -> Result<u64> {
-        Ok(self.db.query_row(query, [], |row| row.get::<_, i64>(0)).map_err(failed)? as u64)
+        Ok(self.db.query_row(query, [], |row| row.get::<_, i64>(0))? as u64)
     }
 
     pub fn blob(&self, name: &str) -> Result<Zeroizing<Vec<u8>>> {
-        Ok(Zeroizing::new(
-            self.db
-                .query_row("SELECT content FROM blobs WHERE name = ?", [name], |row| row.get(0))
-                .map_err(failed)?,
-        ))
+        Ok(Zeroizing::new(self.db.query_row(
+            "SELECT content FROM blobs WHERE name = ?",
+            [name],
+            |row| row.get(0),
+        )?))
     }
 
     pub fn put_blob(&self, name: &str, content: &[u8]) -> Result<()> {
-        self.db
-            .execute("INSERT OR REPLACE INTO blobs VALUES (?, ?)", (name, content))
-            .map_err(failed)?;
+        self.db.execute("INSERT OR REPLACE INTO blobs VALUES (?, ?)", (name, content))?;
         Ok(())
     }
 
     pub fn anchor(&self, name: &str) -> Result<Anchor> {
         Anchor::parse(&self.blob(name)?)
-            .map_err(|error| error.about("the PKG's own anchor").hint(RESTORE))
+            .map_err(|error| error.about("the PKG's own anchor").hint(RESTORE).into())
     }
 }
 
@@ -225,7 +219,7 @@ fn literal(path: &Path) -> PathBuf {
     Path::new(".").join(path)
 }
 
-fn draft_path(file: &NewFile) -> Result<&Path> {
+fn draft_path(file: &NewFile) -> Result<&Path, Error> {
     file.draft_path().ok_or(
         Error::input("a database cannot be written to a pipe or a device").hint("name a file"),
     )
@@ -236,7 +230,8 @@ pub(super) fn check_vacant(dir: &Path) -> Result<()> {
     // A log left behind by a deleted ledger would be replayed into the new one.
     if [FILE_NAME, &format!("{FILE_NAME}-wal")].iter().any(|name| dir.join(name).exists()) {
         return Err(Error::input(format!("{} already holds a PKG", dir.display()))
-            .hint("choose another directory; a PKG is never replaced"));
+            .hint("choose another directory; a PKG is never replaced")
+            .into());
     }
     Ok(())
 }
@@ -245,5 +240,5 @@ pub(super) fn check_vacant(dir: &Path) -> Result<()> {
 pub(super) fn new_ledger(dir: &Path) -> Result<NewFile> {
     check_vacant(dir)?;
     files::create_dir(dir, Access::Secret)?;
-    NewFile::create(&dir.join(FILE_NAME), Access::Secret, false)
+    Ok(NewFile::create(&dir.join(FILE_NAME), Access::Secret, false)?)
 }

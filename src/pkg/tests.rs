@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fgauth_core::duration::Span;
 use fgauth_core::e2ibs::Shape;
-use fgauth_core::error::Kind;
+use fgauth_core::error::{Error, Kind};
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::block::KeyName;
 
@@ -54,7 +54,7 @@ impl Fixture {
         Self { pkg: Pkg::open(dir.path()).unwrap().unlock(None).unwrap(), dir }
     }
 
-    fn order(&mut self, order: Order, seconds: i64) -> Result<KeyName> {
+    fn order(&mut self, order: Order, seconds: i64) -> Result<KeyName, Error> {
         self.pkg
             .issue(&[order], &Policy::default(), at(seconds))?
             .keys
@@ -92,7 +92,7 @@ fn numbers_rise_across_rotations_and_a_clock_that_steps_back() {
         issued.iter().map(|key| (key.seq, key.key_id)).collect::<Vec<_>>(),
         [(1, 1), (2, 2), (3, 2), (4, 2), (5, 3)]
     );
-    let batch = fixture
+    let batch: Batch = fixture
         .pkg
         .issue(&[Order::new(CELL), Order::new(CELL)], &Policy::default(), at(1000))
         .unwrap();
@@ -116,7 +116,12 @@ fn a_number_may_skip_a_little_and_never_go_back() {
 fn the_last_sequence_number_and_the_last_key_id_are_refused() {
     let mut fixture = Fixture::with_key_id(254);
     assert_eq!(fixture.pkg.rotate(&plan(None), at(0)).unwrap().id, 255);
-    assert!(fixture.pkg.rotate(&plan(None), at(0)).unwrap_err().message.contains("last key id"));
+    assert!(
+        fixture
+            .pkg
+            .rotate(&plan(None), at(0))
+            .is_err_and(|why| Error::from(why).message.contains("last key id"))
+    );
 
     let mut ledger = fixture.pkg.begin(at(0)).unwrap();
     ledger
@@ -158,23 +163,10 @@ fn a_warrant_bounds_its_keys() {
         max_lifetime: Span(Duration::from_secs(300)),
     };
     let under = |id: &str, cell| Order { warrant: Some(id.into()), ..Order::new(cell) };
-    assert!(
-        fixture
-            .pkg
-            .add_warrant(&warrant("W", CELL), at(0))
-            .unwrap_err()
-            .message
-            .contains("ordinary service")
-    );
-    fixture.pkg.add_warrant(&warrant("W", SPY), at(0)).unwrap();
-    assert!(
-        fixture
-            .pkg
-            .add_warrant(&warrant("X", SPY), at(0))
-            .unwrap_err()
-            .message
-            .contains("under warrant W")
-    );
+    let add = |id, cell| fixture.pkg.add_warrant(&warrant(id, cell), at(0));
+    assert!(matches!(add("W", CELL), Err(Failure::Refused(Refusal::WarrantForCellInService(_)))));
+    add("W", SPY).unwrap();
+    assert!(matches!(add("X", SPY), Err(Failure::Refused(Refusal::WarrantOverlaps { .. }))));
 
     fixture.refuses(Order::new(SPY), 100, "only under warrant W");
     fixture.refuses(under("W", CELL), 100, "does not name");
@@ -314,7 +306,10 @@ fn a_process_follows_anothers_rotation_and_is_stopped_by_its_reseal() {
 
     other.reseal(Some(&Passphrase(String::from("new").into())), at(3)).unwrap();
     assert!(
-        fixture.pkg.rotate(&plan(None), at(4)).unwrap_err().message.contains("changed meanwhile")
+        fixture
+            .pkg
+            .rotate(&plan(None), at(4))
+            .is_err_and(|why| Error::from(why).message.contains("changed meanwhile"))
     );
     // Unsealed, the vault is under a key of zeros, so what must be gone is its very bytes.
     let old_salt = fixture.pkg.seal.close(&fixture.pkg.secrets)[12..28].to_vec();

@@ -1,11 +1,11 @@
 //! Warrants: cells that get keys only under a recorded authorisation, and only while it lasts.
 
-use fgauth_core::error::{Error, Result};
+use fgauth_core::error::Error;
 use fgauth_core::nr::CellId;
 
 use super::cells::Cell;
 use super::event::{Cause, Event, Warrant};
-use super::{State, Unlocked};
+use super::{Refusal, Result, State, Unlocked};
 use crate::Timestamp;
 
 impl Warrant {
@@ -20,9 +20,13 @@ impl Warrant {
 }
 
 impl State {
-    pub fn warrant(&self, id: &str) -> Result<&(Warrant, Option<Timestamp>)> {
-        let found = self.warrants.iter().find(|(warrant, _)| warrant.id == id);
-        found.ok_or_else(|| {
+    fn find_warrant(&self, id: &str) -> Option<&(Warrant, Option<Timestamp>)> {
+        self.warrants.iter().find(|(warrant, _)| warrant.id == id)
+    }
+
+    /// A warrant that an argument names, and when it was ended.
+    pub fn warrant(&self, id: &str) -> Result<&(Warrant, Option<Timestamp>), Error> {
+        self.find_warrant(id).ok_or_else(|| {
             Error::input(format!("there is no warrant {id}"))
                 .hint("`fgauth pkg warrant list` shows them")
         })
@@ -40,35 +44,22 @@ impl State {
         cell: &Cell,
         named: Option<&str>,
         now: Timestamp,
-    ) -> Result<Option<&Warrant>> {
-        let named = match (named, cell.warrant.as_deref()) {
-            (None, None) => return Ok(None),
-            (None, Some(own)) => {
-                let hint = if self.is_open(own, now) {
-                    "name it with --warrant"
-                } else {
-                    "that is over; `fgauth pkg reinstate` returns the cell to ordinary service"
-                };
-                return Err(Error::refused(format!(
-                    "cell {id} gets keys only under warrant {own}"
-                ))
-                .hint(hint));
-            }
-            (Some(named), _) => named,
+    ) -> Result<Option<&Warrant>, Refusal> {
+        let Some(named) = named else {
+            let Some(warrant) = cell.warrant.clone() else { return Ok(None) };
+            let is_open = self.is_open(&warrant, now);
+            return Err(Refusal::NeedsWarrant { cell: id, warrant, is_open });
         };
-        let (warrant, ended) = self
-            .warrant(named)
-            .map_err(|error| Error { kind: fgauth_core::error::Kind::Refused, ..error })?;
-        let why = match ended {
-            Some(time) => format!("was ended at {time}"),
-            None if !(warrant.from..warrant.until).contains(&now) => {
-                format!("holds from {} until {}", warrant.from, warrant.until)
+        let warrant = named.to_owned();
+        match self.find_warrant(named) {
+            None => Err(Refusal::UnknownWarrant(warrant)),
+            Some(&(_, Some(at))) => Err(Refusal::WarrantEnded { warrant, at }),
+            Some(&(Warrant { from, until, .. }, _)) if !(from..until).contains(&now) => {
+                Err(Refusal::WarrantNotInForce { warrant, from, until })
             }
-            None if cell.warrant.as_deref() != Some(named) => format!("does not name cell {id}"),
-            None => return Ok(Some(warrant)),
-        };
-        Err(Error::refused(format!("warrant {named} {why}"))
-            .hint("`fgauth pkg warrant list` shows what each warrant allows"))
+            Some((found, _)) if cell.warrant.as_deref() == Some(named) => Ok(Some(found)),
+            Some(_) => Err(Refusal::NotInWarrant { warrant, cell: id }),
+        }
     }
 }
 
@@ -79,25 +70,23 @@ impl Unlocked {
                 "a warrant from {} until {} would allow nothing",
                 warrant.from, warrant.until
             ))
-            .hint("--until has to be after --from, and still to come"));
+            .hint("--until has to be after --from, and still to come")
+            .into());
         }
         let mut ledger = self.begin(now)?;
         if ledger.state.warrant(&warrant.id).is_ok() {
-            return Err(Error::refused(format!("there is a warrant {} already", warrant.id))
-                .hint("a reference is used once; choose another --id"));
+            return Err(Refusal::WarrantExists(warrant.id.clone()).into());
         }
         for &id in &warrant.cells {
             let why = match ledger.cell(id)? {
-                Cell { in_service: true, .. } => "is in ordinary service".into(),
-                Cell { barred: true, .. } => "is revoked".into(),
+                Cell { in_service: true, .. } => Refusal::WarrantForCellInService(id),
+                Cell { barred: true, .. } => Refusal::WarrantForBarredCell(id),
                 Cell { warrant: Some(other), .. } if ledger.state.is_open(&other, now) => {
-                    format!("is under warrant {other}")
+                    Refusal::WarrantOverlaps { cell: id, other }
                 }
                 _ => continue,
             };
-            return Err(Error::refused(format!("cell {id} {why}")).hint(
-                "a warrant needs cell identities of its own, since ending it revokes their keys",
-            ));
+            return Err(why.into());
         }
         ledger.append(&Event::Warrant(warrant.clone()))?;
         ledger.commit()
@@ -107,8 +96,8 @@ impl Unlocked {
     pub fn end_warrant(&self, id: &str, now: Timestamp) -> Result<usize> {
         let mut ledger = self.begin(now)?;
         let (warrant, ended) = ledger.state.warrant(id)?.clone();
-        if let Some(time) = ended {
-            return Err(Error::refused(format!("warrant {id} was ended at {time}")));
+        if let Some(at) = ended {
+            return Err(Refusal::WarrantEndedAlready { warrant: warrant.id, at }.into());
         }
         ledger.append(&Event::WarrantEnd { warrant: warrant.id.clone() })?;
         let mut revoked = 0;

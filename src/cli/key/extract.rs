@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 use fgauth_core::duration::Span;
-use fgauth_core::error::{Error, Result};
+use fgauth_core::error::Result;
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::keyfile::KeyRequest;
 use fgauth_core::sib1::{Fingerprint, SignOptions};
@@ -16,7 +16,7 @@ use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{Context, load, now};
 use crate::host::files::{Access, NewFile};
-use crate::pkg::{Batch, Lifetime, Order, Policy};
+use crate::pkg::{Batch, Lifetime, Limit, Order, Policy};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").required(true).args(["cell", "cells"])))]
@@ -94,24 +94,12 @@ impl Extract {
     fn one(&self, out: &mut Output, mut order: Order, path: &Path, policy: &Policy) -> Result<()> {
         order.request =
             self.request.as_deref().map(|path| load(path, KeyRequest::parse)).transpose()?;
-        if let Some((request, expected)) = order
-            .request
-            .zip(self.fingerprint)
-            .filter(|(request, expected)| request.fingerprint() != *expected)
-        {
-            return Err(Error::refused(format!(
-                "the request has fingerprint {}, not {expected}",
-                request.fingerprint()
-            ))
-            .hint("it was swapped or altered on its way; nothing was issued"));
-        }
+        order.pinned = self.fingerprint;
+        order.check_request()?;
         out.writes_file(path);
-        let file = NewFile::create(
-            path,
-            if order.request.is_some() { Access::Public } else { Access::Secret },
-            self.force,
-        )?;
-        let mut batch = self.at.unlock()?.issue(&[order], policy, now())?;
+        let access = if order.request.is_some() { Access::Public } else { Access::Secret };
+        let file = NewFile::create(path, access, self.force)?;
+        let mut batch: Batch = self.at.unlock()?.issue(&[order], policy, now())?;
         let issued = batch.keys.remove(0)?;
         file.finish(issued.to_file().as_bytes()).map_err(|error| error.hint(SPENT))?;
         KeyRecord::new(&issued, path).print(out)?;
@@ -129,6 +117,7 @@ impl Extract {
             ));
         }
         if let Some(limit) = batch.cut_short_by {
+            let limit = if limit == Limit::Warrant { "its warrant" } else { "its PKG key" };
             out.note(format_args!("a key's life was cut short, since no key outlives {limit}"));
         }
         if self.replace {

@@ -1,27 +1,22 @@
 //! `key extract --cells`: keys for a whole network, as a cron job issues them.
 
-use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use fgauth_core::document::{Writer, declared};
 use fgauth_core::error::{Error, Kind, Result};
-use fgauth_core::nr::{CellId, Radio};
+use fgauth_core::nr::CellId;
 use fgauth_core::sib1::keyfile::{Issued, KEYS, KeyRequest, REQUEST, RESPONSES};
 use fgauth_core::text::counted;
-use serde_json::json;
 
 use super::KeyRecord;
 use super::extract::{Extract, SPENT};
 use crate::cli::output::Output;
+use crate::cli::pkg::Report;
 use crate::cli::{load, now};
-use crate::host::files::{
-    Access, NewFile, {self},
-};
-use crate::pkg::table::{CellTable, Row};
-use crate::pkg::{Order, Policy};
+use crate::host::files::{self, Access, NewFile};
+use crate::pkg::table::CellTable;
+use crate::pkg::{Batch, Network, Order, Policy, Requests};
 
-/// Keys for each commit: enough to make its sync cheap, few enough to let other processes in.
-const BATCH: usize = 2000;
 /// Files for each sync. They are all open at once, and some systems allow only 256.
 const FILES: usize = 200;
 
@@ -34,7 +29,7 @@ pub(super) fn extract(
 ) -> Result<()> {
     let table = load(path, CellTable::parse)?;
     table.near_misses().for_each(|remark| out.warn(format_args!("{}: {remark}", path.display())));
-    let requests = options.requests.as_deref().map(|dir| Requests::read(dir, out)).transpose()?;
+    let requests = options.requests.as_deref().map(|dir| read_requests(dir, out)).transpose()?;
     let mut delivery = Delivery::new(options, out)?;
     let mut pkg = options.at.unlock()?;
 
@@ -43,29 +38,18 @@ pub(super) fn extract(
         refused += 1;
         out.error(Some(path), &Error { kind: Kind::Refused, ..error }.at(path.display(), line));
     };
-    // Sorted by cell, so that the ledger's table of cells is written in one sweep.
-    let mut orders = BTreeMap::<CellId, (u64, Order)>::new();
+    let mut network = Network::new(policy, requests);
     for row in table.rows() {
-        let wish = wish(&row, &order, policy, requests.as_ref()).and_then(|order| {
-            match orders.get(&order.cell) {
-                Some((first, _)) => Err(Error::refused(format!(
-                    "cell {} is listed on line {first} already",
-                    order.cell
-                ))
-                .hint("it gets one key; cell identities are unique within a PKG")),
-                None => delivery.check(order.cell).map(|()| order),
-            }
-        });
-        match wish {
-            Ok(order) => _ = orders.insert(order.cell, (row.line, order)),
-            Err(error) => refuse(out, row.line, error),
+        if let Err(why) = network.add(&row, |cell| Ok(delivery.check(cell)?)) {
+            refuse(out, row.line, why.into());
         }
     }
+    drop(table);
 
-    let (lines, orders): (Vec<_>, Vec<_>) = orders.into_values().unzip();
-    let (bar, mut issued, mut last) = (out.progress(orders.len() as u64, "keys"), 0, None);
-    for (lines, orders) in lines.chunks(BATCH).zip(orders.chunks(BATCH)) {
-        let mut batch = pkg.issue(orders, policy, now())?;
+    let (bar, mut issued, mut last) = (out.progress(network.cells() as u64, "keys"), 0, None);
+    while network.cells() > 0 {
+        let (lines, orders) = network.next_batch(&order);
+        let mut batch: Batch = pkg.issue(&orders, policy, now())?;
         for (&line, key) in lines.iter().zip(std::mem::take(&mut batch.keys)) {
             match key {
                 Ok(key) => {
@@ -74,7 +58,7 @@ pub(super) fn extract(
                     })?;
                     issued += 1;
                 }
-                Err(error) => refuse(out, line, error),
+                Err(why) => refuse(out, line, why.into()),
             }
             bar.inc(1);
         }
@@ -89,81 +73,29 @@ pub(super) fn extract(
     if let Some(batch) = last.filter(|_| issued > 0) {
         options.remark(out, &batch);
     }
-    let record = json!({
-        "type": "summary",
-        "file": path.to_string_lossy(),
-        "issued": issued,
-        "refused": refused,
-    });
+    let (keys, rows) = (counted(issued, "key"), counted(refused, "row"));
     out.result(
-        &record,
-        format_args!(
-            "issued {} into {}, and refused {}",
-            counted(issued, "key"),
-            place.display(),
-            counted(refused, "row")
-        ),
+        &Report::Summary { file: path.to_string_lossy(), issued, refused },
+        format_args!("issued {keys} into {}, and refused {rows}", place.display()),
     )
 }
 
-fn wish(
-    row: &Row<'_>,
-    order: impl Fn(CellId) -> Order,
-    policy: &Policy,
-    requests: Option<&Requests>,
-) -> Result<Order> {
-    let mut order = order(row.cell()?);
-    order.defaults.radio = Radio::from_pair(row.pci()?, row.ssb_arfcn()?)?;
-    order.defaults.window =
-        row.text("profile").map(|name| policy.window(name)).transpose()?.or(order.defaults.window);
-    order.request = requests.map(|requests| requests.of(order.cell)).transpose()?;
-    Ok(order)
-}
-
-/// The requests in a directory, by the cell that they name.
-struct Requests(HashMap<CellId, Vec<(PathBuf, KeyRequest)>>);
-
-impl Requests {
-    fn read(dir: &Path, out: &mut Output) -> Result<Self> {
-        let mut requests = HashMap::<_, Vec<_>>::new();
-        for path in files::list(dir)? {
-            let Ok(text) = files::read_text(&path, files::SMALL) else { continue };
-            match KeyRequest::parse(text.as_bytes()) {
-                // A base station that may write only its own file cannot ask for another's key.
-                Ok(request) if named_cell(&path).is_some_and(|cell| cell != request.cell) => out
-                    .warn(format_args!(
-                        "{} is ignored: it asks for cell {}",
-                        path.display(),
-                        request.cell
-                    )),
-                Ok(request) => requests.entry(request.cell).or_default().push((path, request)),
-                Err(error) if declared(&text) == Some(REQUEST.name) => {
-                    out.warn(error.about(path.display()))
-                }
-                Err(_) => {}
+fn read_requests(dir: &Path, out: &mut Output) -> Result<Requests> {
+    let mut requests = Requests::default();
+    for path in files::list(dir)? {
+        let Ok(text) = files::read_text(&path, files::SMALL) else { continue };
+        if declared(&text) != Some(REQUEST.name) {
+            continue;
+        }
+        match KeyRequest::parse(text.as_bytes()) {
+            Ok(request) if requests.add(&path, request) => {}
+            Ok(KeyRequest { cell, .. }) => {
+                out.warn(format_args!("{} is ignored: it asks for cell {cell}", path.display()))
             }
-        }
-        Ok(Self(requests))
-    }
-
-    fn of(&self, cell: CellId) -> Result<KeyRequest> {
-        match self.0.get(&cell).map(Vec::as_slice) {
-            Some([(_, request)]) => Ok(*request),
-            Some([(first, _), (second, _), ..]) => Err(Error::refused(format!(
-                "{} and {} both ask for cell {cell}",
-                first.display(),
-                second.display()
-            ))
-            .hint("keep the one that the base station made")),
-            _ => Err(Error::refused(format!("there is no request for cell {cell}"))
-                .hint("have the base station run `fgauth key request`")),
+            Err(error) => out.warn(error.about(path.display())),
         }
     }
-}
-
-/// The cell in a file name such as `0x0000019b0.request`.
-fn named_cell(path: &Path) -> Option<CellId> {
-    path.file_stem()?.to_str().filter(|stem| stem.starts_with("0x"))?.parse().ok()
+    Ok(requests)
 }
 
 enum Delivery<'a> {

@@ -10,11 +10,10 @@ use fgauth_core::sib1::keyfile::{
 };
 use fgauth_core::sib1::trust::{ANCHOR, ENDORSEMENT, Endorsement, REVOCATIONS, RevocationList};
 use fgauth_core::text::joined;
-use serde_json::json;
 
 use super::KeyRecord;
 use crate::cli::output::Output;
-use crate::cli::pkg::{endorsement_record, list_record, print_anchor};
+use crate::cli::pkg::{Report, endorsement_record, list_record, print_anchor};
 use crate::cli::table::{Table, or_dash};
 use crate::cli::{load, now};
 
@@ -46,30 +45,24 @@ fn show(out: &mut Output, path: &Path, file: &[u8], anchor: Option<&Anchor>) -> 
     };
     if is(ANCHOR) || Anchor::is_binary(file) {
         print_anchor(out, &Anchor::parse(file)?)
-    } else if is(REQUEST) || is(REQUEST_SECRET) {
-        let (kind, request) = if is(REQUEST) {
-            ("request", KeyRequest::parse(file)?)
-        } else {
-            ("request-secret", PendingKey::parse(file)?.request())
-        };
+    } else if is(REQUEST) {
+        let request = KeyRequest::parse(file)?;
         let (cell, fingerprint) = (request.cell, request.fingerprint());
-        out.result(
-            &json!({
-                "type": kind,
-                "cell": cell,
-                "fingerprint": fingerprint,
-                "file": path.to_string_lossy(),
-            }),
-            format_args!("{kind} {fingerprint} of cell {cell}"),
-        )
+        let record = Report::Request { cell, fingerprint, file: path.to_string_lossy() };
+        out.result(&record, format_args!("request {fingerprint} of cell {cell}"))
+    } else if is(REQUEST_SECRET) {
+        let request = PendingKey::parse(file)?.request();
+        let (cell, fingerprint) = (request.cell, request.fingerprint());
+        let record = Report::RequestSecret { cell, fingerprint, file: path.to_string_lossy() };
+        out.result(&record, format_args!("request-secret {fingerprint} of cell {cell}"))
     } else if is(ENDORSEMENT) {
         let made = Endorsement::parse(&text)?;
         let record = endorsement_record(&made, path);
-        let Endorsement { home, plmns, until, partner, .. } = made;
+        let Endorsement { home, plmns, until, partner, .. } = &made;
         let (home, partner) = (home.fingerprint(), partner.fingerprint());
         out.result(
             &record,
-            format_args!("{home} endorses {partner} for {} until {until}", joined(&plmns, ", ")),
+            format_args!("{home} endorses {partner} for {} until {until}", joined(plmns, ", ")),
         )
     } else if is(REVOCATIONS) {
         let list = RevocationList::parse(file)?;

@@ -7,12 +7,12 @@ use fgauth_core::error::Result;
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::Anchor;
 use fgauth_core::sib1::keyfile::{Issued, PendingKey, RESPONSES};
-use serde_json::json;
 
 use super::KeyRecord;
 use crate::cli::args::OutputPath;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
+use crate::cli::pkg::Report;
 use crate::cli::{load, now};
 use crate::host::files::{Access, NewFile};
 
@@ -39,12 +39,8 @@ impl Request {
         secret_file.finish(pending.to_file().as_bytes())?;
         request_file.finish(pending.request().to_file().as_bytes())?;
         let fingerprint = pending.request().fingerprint();
-        let record = json!({
-            "type": "request",
-            "cell": self.cell,
-            "fingerprint": fingerprint,
-            "file": self.to.out.to_string_lossy(),
-        });
+        let record =
+            Report::Request { cell: self.cell, fingerprint, file: self.to.out.to_string_lossy() };
         out.result(
             &record,
             format_args!("request {fingerprint} of cell {} is in {}", self.cell, self.to.name()),

@@ -3,8 +3,8 @@
 use clap::Args;
 use fgauth_core::error::Result;
 use fgauth_core::text::counted;
-use serde_json::json;
 
+use super::Report;
 use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
@@ -27,11 +27,8 @@ impl Archive {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let file = self.to.create(out, Access::Secret)?;
         let keys = self.at.unlock()?.archive(file, self.before, now())?;
-        let record = json!({
-            "type": "archive",
-            "file": (keys > 0).then(|| self.to.out.to_string_lossy()),
-            "keys": keys,
-        });
+        let record =
+            Report::Archive { file: (keys > 0).then(|| self.to.out.to_string_lossy()), keys };
         match keys {
             0 => out.result(&record, "no record is old enough, so no archive was written"),
             _ => out.result(

@@ -6,8 +6,10 @@ use clap::Args;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::sib1::trust::RevocationList;
 use fgauth_core::text::joined;
-use serde_json::json;
+use serde::Serialize;
 
+use super::Report;
+use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
@@ -28,8 +30,7 @@ impl Save {
         let pkg = self.at.open()?;
         pkg.backup(self.to.create(out, Access::Secret)?)?;
         let sealed = pkg.is_sealed()?;
-        let record =
-            json!({"type": "backup", "file": self.to.out.to_string_lossy(), "sealed": sealed});
+        let record = Report::Backup { file: self.to.out.to_string_lossy(), sealed };
         let secrets = if sealed { "sealed under today's passphrase" } else { "not sealed" };
         out.result(&record, format_args!("wrote {}, with its secrets {secrets}", self.to.name()))
     }
@@ -49,6 +50,17 @@ pub(in crate::cli) struct Restore {
     no_revocations: bool,
 }
 
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "restore")]
+struct Restored<'a> {
+    as_of: Timestamp,
+    next_seq: u64,
+    next_list: u64,
+    list: Option<u64>,
+    merged: usize,
+    open_warrants: &'a [String],
+}
+
 impl Restore {
     pub fn run(self, out: &mut Output) -> Result<()> {
         Pkg::check_vacant(&self.at.pkg)?;
@@ -65,15 +77,14 @@ impl Restore {
         let done = backup.restore(&self.at.pkg, passphrase.as_ref(), list.as_ref(), now())?;
 
         let number = list.map(|list| list.number);
-        let record = json!({
-            "type": "restore",
-            "as_of": done.as_of,
-            "next_seq": done.next_seq,
-            "next_list": done.next_list,
-            "list": number,
-            "merged": done.merged,
-            "open_warrants": done.open_warrants,
-        });
+        let record = Restored {
+            as_of: done.as_of,
+            next_seq: done.next_seq,
+            next_list: done.next_list,
+            list: number,
+            merged: done.merged,
+            open_warrants: &done.open_warrants,
+        };
         let merged = number.map_or("no revocation list was merged".into(), |number| {
             format!("new entries merged from revocation list {number}: {}", done.merged)
         });

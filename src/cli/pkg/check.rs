@@ -7,7 +7,7 @@ use clap::Args;
 use fgauth_core::duration::{Span, parse_duration};
 use fgauth_core::error::Result;
 use fgauth_core::text::counted;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::Timestamp;
 use crate::cli::now;
@@ -28,6 +28,22 @@ pub(in crate::cli) struct Check {
     /// Also check this archive
     #[arg(long, value_name = "FILE", num_args = 1..)]
     archive: Vec<PathBuf>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "check")]
+struct Checked {
+    ok: bool,
+    problems: Vec<String>,
+    records: Option<u64>,
+    head: Option<Head>,
+    covered_until: Option<Timestamp>,
+}
+
+#[derive(Serialize)]
+struct Head {
+    record: i64,
+    mac: String,
 }
 
 impl Check {
@@ -52,15 +68,8 @@ impl Check {
         }
         if out.json {
             let (records, head) = chain.unzip();
-            let head = head.map(|(n, mac)| json!({"record": n, "mac": mac}));
-            return out.record(&json!({
-                "type": "check",
-                "ok": problems.is_empty(),
-                "problems": problems,
-                "records": records,
-                "head": head,
-                "covered_until": covered_until,
-            }));
+            let (ok, head) = (problems.is_empty(), head.map(|(record, mac)| Head { record, mac }));
+            return out.record(&Checked { ok, problems, records, head, covered_until });
         }
         problems.iter().try_for_each(|problem| out.line(format_args!("problem: {problem}")))?;
         if let Some((records, (n, mac))) = chain.filter(|_| problems.is_empty()) {

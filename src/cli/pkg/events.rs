@@ -1,20 +1,8 @@
-//! The ledger's events, in words and as JSON.
+//! The ledger's events in words.
 
 use fgauth_core::text::{counted, joined};
-use serde_json::{Value, json};
 
 use crate::pkg::{Cause, Event};
-
-/// An event as it is stored, except that a partner goes by its fingerprint, as everywhere else.
-pub(super) fn record(event: &Event) -> Value {
-    let mut record = json!(event);
-    match event {
-        Event::Endorse(made) => record["partner"] = json!(made.partner.fingerprint()),
-        Event::Withdraw { partner, .. } => record["partner"] = json!(partner.fingerprint()),
-        _ => {}
-    }
-    record
-}
 
 /// An event in words.
 pub(super) fn describe(event: &Event) -> String {

@@ -10,20 +10,15 @@ use fgauth_core::error::{Error, Result};
 use fgauth_core::hex::parse_hex_array;
 use fgauth_core::nr::Plmn;
 use fgauth_core::secret::random;
-use serde_json::json;
 
-use super::{PUBLISH, distinct, show};
+use super::{PUBLISH, Report, distinct, show};
 use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::{PkgArgs, new_passphrase};
 use crate::cli::{now, parse_deadline, parse_time};
-use crate::host::files::{
-    Access, {self},
-};
-use crate::pkg::{
-    KeyPlan, Pkg, {self},
-};
+use crate::host::files::{self, Access};
+use crate::pkg::{self, KeyPlan, Pkg};
 
 #[derive(Args)]
 struct KeyOptions {
@@ -115,8 +110,7 @@ impl Export {
             }
             Form::Usim => self.to.create_binary(out)?.finish(&anchor.to_binary())?,
         }
-        let mut record = show::anchor_record(&anchor);
-        record["file"] = self.to.out.to_string_lossy().into();
+        let record = show::AnchorRecord::new(&anchor, Some(&self.to.out));
         out.result(
             &record,
             format_args!(
@@ -156,12 +150,8 @@ impl Rotate {
             .map_or_else(Shape::default, |key| key.params.shape());
         let plan = self.key.plan(usual, self.activate)?;
         let key = self.at.unlock()?.rotate(&plan, now())?;
-        let record = json!({
-            "type": "pkg-key",
-            "key_id": key.id,
-            "activation": key.activation,
-            "expiry": key.expiry,
-        });
+        let record =
+            Report::PkgKey { key_id: key.id, activation: key.activation, expiry: key.expiry };
         out.result(
             &record,
             format_args!(

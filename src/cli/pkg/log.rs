@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use fgauth_core::error::Result;
 use fgauth_core::nr::CellId;
-use serde_json::json;
+use serde::Serialize;
 
-use super::events::{
-    describe, {self},
-};
+use super::events::describe;
+use super::report::{EventRecord, event_record};
 use crate::Timestamp;
-use crate::cli::output::{Output, merged};
+use crate::cli::output::Output;
 use crate::cli::parse_time;
 use crate::cli::unlock::PkgArgs;
 use crate::pkg::{Event, Record, read_archive};
@@ -34,6 +33,14 @@ pub(in crate::cli) struct Log {
     archive: Vec<PathBuf>,
 }
 
+#[derive(Serialize)]
+struct Logged<'a> {
+    #[serde(flatten)]
+    event: EventRecord<'a>,
+    record: i64,
+    time: Timestamp,
+}
+
 impl Log {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let pkg = self.at.open()?;
@@ -47,26 +54,21 @@ impl Log {
             let event = record.event()?;
             let wanted = self.cell.is_none_or(|cell| event.cells().contains(&cell))
                 && self.warrant.as_deref().is_none_or(|id| event.warrant() == Some(id));
+            let Record { n, time, .. } = record;
             match event {
-                _ if !wanted => Ok(()),
+                _ if !wanted => {}
                 // It lists every cell, and says nothing new.
-                Event::Checkpoint { .. } => Ok(()),
-                event if out.json => {
-                    let place = json!({"record": record.n, "time": record.time});
-                    out.record(&merged([events::record(&event), place]))
+                Event::Checkpoint { .. } => {}
+                _ if out.json => {
+                    out.record(&Logged { event: event_record(&event), record: n, time })?
                 }
-                event => out.line(format_args!(
-                    "{:>6}  {:.3}  {}",
-                    record.n,
-                    record.time,
-                    describe(&event)
-                )),
+                _ => out.line(format_args!("{n:>6}  {time:.3}  {}", describe(&event)))?,
             }
+            Ok(())
         };
         if self.archive.is_empty() {
-            pkg.log(print)
-        } else {
-            self.archive.iter().try_for_each(|path| read_archive(path, &mut print))
+            pkg.log(&mut print)?;
         }
+        Ok(self.archive.iter().try_for_each(|path| read_archive(path, &mut print))?)
     }
 }

@@ -6,6 +6,8 @@ mod check;
 mod events;
 mod keys;
 mod log;
+mod refusals;
+mod report;
 mod revoke;
 mod roaming;
 mod show;
@@ -106,8 +108,7 @@ impl Command {
     }
 }
 
-pub(super) use revoke::list_record;
-pub(super) use roaming::endorsement_record;
+pub(super) use report::{Report, endorsement_record, list_record};
 pub(super) use show::print_anchor;
 
 const NONE_IN_FORCE: &str =

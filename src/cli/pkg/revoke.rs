@@ -1,15 +1,11 @@
 //! `pkg revoke`, `pkg reinstate` and `pkg revocations`.
 
-use std::path::Path;
-
 use clap::Args;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::CellId;
-use fgauth_core::sib1::trust::RevocationList;
-use serde_json::{Value, json};
 
 use super::events::describe;
-use super::{PUBLISH, distinct};
+use super::{PUBLISH, distinct, list_record};
 use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
@@ -95,15 +91,4 @@ impl Revocations {
             ),
         )
     }
-}
-
-pub(in crate::cli) fn list_record(list: &RevocationList, file: &Path) -> Value {
-    json!({
-        "type": "revocations",
-        "file": file.to_string_lossy(),
-        "pkg": list.authority.fingerprint(),
-        "number": list.number,
-        "entries": list.revoked.count(),
-        "next_update": list.next_update,
-    })
 }

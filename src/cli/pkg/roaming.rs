@@ -1,18 +1,15 @@
 //! `pkg endorse`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use fgauth_core::error::Result;
 use fgauth_core::nr::Plmn;
 use fgauth_core::sib1::Anchor;
-use fgauth_core::sib1::trust::Endorsement;
 use fgauth_core::text::joined;
-use serde_json::{Value, json};
 
-use super::events::{
-    describe, {self},
-};
+use super::events::describe;
+use super::report::{endorsement_record, event_record};
 use super::{PUBLISH, distinct};
 use crate::Timestamp;
 use crate::cli::args::OutputPath;
@@ -58,7 +55,7 @@ impl Endorse {
                 self.since.unwrap_or(now().whole_millis()),
                 now(),
             )?;
-            out.result(&events::record(&event), describe(&event))?;
+            out.result(&event_record(&event), describe(&event))?;
             out.note(PUBLISH);
             return Ok(());
         };
@@ -76,16 +73,4 @@ impl Endorse {
             ),
         )
     }
-}
-
-pub(in crate::cli) fn endorsement_record(made: &Endorsement, file: &Path) -> Value {
-    json!({
-        "type": "endorsement",
-        "file": file.to_string_lossy(),
-        "pkg": made.home.fingerprint(),
-        "partner": made.partner.fingerprint(),
-        "serial": made.serial,
-        "plmns": made.plmns,
-        "until": made.until,
-    })
 }

@@ -1,12 +1,16 @@
 //! `pkg show`, and how an anchor is described.
 
+use std::path::Path;
+
 use clap::Args;
 use fgauth_core::error::Result;
-use fgauth_core::sib1::Anchor;
+use fgauth_core::nr::Plmn;
 use fgauth_core::sib1::trust::PkgKey;
+use fgauth_core::sib1::{Anchor, Fingerprint};
 use fgauth_core::text::{counted, joined};
-use serde_json::{Value, json};
+use serde::Serialize;
 
+use crate::Timestamp;
 use crate::cli::now;
 use crate::cli::output::Output;
 use crate::cli::table::Table;
@@ -18,25 +22,66 @@ pub(in crate::cli) struct Show {
     pub(super) at: PkgArgs,
 }
 
-pub(super) fn anchor_record(anchor: &Anchor) -> Value {
-    let key = |key: &PkgKey| {
-        let (shape, digest) = (key.params.shape(), hex::encode(key.params.digest()));
-        json!({
-            "key_id": key.id,
-            "activation": key.activation,
-            "expiry": key.expiry,
-            "retired": key.retired,
-            "t": shape.t(),
-            "k": shape.k(),
-            "params": digest,
-        })
-    };
-    json!({
-        "type": "anchor",
-        "fingerprint": anchor.fingerprint(),
-        "plmns": anchor.plmns,
-        "keys": anchor.keys.iter().map(key).collect::<Value>(),
-    })
+#[derive(Serialize)]
+pub(super) struct AnchorRecord<'a> {
+    r#type: &'static str,
+    fingerprint: Fingerprint,
+    plmns: &'a [Plmn],
+    keys: Vec<PkgKeyRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+}
+
+#[derive(Serialize)]
+struct PkgKeyRecord {
+    key_id: u8,
+    activation: Timestamp,
+    expiry: Timestamp,
+    retired: Option<Timestamp>,
+    t: u32,
+    k: u32,
+    params: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<&'static str>,
+}
+
+impl<'a> AnchorRecord<'a> {
+    pub fn new(anchor: &'a Anchor, file: Option<&Path>) -> Self {
+        let key = |&PkgKey { id, activation, expiry, retired, ref params }: &PkgKey| {
+            let (t, k, params) =
+                (params.shape().t(), params.shape().k(), hex::encode(params.digest()));
+            PkgKeyRecord { key_id: id, activation, expiry, retired, t, k, params, status: None }
+        };
+        let (fingerprint, keys) = (anchor.fingerprint(), anchor.keys.iter().map(key).collect());
+        let file = file.map(|file| file.to_string_lossy().into());
+        Self { r#type: "anchor", fingerprint, plmns: &anchor.plmns, keys, file }
+    }
+}
+
+#[derive(Serialize)]
+struct PkgRecord<'a> {
+    #[serde(flatten)]
+    anchor: AnchorRecord<'a>,
+    sealed: bool,
+    cells: u64,
+    revoked_cells: u64,
+    last_record: u64,
+    last_list: Option<LastList>,
+    partners: Vec<Partner<'a>>,
+}
+
+#[derive(Serialize)]
+struct LastList {
+    number: u64,
+    next_update: Timestamp,
+}
+
+#[derive(Serialize)]
+struct Partner<'a> {
+    fingerprint: Fingerprint,
+    plmns: &'a [Plmn],
+    until: Timestamp,
+    status: &'static str,
 }
 
 fn heading(anchor: &Anchor) -> Table {
@@ -69,7 +114,7 @@ fn print_keys(
 
 pub(in crate::cli) fn print_anchor(out: &mut Output, anchor: &Anchor) -> Result<()> {
     if out.json {
-        return out.record(&anchor_record(anchor));
+        return out.record(&AnchorRecord::new(anchor, None));
     }
     heading(anchor).print(out)?;
     let status = |key: &PkgKey| match key.retired {
@@ -92,59 +137,38 @@ impl Show {
             } else {
                 "active"
             };
-            (endorsed.partner.fingerprint(), endorsed, status)
+            let fingerprint = endorsed.partner.fingerprint();
+            Partner { fingerprint, plmns: &endorsed.plmns, until: endorsed.until, status }
         });
         if out.json {
-            let mut record = anchor_record(anchor);
-            record["type"] = "pkg".into();
-            for (key, status) in record["keys"].as_array_mut().into_iter().flatten().zip(statuses) {
-                key["status"] = status.into();
+            let mut anchor = AnchorRecord { r#type: "pkg", ..AnchorRecord::new(anchor, None) };
+            for (key, status) in anchor.keys.iter_mut().zip(statuses) {
+                key.status = Some(status);
             }
-            record["sealed"] = overview.sealed.into();
-            record["cells"] = overview.cells.into();
-            record["revoked_cells"] = overview.barred_cells.into();
-            record["last_record"] = overview.last_record.into();
-            record["last_list"] = json!(
-                state.last_list.map(|(number, due)| json!({"number": number, "next_update": due}))
-            );
-            record["partners"] = partners
-                .map(|(fingerprint, endorsed, status)| {
-                    json!({
-                        "fingerprint": fingerprint,
-                        "plmns": endorsed.plmns,
-                        "until": endorsed.until,
-                        "status": status,
-                    })
-                })
-                .collect();
-            return out.record(&record);
+            return out.record(&PkgRecord {
+                anchor,
+                sealed: overview.sealed,
+                cells: overview.cells,
+                revoked_cells: overview.barred_cells,
+                last_record: overview.last_record,
+                last_list: state
+                    .last_list
+                    .map(|(number, due)| LastList { number, next_update: due }),
+                partners: partners.collect(),
+            });
         }
         let mut table = heading(anchor);
-        table.row([
-            "secrets",
-            if overview.sealed { "sealed under a passphrase" } else { "not sealed" },
-        ]);
-        table.row([
-            "ledger".into(),
-            format!(
-                "up to record {}; {}, {} revoked",
-                overview.last_record,
-                counted(overview.cells, "cell"),
-                overview.barred_cells
-            ),
-        ]);
+        let secrets = if overview.sealed { "sealed under a passphrase" } else { "not sealed" };
+        table.row(["secrets", secrets]);
+        let (last, cells) = (overview.last_record, counted(overview.cells, "cell"));
+        let ledger = format!("up to record {last}; {cells}, {} revoked", overview.barred_cells);
+        table.row(["ledger".into(), ledger]);
         if let Some((number, due)) = state.last_list {
             table.row(["last list".into(), format!("number {number}; the next is due at {due}")]);
         }
-        for (fingerprint, endorsed, status) in partners {
-            table.row([
-                "partner".into(),
-                format!(
-                    "{fingerprint} for {} until {}: {status}",
-                    joined(&endorsed.plmns, ", "),
-                    endorsed.until
-                ),
-            ]);
+        for Partner { fingerprint, plmns, until, status } in partners {
+            let text = format!("{fingerprint} for {} until {until}: {status}", joined(plmns, ", "));
+            table.row(["partner".into(), text]);
         }
         table.print(out)?;
         print_keys(out, anchor, statuses.map(String::from))

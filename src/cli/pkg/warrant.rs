@@ -5,10 +5,10 @@ use fgauth_core::duration::Span;
 use fgauth_core::error::Result;
 use fgauth_core::nr::CellId;
 use fgauth_core::text::{counted, joined};
-use serde_json::json;
+use serde::Serialize;
 
 use super::events::describe;
-use super::{PUBLISH, distinct};
+use super::{PUBLISH, Report, distinct};
 use crate::Timestamp;
 use crate::cli::table::Table;
 use crate::cli::unlock::PkgArgs;
@@ -56,6 +56,15 @@ pub(in crate::cli) enum Command {
     },
 }
 
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "warrant")]
+struct Listed<'a> {
+    #[serde(flatten)]
+    warrant: &'a Warrant,
+    status: &'static str,
+    ended: Option<Timestamp>,
+}
+
 fn parse_reference(text: &str) -> std::result::Result<String, &'static str> {
     let plain =
         text.trim() == text && !text.contains('\n') && fgauth_core::text::printable(text) == text;
@@ -81,19 +90,10 @@ impl Command {
                     Table::new(&["warrant", "status", "from", "until", "key life", "cells"]);
                 for (warrant, ended) in at.open()?.overview()?.state.warrants {
                     let status = warrant.status(ended, now());
-                    let Warrant { id, cells, from, until, max_lifetime } = warrant;
                     if out.json {
-                        out.record(&json!({
-                            "type": "warrant",
-                            "warrant": id,
-                            "cells": cells,
-                            "from": from,
-                            "until": until,
-                            "max_lifetime": max_lifetime,
-                            "status": status,
-                            "ended": ended,
-                        }))?;
+                        out.record(&Listed { warrant: &warrant, status, ended })?;
                     }
+                    let Warrant { id, cells, from, until, max_lifetime } = warrant;
                     table.row([
                         id,
                         status.into(),
@@ -107,7 +107,7 @@ impl Command {
             }
             Self::End { at, id } => {
                 let cells = at.unlock()?.end_warrant(&id, now())?;
-                let record = json!({"type": "warrant-end", "warrant": id, "revoked_cells": cells});
+                let record = Report::WarrantEnd { warrant: &id, revoked_cells: cells };
                 out.result(
                     &record,
                     format_args!(

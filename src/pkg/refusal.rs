@@ -1,0 +1,77 @@
+//! Why a PKG says no. Whoever asked puts it into words, or gives it a code.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use fgauth_core::duration::Span;
+use fgauth_core::error::{Error, ParseError};
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::sib1::Fingerprint;
+
+use crate::Timestamp;
+
+pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    /// The PKG is sound, and a rule forbids what was asked.
+    #[error("{0:?}")]
+    Refused(Refusal),
+    /// An argument, a file or the ledger cannot be used.
+    #[error(transparent)]
+    Unusable(#[from] Error),
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl From<ParseError> for Failure {
+    fn from(error: ParseError) -> Self {
+        Self::Unusable(error.into())
+    }
+}
+
+/// What bounds the life of a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Limit {
+    Policy,
+    PkgKey,
+    Warrant,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    // Of a key.
+    ListedTwice { cell: CellId, first_line: u64 },
+    NoRequest(CellId),
+    TwoRequests { cell: CellId, first: PathBuf, second: PathBuf },
+    RequestOfOtherCell { request: Fingerprint, its_cell: CellId, cell: CellId },
+    RequestNotPinned { request: Fingerprint, pinned: Fingerprint },
+    OutsidePolicy(CellId),
+    Barred(CellId),
+    NeedsWarrant { cell: CellId, warrant: String, is_open: bool },
+    UnknownWarrant(String),
+    WarrantEnded { warrant: String, at: Timestamp },
+    WarrantNotInForce { warrant: String, from: Timestamp, until: Timestamp },
+    NotInWarrant { warrant: String, cell: CellId },
+    LifeTooLong { lifetime: Span, longest: Span, limit: Limit },
+    LifeTooShort { start: Timestamp, expiry: Timestamp },
+    NoPkgKey { at: Timestamp, newest: Vec<(u8, &'static str)> },
+    SeqUsedUp(CellId),
+    SeqOutOfRange { cell: CellId, seq: u32, allowed: RangeInclusive<u32> },
+    // Of any other change.
+    KeyIdsUsedUp,
+    NotBarred(CellId),
+    WarrantStillOpen { cell: CellId, warrant: String },
+    WarrantExists(String),
+    WarrantEndedAlready { warrant: String, at: Timestamp },
+    WarrantForCellInService(CellId),
+    WarrantForBarredCell(CellId),
+    WarrantOverlaps { cell: CellId, other: String },
+    NotPartnersPlmn { plmn: Plmn, held: Vec<Plmn> },
+    OwnPlmn(Plmn),
+    NotEndorsed(Fingerprint),
+}
