@@ -124,7 +124,7 @@ impl Kind {
         } else if bytes.starts_with(&signature::MAGIC[..4]) {
             Some(Self::Signature)
         } else {
-            let text = fgauth_core::text::decode(bytes).ok()?;
+            let text = fgauth_core::text::decode_lossy(bytes);
             (fgauth_core::document::declared(&text)? == private::FORMAT.name)
                 .then_some(Self::PrivateKey)
         }

@@ -1,8 +1,6 @@
 //! The inputs of Table I in the TVPD-HORS paper, and the figures that it prints for them.
 
-use super::OneWay::{
-    Blake2b256, Blake2s128, Blake2s160, City256, Sha256, Xxh3_64, Xxh3_128, {self},
-};
+use super::OneWay::{self, Blake2b256, Blake2s128, Blake2s160, City256, Sha256, Xxh3_64, Xxh3_128};
 use super::Params;
 
 /// One of the table's distinct sets. Its claimed level is l.

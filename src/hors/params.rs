@@ -3,9 +3,7 @@
 use std::fmt;
 
 use super::filter::Filter;
-use super::security::{
-    Security, {self},
-};
+use super::security::{self, Security};
 use super::{Error, OneWay, partitions, signature};
 
 pub(super) const MAX_T: u32 = 1 << 16;

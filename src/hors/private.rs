@@ -7,9 +7,7 @@ use serde::Deserialize;
 use zeroize::Zeroizing;
 
 use super::header::COMMITMENT;
-use super::onetime::{
-    Pad, {self},
-};
+use super::onetime::{self, Pad};
 use super::stream::Stream;
 use super::{Error, Header, Kind, Layout, Message, OneWay, Params, PublicKey, Schedule, Signature};
 use crate::Timestamp;

@@ -89,11 +89,7 @@ pub(crate) fn head(path: &Path) -> Zeroizing<Vec<u8>> {
 
 /// The name of the format that a file declares. Only its start is read.
 pub(crate) fn declared_in(path: &Path) -> Option<String> {
-    let head = head(path);
-    // The cut may fall inside a character.
-    let text = (0..4)
-        .find_map(|cut| fgauth_core::text::decode(&head[..head.len().checked_sub(cut)?]).ok());
-    fgauth_core::document::declared(&text?).map(Into::into)
+    fgauth_core::document::declared(&fgauth_core::text::decode_lossy(&head(path))).map(Into::into)
 }
 
 /// Who may read a new file.

@@ -3,9 +3,7 @@
 //! Live input is answered at once because its reader learns of each pause, and can finish and
 //! flush what it holds before it blocks.
 
-use std::io::{
-    Cursor, Read, {self},
-};
+use std::io::{self, Cursor, Read};
 
 /// The longest line of text.
 pub(crate) const MAX_LINE: usize = 1 << 20;
@@ -43,6 +41,9 @@ pub(crate) struct Source {
     /// How much of the buffer is known to hold no line ending.
     searched: usize,
     after_return: bool,
+    is_text: bool,
+    /// Whether the end was brought about, so that a last line with no ending is only a part.
+    pub stopped: fn() -> bool,
 }
 
 impl Source {
@@ -60,6 +61,8 @@ impl Source {
             lines: 0,
             searched: 0,
             after_return: false,
+            is_text: false,
+            stopped: || false,
         }
     }
 
@@ -144,21 +147,28 @@ impl Source {
         Ok(())
     }
 
-    /// Drops a byte order mark, and turns UTF-16 into UTF-8.
-    fn skip_byte_order_mark(&mut self) -> io::Result<()> {
-        if self.starts_with(b"\xef\xbb\xbf")? {
-            self.take(3);
-        } else if self.starts_with(b"\xff\xfe")? || self.starts_with(b"\xfe\xff")? {
-            self.decode_with(encoding_rs_io::DecodeReaderBytes::new);
+    /// Makes the stream UTF-8 with no byte order mark, if it has such a mark.
+    pub fn decode_text(&mut self) -> io::Result<()> {
+        const LONGEST_MARK: usize = 3;
+        if std::mem::replace(&mut self.is_text, true) {
+            return Ok(());
+        }
+        // No mark starts with ASCII, so a short first line is not kept waiting.
+        while self.buffered().len() < LONGEST_MARK
+            && !self.buffered().first().is_some_and(u8::is_ascii)
+            && self.need(self.buffered().len() + 1)? != Next::End
+        {}
+        if fgauth_core::text::is_marked(self.buffered()) {
+            let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+            self.decode_with(|bytes| decoder.utf8_passthru(true).strip_bom(true).build(bytes));
+            while self.need(1)? == Next::Pause {}
         }
         Ok(())
     }
 
     /// The next line, as UTF-8 if the stream is UTF-16. Lines end with LF, CRLF or CR.
     pub fn line(&mut self) -> io::Result<Next<Line<'_>>> {
-        if self.lines == 0 && self.searched == 0 {
-            self.skip_byte_order_mark()?;
-        }
+        self.decode_text()?;
         let length = loop {
             // A CR ends its line at once. If its LF comes with a later read, it is dropped here.
             if self.after_return && !self.buffered().is_empty() {
@@ -174,16 +184,16 @@ impl Source {
             }
             self.searched = held.len();
             if self.searched > MAX_LINE {
-                return Err(io::Error::other(format!(
-                    "line {} is longer than {} MiB",
-                    self.lines + 1,
-                    MAX_LINE >> 20
-                )));
+                let (line, most) = (self.lines + 1, MAX_LINE >> 20);
+                return Err(io::Error::other(format!("line {line} is longer than {most} MiB")));
             }
             match self.need(self.searched + 1)? {
                 Next::Item(()) => {}
                 Next::Pause => return Ok(Next::Pause),
-                Next::End if self.searched == 0 => return Ok(Next::End),
+                Next::End if self.searched == 0 || (self.stopped)() => {
+                    (self.start, self.searched) = (self.end, 0);
+                    return Ok(Next::End);
+                }
                 Next::End => break self.searched,
             }
         };

@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use aws_lc_rs::agreement::{
-    ParsedPublicKey, UnparsedPublicKey, {self},
-};
+use aws_lc_rs::agreement::{self, ParsedPublicKey, UnparsedPublicKey};
 use aws_lc_rs::encoding::{AsBigEndian, AsDer, EcPrivateKeyBin};
 use aws_lc_rs::signature;
 use zeroize::Zeroizing;

@@ -4,12 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use zeroize::Zeroizing;
 
-use super::curve::{
-    Curve, {self},
-};
-use super::mlkem::{
-    Level, {self},
-};
+use super::curve::{self, Curve};
+use super::mlkem::{self, Level};
 use super::tlv::{join, take};
 use super::{Key, PrivateKey, PublicKey, Result, bad_key};
 

@@ -6,9 +6,7 @@ use fgauth_core::hex::{parse_hex, to_hex};
 use fgauth_core::nr::Plmn;
 
 use super::cipher::TAG_BYTES;
-use super::supi::{
-    Home, after, {self},
-};
+use super::supi::{self, Home, after};
 use super::{Error, Result, Routing, Scheme, Supi, malformed, nai, nas, sbi};
 
 /// A way to write a SUCI as text. [`Suci`] has an example.

@@ -2,16 +2,13 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use fgauth_core::text::{counted, joined};
+use fgauth_core::text::{decode_lossy, joined};
 use zeroize::Zeroizing;
 
-use super::curve::{
-    Curve, {self},
-};
-use super::mlkem::{
-    Level, {self},
-};
+use super::curve::{self, Curve};
+use super::mlkem::{self, Level};
 use super::{PrivateKey, PublicKey, Result, Scheme, bad_key, der};
+use crate::host::text::counted;
 
 type Bytes = Zeroizing<Vec<u8>>;
 
@@ -74,7 +71,8 @@ pub(crate) struct KeyFile {
 
 impl KeyFile {
     pub fn parse(file: &[u8]) -> Result<Self> {
-        let text = fgauth_core::text::decode(file).unwrap_or_else(|_| from_latin1(file));
+        // A key is ASCII, so only comments can be in an old code page.
+        let text = decode_lossy(file);
         let binary = || (Zeroizing::new(file.to_vec()), "binary");
         let (bytes, encoding) = match Some(&*text).filter(|text| !text.contains(is_binary)) {
             Some(text) if text.contains("-----BEGIN ") => return Self::from_pem(text),
@@ -88,12 +86,7 @@ impl KeyFile {
         if der::is_der(&bytes) {
             let (key, structure) = der::parse(&bytes)?;
             let encoding = format!("{structure} in {}", encoding.replace("binary", "DER"));
-            return Ok(Self {
-                encoding,
-                bare: false,
-                invalid_as_public: false,
-                readings: vec![key],
-            });
+            return Ok(Self::of(key, encoding));
         }
         // As Kubernetes keeps a secret.
         if let Some(text) = str::from_utf8(&bytes).ok().filter(|text| text.contains("-----BEGIN "))
@@ -156,12 +149,12 @@ impl KeyFile {
             (Some(key), _) | (None, Some(key)) => key,
             (None, None) => return Err(bad_key("its PEM names a curve but holds no key")),
         };
-        Ok(Self {
-            encoding: format!("{structure} in PEM"),
-            bare: false,
-            invalid_as_public: false,
-            readings: vec![key],
-        })
+        Ok(Self::of(key, format!("{structure} in PEM")))
+    }
+
+    /// A file that says what its key is.
+    fn of(key: Key, encoding: String) -> Self {
+        Self { encoding, bare: false, invalid_as_public: false, readings: vec![key] }
     }
 
     /// Its readings by kind, such as `a-private or b-private`.
@@ -188,13 +181,6 @@ impl KeyFile {
         self.narrow(scheme, private)?;
         Ok(self.readings.remove(0))
     }
-}
-
-/// A key is ASCII, so only comments can suffer from a wrong guess at an 8-bit encoding.
-fn from_latin1(file: &[u8]) -> Zeroizing<String> {
-    let mut text = Zeroizing::new(String::with_capacity(2 * file.len()));
-    text.extend(file.iter().copied().map(char::from));
-    text
 }
 
 fn is_binary(c: char) -> bool {

@@ -32,7 +32,6 @@ impl Coins {
 /// The secrets on the way from keys to a scheme output, which test vectors list.
 pub(crate) struct Trace {
     /// Z.
-    #[allow(dead_code, reason = "only test vectors read it")]
     pub shared: Zeroizing<Vec<u8>>,
     pub keys: Keys,
 }

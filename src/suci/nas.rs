@@ -1,8 +1,6 @@
 //! The 5GS mobile identity (TS 24.501 §9.11.3.4), and the NAS messages that carry a SUCI in one.
 
-use super::supi::{
-    Home, {self},
-};
+use super::supi::{self, Home};
 use super::{Result, Routing, Suci, digits, malformed, nai, tlv};
 
 /// The extended protocol discriminator of mobility management.

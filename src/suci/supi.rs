@@ -5,9 +5,7 @@ use std::fmt;
 
 use fgauth_core::nr::Plmn;
 
-use super::digits::{
-    is_digits, {self},
-};
+use super::digits::{self, is_digits};
 use super::{Error, Result, malformed};
 
 /// TS 23.003 §2.2.

@@ -1,8 +1,6 @@
 //! The E2IBS paper's Tables II and III, the engines, and the sweep over (t, k).
 
-use super::plot::{
-    Series, {self},
-};
+use super::plot::{self, Series};
 use super::{MISSING, Page, beside, cell, count, ratio, times};
 use crate::bench::{Measurement, figure};
 

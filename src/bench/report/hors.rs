@@ -1,9 +1,7 @@
 //! The TVPD-HORS paper's Table I, and its comparison with NIST's signatures.
 
 use super::claims::SAME;
-use super::plot::{
-    Series, {self},
-};
+use super::plot::{self, Series};
 use super::{Page, beside, count, ratio, times};
 use crate::bench::hors::group_name;
 use crate::hors::paper::{Set, TABLE_I};

@@ -1,9 +1,7 @@
 //! The user-plane paper's Figures 1 and 2, and the designs of its section 5.
 
 use super::claims::SAME;
-use super::plot::{
-    Series, {self},
-};
+use super::plot::{self, Series};
 use super::{MISSING, Page, cell, times};
 use crate::bench::{Measurement, figure};
 

@@ -1,8 +1,6 @@
 //! The post-quantum SUCI paper's Figure 2 and Table IV.
 
-use super::plot::{
-    Series, {self},
-};
+use super::plot::{self, Series};
 use super::{Page, beside, cell, count, ratio, times};
 use crate::suci::Scheme;
 

@@ -1,15 +1,14 @@
 //! The text files that fgauth stores: TOML that opens with its format's name and version.
 
-use std::fmt::{
-    Display, Write, {self},
-};
+use std::fmt::{self, Display, Write};
 
 use serde::de::{DeserializeOwned, Deserializer, Visitor};
 use toml::de::DeTable;
+use toml_parser::lexer::TokenKind;
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::error::{Error, Result};
-use crate::text::line_of_error;
+use crate::text::{self, joined, line_of_error};
 
 /// One kind of stored file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,27 +29,67 @@ pub fn declared(text: &str) -> Option<&str> {
     value.split(['"', '\'']).nth(1)?.strip_prefix("fgauth-")
 }
 
+/// Refuses TOML of over `most_tables` tables, or that the process lacks the memory to parse.
+///
+/// Call it before the parser, which takes up to 600 times a text's size and aborts without it.
+pub fn check_room(text: &str, most_tables: usize) -> Result<()> {
+    // The most that the parser allocates for each of these, in bytes.
+    const BYTE: usize = 8;
+    const TOKEN: usize = 80;
+    const VALUE: usize = 240;
+    const TABLE: usize = 1300;
+    let (mut room, mut tables, mut starts_line) = (BYTE.saturating_mul(text.len()), 0, true);
+    for token in toml_parser::Source::new(text).lex() {
+        let more = match token.kind() {
+            TokenKind::LeftCurlyBracket | TokenKind::Dot => TABLE,
+            TokenKind::LeftSquareBracket if starts_line => TABLE,
+            TokenKind::LeftSquareBracket | TokenKind::Equals => VALUE,
+            TokenKind::Comma => VALUE / 2,
+            _ => 0,
+        };
+        room = room.saturating_add(TOKEN + more);
+        tables += usize::from(more == TABLE);
+        if token.kind() != TokenKind::Whitespace {
+            starts_line = token.kind() == TokenKind::Newline;
+        }
+    }
+    let hint = "check that it is the right file";
+    if tables > most_tables {
+        return Err(
+            Error::input(format!("it is over the limit of {most_tables} tables")).hint(hint)
+        );
+    }
+    let mut trial = Vec::<u8>::new();
+    if std::hint::black_box(&mut trial).try_reserve_exact(room).is_err() {
+        let cause = format!("reading it takes up to {} MiB, which this process lacks", room >> 20);
+        return Err(Error::input(cause).hint(format!("{hint}, or allow more memory")));
+    }
+    Ok(())
+}
+
 impl Format {
+    fn check_kind(&self, text: &str) -> Result<()> {
+        let cause = match declared(text) {
+            Some(name) if name == self.name => return Ok(()),
+            Some(name) => format!("it is a file of the kind `{name}`, not `{}`", self.name),
+            None => format!("it is not an fgauth `{}` file", self.name),
+        };
+        Err(Error::input(cause).hint(format!("`fgauth {}` makes one", self.made_by)))
+    }
+
+    /// The text of a file of this format. Of a file that is not text, the error names the kind if
+    /// that is wrong, and else the encoding.
+    pub fn decode(&self, file: &[u8]) -> Result<Zeroizing<String>> {
+        text::decode(file)
+            .or_else(|error| self.check_kind(&text::decode_lossy(file)).and(Err(error)))
+    }
+
     /// Reads a file of this format into `T`, which does not list `format` and `version`.
     ///
     /// The error never quotes the file, which may hold a secret.
     pub fn parse<T: DeserializeOwned>(&self, text: &str) -> Result<T> {
-        let wanted = format!("`fgauth {}` makes one", self.made_by);
-        match declared(text) {
-            Some(name) if name == self.name => {}
-            Some(name) => {
-                return Err(Error::input(format!(
-                    "it is a file of the kind `{name}`, not `{}`",
-                    self.name
-                ))
-                .hint(wanted));
-            }
-            None => {
-                return Err(
-                    Error::input(format!("it is not an fgauth `{}` file", self.name)).hint(wanted)
-                );
-            }
-        }
+        self.check_kind(text)?;
+        check_room(text, usize::MAX)?;
         let mut table = DeTable::parse(text).map_err(|error| damaged(text, &error))?;
         table.get_mut().remove("format");
         let version = table
@@ -73,7 +112,7 @@ impl Format {
 
     /// As [`Self::parse`], for a file in any encoding.
     pub fn read<T: DeserializeOwned>(&self, file: &[u8]) -> Result<T> {
-        self.parse(&crate::text::decode(file).unwrap_or_default())
+        self.parse(&self.decode(file)?)
     }
 
     /// Starts a file, under a comment for whoever opens it.
@@ -97,7 +136,7 @@ fn damaged(text: &str, error: &toml::de::Error) -> Error {
         .split('`')
         .enumerate()
         .map(|(at, part)| if at % 2 == 1 && part.len() > 20 { "..." } else { part });
-    let cause = crate::text::joined(parts, "`");
+    let cause = joined(parts, "`");
     Error::input(cause).on_line(line_of_error(text, error)).hint(RECOPY)
 }
 
@@ -144,13 +183,8 @@ impl Writer {
 
     /// A short list of strings, on one line.
     pub fn list(&mut self, key: &str, values: impl IntoIterator<Item = impl Display>) -> &mut Self {
-        self.bare(
-            key,
-            format_args!(
-                "[{}]",
-                crate::text::joined(values.into_iter().map(|value| format!("\"{value}\"")), ", ")
-            ),
-        )
+        let quoted = values.into_iter().map(|value| format!("\"{value}\""));
+        self.bare(key, format_args!("[{}]", joined(quoted, ", ")))
     }
 
     /// A long list of strings, one a line.

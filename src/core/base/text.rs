@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use zeroize::Zeroizing;
 
 use crate::error::{Error, Result};
@@ -9,36 +10,49 @@ use crate::error::{Error, Result};
 /// Decodes UTF-8 or UTF-16, drops a byte order mark, and turns old Mac line endings into LF.
 /// The result is wiped after use.
 pub fn decode(bytes: &[u8]) -> Result<Zeroizing<String>> {
-    let text = to_unicode(bytes)?;
-    if text.contains('\n') || !text.contains('\r') {
-        return Ok(text);
+    match transcode(bytes) {
+        (text, 0) => Ok(text),
+        _ => Err(Error::input("it is not text in UTF-8 or UTF-16").hint("save it as UTF-8")),
     }
-    let mut mended = Zeroizing::new(String::with_capacity(text.len()));
-    mended.extend(text.chars().map(|c| if c == '\r' { '\n' } else { c }));
-    Ok(mended)
 }
 
-fn to_unicode(bytes: &[u8]) -> Result<Zeroizing<String>> {
-    let not_text = || Error::input("it is not text in UTF-8 or UTF-16").hint("save it as UTF-8");
-    let (unit, body): (fn([u8; 2]) -> u16, _) = match bytes {
-        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
-        [1..=255, 0, 1..=255, 0, ..] => (u16::from_le_bytes, bytes),
-        [0, 1..=255, 0, 1..=255, ..] => (u16::from_be_bytes, bytes),
-        _ => {
-            let text = std::str::from_utf8(bytes).map_err(|_| not_text())?;
-            return Ok(Zeroizing::new(text.trim_start_matches('\u{feff}').to_owned()));
-        }
+/// As [`decode`], with `?` for what is not text. It is for telling a file's kind, and for files
+/// whose comments may be in an old code page.
+pub fn decode_lossy(bytes: &[u8]) -> Zeroizing<String> {
+    transcode(bytes).0
+}
+
+/// Whether `head` starts with a byte order mark.
+pub fn is_marked(head: &[u8]) -> bool {
+    Encoding::for_bom(head).is_some()
+}
+
+/// The text, and how many faults it had.
+fn transcode(mut bytes: &[u8]) -> (Zeroizing<String>, usize) {
+    // A byte order mark overrules this. Version 0.1 read UTF-16 without one, so that stays.
+    let unmarked = match bytes {
+        [1..=255, 0, 1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, 0, 1..=255, ..] => UTF_16BE,
+        _ => UTF_8,
     };
-    let (units, []) = body.as_chunks() else {
-        return Err(not_text());
-    };
+    let mut decoder = unmarked.new_decoder();
     // Reserved in full, so that growing leaves no copy of a secret behind.
-    let mut text = Zeroizing::new(String::with_capacity(3 * units.len()));
-    for character in char::decode_utf16(units.iter().copied().map(unit)) {
-        text.push(character.map_err(|_| not_text())?);
+    let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    let (mut text, mut faults) = (Zeroizing::new(String::with_capacity(room.unwrap_or(0))), 0);
+    while let (DecoderResult::Malformed(..), read) =
+        decoder.decode_to_string_without_replacement(bytes, &mut text, true)
+    {
+        text.push('?');
+        (bytes, faults) = (&bytes[read..], faults + 1);
     }
-    Ok(text)
+    let marks = text.len() - text.trim_start_matches('\u{feff}').len();
+    text.drain(..marks);
+    if text.contains('\r') && !text.contains('\n') {
+        let mut mended = Zeroizing::new(String::with_capacity(text.len()));
+        mended.extend(text.chars().map(|c| if c == '\r' { '\n' } else { c }));
+        text = mended;
+    }
+    (text, faults)
 }
 
 /// The number, from 1, of the line that holds byte `offset`.
@@ -137,6 +151,8 @@ mod tests {
         assert_eq!(*decode(b"a\rb\r").unwrap(), "a\nb\n");
         assert!(decode(b"\xff\xfea").is_err());
         assert!(decode(b"a\xe9b").is_err());
+        assert_eq!(*decode_lossy(b"\xe9a\xe9b\xe2\x82"), "?a?b?");
+        assert_eq!(*decode_lossy(b"\xff\xfe\0\xd8\xac\x20a"), "?€?");
     }
 
     #[test]

@@ -1,8 +1,6 @@
 //! Points of the curve, with the checks that FourQlib leaves out.
 
-use super::ffi::{
-    Addend, Affine, Digits, Extended, {self},
-};
+use super::ffi::{self, Addend, Affine, Digits, Extended};
 use super::scalar::{ORDER, Scalar};
 
 /// The field's prime, 2^127 - 1.

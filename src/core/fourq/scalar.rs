@@ -2,9 +2,7 @@
 
 use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
 
-use super::ffi::{
-    Digits, {self},
-};
+use super::ffi::{self, Digits};
 
 /// The prime order N of the group that G generates.
 pub(super) const ORDER: ffi::Words =

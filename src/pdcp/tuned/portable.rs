@@ -12,9 +12,7 @@ use super::Kernels;
 use super::aes::{AesKernel, Block};
 use super::stream::Keystream;
 use crate::pdcp::Key;
-use crate::pdcp::plain::snow3g::{
-    Functions, Snow3g, {self},
-};
+use crate::pdcp::plain::snow3g::{self, Functions, Snow3g};
 use crate::pdcp::plain::zuc::Zuc;
 use crate::pdcp::sboxes::{AES_FIELD, SQ, SQ_FIELD, SR, column_tables, table};
 

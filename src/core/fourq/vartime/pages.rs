@@ -4,9 +4,7 @@
 
 #![allow(unsafe_code, reason = "a `Vec` cannot be aligned to a huge page, and madvise is foreign")]
 
-use std::alloc::{
-    Layout, {self},
-};
+use std::alloc::{self, Layout};
 use std::ffi::{c_int, c_void};
 use std::ptr::NonNull;
 

@@ -11,9 +11,7 @@ pub use avx2::Avx2;
 use avx2::Doubles;
 
 use super::field::{Fp, Fp2};
-use super::lockstep::{
-    Field, {self},
-};
+use super::lockstep::{self, Field};
 
 const fn two_to(power: i32) -> f64 {
     f64::from_bits(((1023 + power) as u64) << 52)

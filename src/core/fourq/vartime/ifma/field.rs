@@ -6,9 +6,7 @@
 
 use super::Lanes;
 use crate::fourq::vartime::field::{Fp, Fp2};
-use crate::fourq::vartime::lockstep::{
-    Field, {self},
-};
+use crate::fourq::vartime::lockstep::{self, Field};
 
 const MASK: u64 = (1 << 43) - 1;
 const TIGHT: u64 = (1 << 43) + (1 << 15);
