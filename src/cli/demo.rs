@@ -10,12 +10,8 @@ use fgauth_core::sib1::{Sib1, sample};
 use super::config::Config;
 use super::output::{GOOD, Output, Status};
 use super::{Cli, Context, Global, input};
-use crate::capture::framing::{
-    Broadcast, {self},
-};
-use crate::host::files::{
-    Access, NewFile, {self},
-};
+use crate::capture::framing::{self, Broadcast};
+use crate::host::files::{self, Access, NewFile};
 use crate::host::source::Next;
 use crate::synth::Capture;
 
@@ -103,9 +99,7 @@ fn step(out: &mut Output, arguments: &str, expected: Status) -> Result<()> {
     };
     let result = cli.command.run(&mut context);
     let status = context.out.finish(result);
-    if !out.json {
-        out.line("")?;
-    }
+    out.text("")?;
     // If it was the pipe that closed, this is where we find out.
     out.flush()?;
     if status == expected {

@@ -9,7 +9,7 @@ use fgauth_core::error::{Error, Result};
 
 use super::args::OutputPath;
 use super::config::Config;
-use crate::host::files::is_stdio;
+use crate::host::files::{is_stdio, spare};
 
 pub(super) fn check(root: &Command, matches: &ArgMatches, config: &Config) -> Result<()> {
     let (mut command, mut given) = (root, matches);
@@ -23,19 +23,23 @@ pub(super) fn check(root: &Command, matches: &ArgMatches, config: &Config) -> Re
 
     let mut named = Vec::new();
     for arg in command.get_arguments() {
-        // `sib1 sign` may replace its capture, since it carries all of it over.
-        if (command.get_name(), arg.get_id().as_str()) == ("sign", "input") {
-            continue;
-        }
         let label = arg.get_long().map_or("the input".into(), |long| format!("--{long}"));
         let id = arg.get_id().as_str();
-        let read = given.try_get_many::<PathBuf>(id).unwrap_or(None).into_iter().flatten();
-        named.extend(read.map(|path| (label.clone(), path, false)));
+        for path in given.try_get_many::<PathBuf>(id).unwrap_or(None).into_iter().flatten() {
+            // `sib1 sign` may replace a capture that it names, since it carries all of it over.
+            if (command.get_name(), id) != ("sign", "input") || is_stdio(path) {
+                spare(path);
+                named.push((label.clone(), path, false));
+            }
+        }
         let written = given.try_get_many::<OutputPath>(id).unwrap_or(None).into_iter().flatten();
         named.extend(written.map(|path| (label.clone(), &path.0, true)));
     }
     named.retain(|(_, path, _)| !is_stdio(path));
-    named.extend(config.origin.iter().map(|(path, _)| ("the config".into(), path, false)));
+    if let Some((path, _)) = &config.origin {
+        spare(path);
+        named.push(("the config".into(), path, false));
+    }
     for output in (0..named.len()).filter(|&at| named[at].2) {
         for other in (0..named.len()).filter(|&at| at != output) {
             let (first, second) = (&named[output.min(other)], &named[output.max(other)]);

@@ -6,9 +6,7 @@ use serde_json::json;
 
 use super::Context;
 use crate::cli::args::OutputPath;
-use crate::host::files::{
-    Access, NewFile, {self},
-};
+use crate::host::files::{self, Access, NewFile};
 
 #[derive(Subcommand)]
 pub(super) enum Command {

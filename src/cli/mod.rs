@@ -28,7 +28,7 @@ use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueH
 use fgauth_core::error::{Error, ParseError, Result};
 
 use self::config::Config;
-use self::output::{Output, Status};
+use self::output::Output;
 use crate::Timestamp;
 use crate::host::files;
 
@@ -186,7 +186,7 @@ fn is_binary(head: &[u8]) -> bool {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    interrupt::install();
+    let _ = interrupt::install();
     let mut arguments: Vec<_> = std::env::args_os().collect();
     let json = arguments.iter().any(|argument| argument == "--json");
     let failed = |error| Output::new(&Global { json, ..Global::default() }).finish(Err(error));
@@ -207,7 +207,7 @@ pub fn main() -> ExitCode {
     let result =
         guard::check(&root, &matches, &context.config).and_then(|()| cli.command.run(&mut context));
     let status = context.out.finish(result);
-    if interrupt::requested() { Status::Interrupted } else { status }.into()
+    if interrupt::requested() { interrupt::status().into() } else { status.into() }
 }
 
 #[cfg(test)]

@@ -1,9 +1,7 @@
 //! Everything that is printed, and the exit status. Results go to stdout and remarks to stderr.
 
 use std::fmt::Display;
-use std::io::{
-    BufWriter, IsTerminal, Write, {self},
-};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -14,7 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Global;
+use super::{Global, interrupt};
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +22,6 @@ pub(super) enum Status {
     No = 1,
     Error = 2,
     NothingToCheck = 3,
-    Interrupted = 130,
     ClosedPipe = 141,
 }
 
@@ -37,7 +34,6 @@ impl Status {
             Self::No => 2,
             Self::Error => 3,
             Self::ClosedPipe => 4,
-            Self::Interrupted => 5,
         }
     }
 }
@@ -58,9 +54,24 @@ pub(super) struct Output {
     quiet: bool,
     strict: bool,
     status: Status,
-    results: BufWriter<Box<dyn Write>>,
+    results: BufWriter<Results>,
     results_coloured: bool,
     bar: Option<ProgressBar>,
+}
+
+/// Where results go. A signal often ends their reader too, which must not cost the command its files.
+struct Results(Box<dyn Write>);
+
+impl Write for Results {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0
+            .write(bytes)
+            .or_else(|cause| interrupt::requested().then_some(bytes.len()).ok_or(cause))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().or_else(|cause| interrupt::requested().then_some(()).ok_or(cause))
+    }
 }
 
 fn coloured(stream: &impl IsTerminal) -> bool {
@@ -81,7 +92,7 @@ impl Output {
             quiet: global.quiet,
             strict: global.strict,
             status: Status::Done,
-            results: BufWriter::with_capacity(1 << 16, Box::new(io::stdout())),
+            results: BufWriter::with_capacity(1 << 16, Results(Box::new(io::stdout()))),
             results_coloured: coloured(&io::stdout()),
             bar: None,
         }
@@ -92,7 +103,7 @@ impl Output {
         if crate::host::files::is_stdout(path) {
             let stream: Box<dyn Write> =
                 if self.quiet { Box::new(io::sink()) } else { Box::new(io::stderr()) };
-            self.results = BufWriter::new(stream);
+            self.results = BufWriter::new(Results(stream));
             self.results_coloured = coloured(&io::stderr());
         }
     }
@@ -125,6 +136,11 @@ impl Output {
     /// Prints `record` under `--json`, else `text`.
     pub fn result(&mut self, record: &impl Serialize, text: impl Display) -> Result<()> {
         if self.json { self.record(record) } else { self.line(text) }
+    }
+
+    /// Prints a line that only people get: a heading, or a further line of a result.
+    pub fn text(&mut self, text: impl Display) -> Result<()> {
+        if self.json { Ok(()) } else { self.line(text) }
     }
 
     pub fn flush(&mut self) -> Result<()> {

@@ -11,12 +11,8 @@ use serde_json::{Value, json};
 use super::output::{BAD, Output, Status};
 use super::{Context, input};
 use crate::cli::args::OutputPath;
-use crate::host::files::{
-    Access, NewFile, {self},
-};
-use crate::vectors::{
-    Outcome, SCHEMA_SUFFIX, VectorFile, {self},
-};
+use crate::host::files::{self, Access, NewFile};
+use crate::vectors::{self, Outcome, SCHEMA_SUFFIX, VectorFile};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// How many characters of a long value are shown.

@@ -1,13 +1,10 @@
 //! The rules for files: reads have a limit, and writes are whole or not at all.
 
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    BufWriter, Read, Write, {self},
-};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -34,6 +31,38 @@ pub(crate) fn is_stdout(path: &Path) -> bool {
 pub(crate) fn open(path: &Path) -> Result<File> {
     let file = if is_stdio(path) { duplicate(io::stdin()) } else { File::open(path) };
     file.map_err(|cause| Error::io("read", path, &cause))
+}
+
+/// As [`open`], for a reader that polls. On Linux a named pipe opens before it has a writer, so
+/// that the wait for one can be given up like any other.
+pub(crate) fn open_stream(path: &Path) -> Result<File> {
+    let is_pipe = !is_stdio(path) && fs::metadata(path).is_ok_and(|it| it.file_type().is_fifo());
+    if !is_pipe || !cfg!(target_os = "linux") {
+        return open(path);
+    }
+    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path);
+    file.and_then(|file| Ok(rustix::io::ioctl_fionbio(&file, false).map(|()| file)?))
+        .map_err(|cause| Error::io("read", path, &cause))
+}
+
+/// The device and inode of each file that the command reads.
+static SPARED: Mutex<BTreeSet<(u64, u64)>> = Mutex::new(BTreeSet::new());
+
+/// Keeps a file that is being read, or the one behind stdin for `-`, from being replaced.
+pub(crate) fn spare(path: &Path) {
+    if let Some(found) = regular(path) {
+        lock(&SPARED).insert((found.dev(), found.ino()));
+    }
+}
+
+/// The metadata of an input, if it is a file on disk.
+pub(crate) fn regular(path: &Path) -> Option<fs::Metadata> {
+    let found = if is_stdio(path) { open(path).ok()?.metadata() } else { path.metadata() };
+    found.ok().filter(fs::Metadata::is_file)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn duplicate(stream: impl AsFd) -> io::Result<File> {
@@ -124,6 +153,10 @@ impl NewFile {
                     "{} holds a PKG's ledger or archive, which nothing replaces",
                     path.display()
                 );
+                return Err(Error::input(message).hint("choose another name"));
+            }
+            Ok(found) if lock(&SPARED).contains(&(found.dev(), found.ino())) => {
+                let message = format!("{} is also read by this command", path.display());
                 return Err(Error::input(message).hint("choose another name"));
             }
             Ok(_) if !force => return Err(exists(path)),
@@ -262,15 +295,12 @@ struct Draft {
     file: Option<TempPath>,
 }
 
-fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
-    static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
-}
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 impl Draft {
     fn beside(target: &Path, access: Access) -> io::Result<(File, Self)> {
         let mode = if access == Access::Secret { 0o600 } else { 0o666 };
-        let mut drafts = drafts();
+        let mut drafts = lock(&DRAFTS);
         let (file, path) = tempfile::Builder::new()
             .prefix(".fgauth-")
             .suffix(".tmp")
@@ -286,13 +316,13 @@ impl Draft {
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        drafts().retain(|name| *name != self.name);
+        lock(&DRAFTS).retain(|name| *name != self.name);
     }
 }
 
 /// Removes every uncommitted file and runs `last`, during which no new one can appear.
 pub(crate) fn remove_drafts(last: impl FnOnce()) {
-    let drafts = drafts();
+    let drafts = lock(&DRAFTS);
     for name in drafts.iter() {
         let _ = fs::remove_file(name);
     }

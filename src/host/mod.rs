@@ -3,6 +3,7 @@
 pub(crate) mod files;
 pub(crate) mod html;
 pub(crate) mod parallel;
+pub(crate) mod process;
 pub(crate) mod source;
 pub(crate) mod spelling;
 pub(crate) mod text;

@@ -1,18 +1,24 @@
 //! Work in batches on several threads, whose results come back in the order of the input.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{
-    Receiver, Sender, SyncSender, {self},
-};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::Scope;
 
 /// How many jobs for each thread may be under way, which bounds the memory that they hold.
 const JOBS_PER_THREAD: usize = 4;
 
+/// The address space that a thread can take: its stack, and the arena that glibc reserves for it.
+const THREAD_BYTES: usize = 72 << 20;
+
 /// The number of threads to use when the user names none.
 pub(crate) fn all_cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// How many threads are of use: four for each core, within a quarter of what `ulimit -v` allows.
+fn most_threads() -> usize {
+    (super::process::address_space() / 4 / THREAD_BYTES).min(4 * all_cores())
 }
 
 /// Items that are worked on together. A full batch should take a few hundred microseconds or more.
@@ -74,7 +80,7 @@ impl<'scope, S: Default + 'scope, J: Default + Send + 'scope, R: Send + 'scope>
             std::thread::Builder::new().spawn_scoped(scope, worker).is_ok()
         };
         // If the system grants fewer threads, the work is only slower.
-        let workers = (1..threads).take_while(spawn).count();
+        let workers = (1..threads.min(most_threads())).take_while(spawn).count();
         let limit = if workers == 0 { 0 } else { JOBS_PER_THREAD * (workers + 1) };
         Self {
             batch: J::default(),

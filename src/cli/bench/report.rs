@@ -12,9 +12,7 @@ use crate::bench::{Run, report, store};
 use crate::cli::args::OutputPath;
 use crate::cli::output::Output;
 use crate::cli::{input, load};
-use crate::host::files::{
-    Access, NewFile, {self},
-};
+use crate::host::files::{self, Access, NewFile};
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {

@@ -113,7 +113,7 @@ impl Options {
         outcome
     }
 
-    /// Runs the jobs until one fails or Ctrl-C is pressed, and says how many were finished.
+    /// Runs the jobs until one fails or the process is told to stop, and says how many were finished.
     fn measure(
         &self,
         jobs: Vec<Job>,

@@ -4,9 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use fgauth_core::error::{Error, Result};
 
-use crate::hors::search::{
-    Goal, {self},
-};
+use crate::hors::search::{self, Goal};
 use crate::hors::{OneWay, Params, paper, partitions};
 
 pub(super) const SET: [&str; 6] = ["t", "k", "l", "p", "filter_bits", "hash_bits"];

@@ -5,9 +5,7 @@ use fgauth_core::error::Result;
 use fgauth_core::text::joined;
 use serde_json::json;
 
-use super::choice::{
-    Choice, SEARCH, SET, {self},
-};
+use super::choice::{self, Choice, SEARCH, SET};
 use super::compare;
 use super::report::Report;
 use crate::cli::output::Output;

@@ -16,9 +16,7 @@ use crate::cli::destination::Destination;
 use crate::cli::input::name;
 use crate::cli::output::{Output, merged};
 use crate::cli::{now, parse_time};
-use crate::hors::{
-    Message, PrivateKey, {self},
-};
+use crate::hors::{self, Message, PrivateKey};
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {

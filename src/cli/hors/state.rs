@@ -2,9 +2,7 @@
 //!
 //! Each is read and changed under an exclusive lock, and synced before the caller goes on.
 
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
@@ -14,9 +12,7 @@ use zeroize::Zeroizing;
 
 use crate::cli::output::Output;
 use crate::hors::{PrivateKey, Seen, Verified};
-use crate::host::files::{
-    Access, NewFile, {self},
-};
+use crate::host::files::{self, Access, NewFile};
 
 /// A file that this process alone may read and change, until the value is dropped.
 pub(super) struct Locked<'a> {

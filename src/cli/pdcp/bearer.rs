@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 use fgauth_core::error::{Error, Result};
 
-use super::keys::{
-    Keys, Name, {self},
-};
+use super::keys::{self, Keys, Name};
 use super::values;
 use crate::cli::args::SecretText;
 use crate::host::files;

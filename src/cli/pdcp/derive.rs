@@ -14,9 +14,7 @@ use super::keys::{Keys, Name};
 use super::values;
 use crate::cli::args::{OutputPath, SecretText};
 use crate::cli::output::Output;
-use crate::host::files::{
-    Access, NewFile, {self},
-};
+use crate::host::files::{self, Access, NewFile};
 use crate::pdcp::{Algorithm, Key, Purpose};
 
 #[derive(Args)]

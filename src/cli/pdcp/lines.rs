@@ -7,8 +7,8 @@ use fgauth_core::hex::append_hex;
 use fgauth_core::text::has_columns;
 
 use crate::capture::Reader;
+use crate::cli::input;
 use crate::cli::output::Output;
-use crate::cli::{input, interrupt};
 use crate::host::source::Next;
 
 const ONE_A_LINE: &str = "write each message in hex on a line of its own, and # before a remark";
@@ -54,8 +54,6 @@ impl<'a> Lines<'a> {
         let name = input::name(self.path);
         loop {
             match self.reader.next().map_err(|error| error.about(&name))? {
-                // Ctrl-C can end the input in the middle of a line.
-                Next::Item(record) if interrupt::requested() && !is_whole(record.raw) => break,
                 Next::Item(record) => match (record.fault, record.packet) {
                     (Some((line, why)), _) => {
                         let error = Error::input(why).at(&name, line);
@@ -83,10 +81,6 @@ impl<'a> Lines<'a> {
         }
         Ok(())
     }
-}
-
-fn is_whole(line: &[u8]) -> bool {
-    matches!(line.last(), Some(b'\n' | b'\r'))
 }
 
 /// The fault of a line that holds more than its message, and may yet pass for hex.

@@ -8,16 +8,12 @@ use fgauth_core::hex::{parse_hex, parse_hex_array};
 use fgauth_core::text::counted;
 use serde_json::json;
 
-use super::keys::{
-    Keys, {self},
-};
+use super::keys::{self, Keys};
 use super::lines::{Event, Lines, has_offset, offset_error};
 use super::values;
 use crate::cli::args::SecretText;
 use crate::cli::output::{Output, Status};
-use crate::pdcp::{
-    Algorithm, Direction, Engine, Integrity, Key, MacI, Params, {self},
-};
+use crate::pdcp::{self, Algorithm, Direction, Engine, Integrity, Key, MacI, Params};
 
 #[derive(Args)]
 pub(in crate::cli) struct Mac {

@@ -13,9 +13,7 @@ use super::wireshark::Capture;
 use crate::cli::args::OutputPath;
 use crate::cli::output::{Output, Status};
 use crate::cli::{input, interrupt};
-use crate::pdcp::{
-    Algorithm, Channel, Sender, {self},
-};
+use crate::pdcp::{self, Algorithm, Channel, Sender};
 
 #[derive(Args)]
 pub(in crate::cli) struct Protect {
@@ -62,8 +60,8 @@ impl Protect {
             pdu: Vec::new(),
             text: Vec::new(),
         };
-        let lines = Lines::open(&bearer.input)?;
         interrupt::defer();
+        let lines = Lines::open(&bearer.input)?;
         // Whatever stops the stream, the COUNTs that it used have to be reported.
         let result = lines.read(out, |out, event| stream.take(out, event));
         out.carry_on(&bearer.input, result)?;

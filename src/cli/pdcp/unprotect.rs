@@ -83,8 +83,8 @@ impl Unprotect {
             hints: Vec::new(),
             text: Vec::new(),
         };
-        let lines = Lines::open(&bearer.input)?;
         interrupt::defer();
+        let lines = Lines::open(&bearer.input)?;
         let result = lines.read(out, |out, event| match event {
             Event::Line { number, bytes } => stream.take(out, number, bytes),
             Event::Fault(error) => {

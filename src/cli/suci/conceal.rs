@@ -5,12 +5,8 @@ use fgauth_core::error::{Error, Result};
 use serde_json::json;
 
 use super::failure::Failure;
-use super::keys::{
-    KeyName, {self},
-};
-use super::lines::{
-    Answer, Threads, {self},
-};
+use super::keys::{self, KeyName};
+use super::lines::{self, Answer, Threads};
 use super::remarks::Remark;
 use crate::cli::Context;
 use crate::suci::{Form, PublicKey, Routing, Suci, Supi};

@@ -5,9 +5,7 @@ use fgauth_core::error::Result;
 use serde_json::json;
 
 use super::failure::Failure;
-use super::lines::{
-    Answer, Threads, {self},
-};
+use super::lines::{self, Answer, Threads};
 use super::opener::PrivateKeys;
 use super::remarks::Remark;
 use crate::cli::Context;

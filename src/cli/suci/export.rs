@@ -7,20 +7,14 @@ use fgauth_core::error::{Error, Result};
 use serde::Serialize;
 use zeroize::Zeroizing;
 
-use super::keys::{
-    KeyName, {self},
-};
-use super::peers::{
-    Entry, Peer, {self},
-};
+use super::keys::{self, KeyName};
+use super::peers::{self, Entry, Peer};
 use super::remarks::{Remark, Remarks};
 use crate::cli::Context;
 use crate::cli::args::OutputPath;
 use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
-use crate::host::files::{
-    Access, NewFile, {self},
-};
+use crate::host::files::{self, Access, NewFile};
 use crate::suci::Routing;
 
 /// Where Open5GS's packages keep its keys.

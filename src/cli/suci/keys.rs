@@ -94,7 +94,10 @@ impl KeyName {
     pub fn read(&self) -> Result<KeyFile> {
         let bytes = match self.inline() {
             Some(text) => text.as_bytes().to_vec().into(),
-            None => files::read(&self.path, files::SMALL)?,
+            None => {
+                files::spare(&self.path);
+                files::read(&self.path, files::SMALL)?
+            }
         };
         let file = KeyFile::parse(&bytes).and_then(|mut file| {
             self.kind

@@ -9,11 +9,11 @@ use serde_json::json;
 
 use super::failure::{Failure, Reason};
 use super::remarks::{Remark, Remarks};
-use crate::cli::input;
 use crate::cli::output::{Output, Status};
+use crate::cli::{input, interrupt};
 use crate::host::parallel::{Batch, all_cores, in_batches};
 use crate::host::source::Next;
-use crate::host::text::{has_columns, printable};
+use crate::host::text::{counted, has_columns, printable};
 
 /// A batch is full at this many lines or bytes, which is a few milliseconds of work.
 const BATCH_LINES: usize = 128;
@@ -122,6 +122,7 @@ impl Printer<'_> {
             lines.iter().map(|(number, raw)| (*number, answer_line(work, *number, raw))).collect()
         };
         let mut source = input::open(Path::new("-"))?;
+        interrupt::defer();
         in_batches(threads, answer, |pool| {
             loop {
                 let next = source.line();
@@ -179,7 +180,10 @@ impl Threads {
                 outcome => printer.print(Some(outcome), None)?,
             }
         }
-        if printer.identifiers == 0 {
+        if interrupt::requested() {
+            let done = counted(printer.identifiers, noun);
+            out.note(format_args!("{} stopped it after {done}", interrupt::name()));
+        } else if printer.identifiers == 0 {
             out.note(format_args!("stdin holds no {noun}"));
             out.raise(Status::NothingToCheck);
         }

@@ -5,13 +5,9 @@ use fgauth_core::error::{Error, Result};
 use fgauth_core::text::joined;
 
 use super::failure::{Failure, Reason};
-use super::keys::{
-    KeyName, {self},
-};
+use super::keys::{self, KeyName};
 use crate::cli::Context;
-use crate::suci::{
-    PrivateKey, Scheme, Suci, Supi, {self},
-};
+use crate::suci::{self, PrivateKey, Scheme, Suci, Supi};
 
 #[derive(Args)]
 pub(super) struct PrivateKeys {

@@ -1,0 +1,21 @@
+//! What the process inherited, which the standard library does not tell.
+
+#![allow(unsafe_code, reason = "two calls to libc, each of which only fills in a struct")]
+
+/// Whether `signal` is ignored, as `nohup` arranges for SIGHUP.
+pub(crate) fn ignores(signal: libc::c_int) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// The bytes of address space that `ulimit -v` allows.
+pub(crate) fn address_space() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: the pointer is to a live `rlimit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur.try_into().unwrap_or(usize::MAX)
+}
