@@ -32,7 +32,7 @@ fn now() -> Timestamp {
 pub(super) fn sign(message: &[u8]) -> Option<Vec<u8>> {
     let sib1 = Sib1::decode(message).ok()?;
     let draft = KEY.draft(&sib1, message, now(), &SignOptions::default()).ok()?;
-    Some(draft.seal(|bytes| KEY.secret.sign_with_aux(bytes, &[0; 32])))
+    Some(draft.seal(|bytes| KEY.secret.sign_with_aux(bytes, &[0; 32])).to_vec())
 }
 
 /// Whatever can be signed then verifies, and is the same as before once the block is cut out.

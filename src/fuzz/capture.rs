@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use fgauth_core::nr::Arrival;
 use fgauth_core::sib1::Sib1;
 use fgauth_core::sib1::block::GROWTH;
 
@@ -52,10 +53,11 @@ pub(super) fn file(file: &[u8]) -> bool {
         let mut grown = None;
         if let Some(packet) = &record.packet {
             let time = packet.time.unwrap_or(NOW);
+            let arrival = |sender| Arrival { interface: packet.interface, sender, time };
             let _ = framing::scan(packet, &mut |sender, broadcast| match broadcast {
-                Broadcast::Mib(mib) => drop(survey.mib(sender, mib, time)),
+                Broadcast::Mib(mib) => drop(survey.mib(arrival(sender), mib)),
                 Broadcast::Sib1(message, _) => {
-                    drop(Sib1::decode(message).map(|it| survey.sib1(sender, &it, message, time)))
+                    drop(Sib1::decode(message).map(|it| survey.sib1(arrival(sender), &it, message)))
                 }
             });
             signalling.read(packet, |message| drop(ngap::uplink_nas(message)));

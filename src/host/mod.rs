@@ -7,3 +7,4 @@ pub(crate) mod process;
 pub(crate) mod source;
 pub(crate) mod spelling;
 pub(crate) mod text;
+pub(crate) mod watch;

@@ -5,7 +5,7 @@ mod inventory;
 
 use std::collections::BTreeMap;
 
-use fgauth_core::nr::{CellId, Mib, Plmn, Radio, Sender};
+use fgauth_core::nr::{Arrival, CellId, Mib, Plmn, Radio};
 use fgauth_core::secret::sha256;
 use fgauth_core::sib1::block::GROWTH;
 use fgauth_core::sib1::message::MAX_BYTES;
@@ -66,9 +66,9 @@ impl<'a> Survey<'a> {
     }
 
     /// Notes a MIB. A cell that has barred itself may send no further SIB1, so this can find it out.
-    pub fn mib(&mut self, sender: Sender, mib: Mib, now: Timestamp) -> Option<Finding> {
-        self.mibs.mib(sender, mib, now);
-        let (plmn, cell) = self.mibs.cell_of(sender, now)?;
+    pub fn mib(&mut self, arrival: Arrival, mib: Mib) -> Option<Finding> {
+        self.mibs.mib(arrival, mib);
+        let (plmn, cell) = self.mibs.cell_of(arrival)?;
         let log = self.cells.get_mut(&(cell, plmn))?;
         let seen = Sighting { barred: Some(mib.barred()), ..log.latest };
         let found = findings::barring(log, &seen);
@@ -77,14 +77,8 @@ impl<'a> Survey<'a> {
     }
 
     /// Notes a SIB1, of which `sib1` is the walk.
-    pub fn sib1(
-        &mut self,
-        sender: Sender,
-        sib1: &Sib1,
-        message: &[u8],
-        now: Timestamp,
-    ) -> Vec<Finding> {
-        let barred = self.mibs.sib1(sender, sib1.entries(), now).certain().map(Mib::barred);
+    pub fn sib1(&mut self, arrival: Arrival, sib1: &Sib1, message: &[u8]) -> Vec<Finding> {
+        let barred = self.mibs.sib1(arrival, sib1.entries()).certain().map(Mib::barred);
         let length = sib1.unsigned_length();
         let content = sha256(&[&sib1.without_block(message)[..length]]);
         let room = MAX_BYTES as i64 - (GROWTH + length) as i64;
@@ -93,7 +87,7 @@ impl<'a> Survey<'a> {
             let seen = Sighting {
                 tac,
                 band: sib1.notes.band,
-                radio: sender.radio(),
+                radio: arrival.sender.radio(),
                 barred,
                 reserved,
                 has_block: sib1.has_block(),
@@ -105,7 +99,7 @@ impl<'a> Survey<'a> {
                     continue;
                 }
                 named.push((plmn, cell));
-                for finding in self.sighting(plmn, cell, seen, now) {
+                for finding in self.sighting(plmn, cell, seen, arrival.time) {
                     // What is odd about a shared cell is said once, not for each of its networks.
                     if !findings.iter().any(|earlier| {
                         (earlier.check, earlier.cell) == (finding.check, finding.cell)

@@ -14,7 +14,7 @@ use fgauth_core::secret::{MacKey, random};
 use fgauth_core::sib1::block::KeyName;
 use fgauth_core::sib1::trust::{AuthorityKey, PkgKey};
 use fgauth_core::sib1::{
-    Anchor, CellKey, Entry, Issuer, Sib1, SignOptions, Tolerance, Verdict, sample,
+    Anchor, CellKey, Entry, Issuer, Sib1, SignOptions, Verdict, VerifyOptions, sample,
 };
 
 pub(crate) use self::scenario::Scenario;
@@ -187,12 +187,12 @@ impl Synthesizer {
             .draft(&Sib1::decode(&message).map_err(Error::input)?, &message, at, &options)
             .map_err(Error::input)?;
         // With no randomness in the nonce, a seed fixes every byte of the capture.
-        Ok(draft.seal(|bytes| key.secret.sign_with_aux(bytes, &[0; 32])))
+        Ok(draft.seal(|bytes| key.secret.sign_with_aux(bytes, &[0; 32])).to_vec())
     }
 
     fn hostile(&self, attack: &Attack) -> Result<(Vec<u8>, Verdict)> {
         let (cell, now, skew) =
-            (&self.cells[attack.cell], self.time(attack.at), Tolerance::default().skew);
+            (&self.cells[attack.cell], self.time(attack.at), VerifyOptions::default().skew);
         let (name, signed_at) =
             (self.key_name(cell, attack.at - attack.delay), self.time(attack.at - attack.delay));
         let copy = |master| self.sign(cell, &self.key(master, name), signed_at);

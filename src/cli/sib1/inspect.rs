@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use fgauth_core::error::Result;
-use fgauth_core::nr::{CellId, Plmn, Radio};
+use fgauth_core::nr::{Arrival, CellId, Plmn, Radio};
 use fgauth_core::sib1::block::Content;
 use fgauth_core::sib1::decoder::{Decoded, Decoder, entries};
 use fgauth_core::text::{counted, joined};
@@ -81,12 +81,13 @@ impl Inspect {
             };
             let (frame, time) = (packet.number, packet.time.unwrap_or_else(now));
             let (mut found, mut records) = (Vec::new(), Vec::new());
+            let arrival = |sender| Arrival { interface: packet.interface, sender, time };
             census.scan(packet, |sender, broadcast| match broadcast {
-                Broadcast::Mib(mib) => found.extend(survey.mib(sender, mib, time)),
+                Broadcast::Mib(mib) => found.extend(survey.mib(arrival(sender), mib)),
                 Broadcast::Sib1(message, _) => {
                     let decoded = decoder.decode(message);
                     match &decoded {
-                        Ok(sib1) => found.extend(survey.sib1(sender, sib1, message, time)),
+                        Ok(sib1) => found.extend(survey.sib1(arrival(sender), sib1, message)),
                         Err(error) => {
                             malformed += 1;
                             first_flaw.get_or_insert_with(|| format!("frame {frame}: {error}"));

@@ -16,6 +16,17 @@ impl<K: Hash + Eq, V> Recent<K, V> {
         Self { young: HashMap::default(), old: HashMap::default(), capacity }
     }
 
+    /// A map that has all its memory from the start, and so never allocates.
+    pub fn reserved(capacity: usize) -> Self {
+        let map = || HashMap::with_capacity_and_hasher(capacity, Default::default());
+        Self { young: map(), old: map(), capacity }
+    }
+
+    pub fn clear(&mut self) {
+        self.young.clear();
+        self.old.clear();
+    }
+
     pub fn get(&self, key: &K) -> Option<&V> {
         self.young.get(key).or_else(|| self.old.get(key))
     }

@@ -1,5 +1,6 @@
 //! An error that names the thing, the cause and the next step.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io;
 use std::path::Path;
@@ -85,11 +86,11 @@ impl Error {
 /// Text that is not a value of the type asked for. The message says what was expected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct ParseError(String);
+pub struct ParseError(Cow<'static, str>);
 
 impl ParseError {
     #[doc(hidden)]
-    pub fn new(message: impl Into<String>) -> Self {
+    pub fn new(message: impl Into<Cow<'static, str>>) -> Self {
         Self(message.into())
     }
 }

@@ -59,6 +59,26 @@ impl Policy {
         keys: 4096,
         trial: 8,
     };
+
+    /// The default, cut down to `bytes`: half for G, a quarter for the tables of keys, an eighth
+    /// for remembering keys, and the rest for the work of building a table.
+    pub fn within(bytes: usize) -> Self {
+        const RECORD_BYTES: usize = 640;
+        let mut policy = Self::DEFAULT;
+        let mut replaced = 0;
+        for tier in &mut policy.generator {
+            if replaced + tier.layout.bytes() > bytes / 2 {
+                tier.price = u64::MAX;
+            }
+            replaced = tier.layout.bytes();
+        }
+        let most = policy.room[0].min(bytes / 4);
+        policy.room = policy
+            .room
+            .map(|room| (room as u64 * most as u64 / Self::DEFAULT.room[0] as u64) as usize);
+        policy.keys = policy.keys.min(bytes / 8 / RECORD_BYTES);
+        policy
+    }
 }
 
 /// A key evicts only tables that lay unused while at least this many of its signatures verified.

@@ -40,15 +40,21 @@ pub struct Verifier {
 impl Verifier {
     /// Fails, with the reason, if this processor cannot run the engine.
     pub fn new(engine: Engine) -> Result<Self, String> {
+        Self::within(engine, usize::MAX)
+    }
+
+    /// The same, with tables that take no more than `bytes`.
+    pub fn within(engine: Engine, bytes: usize) -> Result<Self, String> {
         let adder = match engine {
             Engine::Auto => {
-                return Self::new(Engine::Ifma).or_else(|_| Self::new(Engine::Portable));
+                return Self::within(Engine::Ifma, bytes)
+                    .or_else(|_| Self::within(Engine::Portable, bytes));
             }
             Engine::Fourqlib => None,
             Engine::Portable => Some(Adder::portable()),
             Engine::Ifma => Some(Adder::ifma()?),
         };
-        Ok(Self { engine, tabled: adder.map(|adder| Tabled::new(adder, Policy::DEFAULT)) })
+        Ok(Self { engine, tabled: adder.map(|adder| Tabled::new(adder, Policy::within(bytes))) })
     }
 
     /// The portable engine as it runs on a processor without AVX2.

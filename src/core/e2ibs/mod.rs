@@ -2,10 +2,12 @@
 
 mod cache;
 mod engine;
+mod fork;
 mod master;
 mod params;
 mod signing;
 mod split;
+mod stock;
 mod tabled;
 #[cfg(test)]
 mod tests;
@@ -15,6 +17,7 @@ pub use master::MasterKey;
 pub use params::{PublicParams, Shape};
 pub use signing::{Nonce, SigningKey};
 pub use split::{PartialKey, Request, RequestSecret};
+pub(crate) use stock::{NonceMaker, NonceStock, nonce_stock};
 
 use crate::secret::sha256;
 

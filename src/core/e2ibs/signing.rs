@@ -62,7 +62,7 @@ impl SigningKey {
     /// Signs with `aux` in place of fresh randomness.
     #[doc(hidden)]
     pub fn sign_with_aux(&self, message: &[u8], aux: &[u8; 32]) -> Signature {
-        self.nonce(&[b"fgauth/1/nonce", aux, &self.digest, message]).sign(message)
+        self.spend(&self.nonce(&[b"fgauth/1/nonce", aux, &self.digest, message]), message)
     }
 
     /// Does the costly part of one signature before its message is known.
@@ -77,12 +77,33 @@ impl SigningKey {
     /// # Ok::<(), fgauth_core::e2ibs::Error>(())
     /// ```
     pub fn precompute(&self) -> Nonce<'_> {
-        self.nonce(&[b"fgauth/1/offline", &*random::<32>()])
+        Nonce { key: self, secret: Box::new(self.nonce(&[b"fgauth/1/offline", &*random::<32>()])) }
     }
 
-    fn nonce(&self, input: &[&[u8]]) -> Nonce<'_> {
-        let r = Box::new(Scalar::from_wide(&MacKey::sha512(&*self.secret_bytes()).tag(input)));
-        Nonce { key: self, point: Point::mul_base(&r).encode(), r }
+    fn nonce(&self, input: &[&[u8]]) -> Ephemeral {
+        Ephemeral::new(Scalar::from_wide(&MacKey::sha512(&*self.secret_bytes()).tag(input)))
+    }
+
+    /// Signs with `nonce`, which the caller has to drop before the signature leaves.
+    pub(super) fn spend(&self, nonce: &Ephemeral, message: &[u8]) -> Signature {
+        let h = challenge(&nonce.point, &self.digest, message);
+        let s = &nonce.r - &self.secret.1.times(&u128::from_le_bytes(h).into());
+        let mut signature = [0; 48];
+        signature[..16].copy_from_slice(&h);
+        signature[16..].copy_from_slice(&*s.to_bytes());
+        signature
+    }
+}
+
+/// A nonce r, and the encoding of r·G.
+pub(super) struct Ephemeral {
+    r: Scalar,
+    point: [u8; 32],
+}
+
+impl Ephemeral {
+    pub fn new(r: Scalar) -> Self {
+        Self { point: Point::mul_base(&r).encode(), r }
     }
 }
 
@@ -110,19 +131,13 @@ impl fmt::Debug for SigningKey {
 /// The type cannot guard against a `fork` or a snapshot of a virtual machine, which copy it.
 pub struct Nonce<'key> {
     key: &'key SigningKey,
-    r: Box<Scalar>,
-    point: [u8; 32],
+    secret: Box<Ephemeral>,
 }
 
 impl Nonce<'_> {
     /// Signs, at the cost of one hash and one multiplication mod N.
     pub fn sign(self, message: &[u8]) -> Signature {
-        let h = challenge(&self.point, &self.key.digest, message);
-        let s = &*self.r - &self.key.secret.1.times(&u128::from_le_bytes(h).into());
-        let mut signature = [0; 48];
-        signature[..16].copy_from_slice(&h);
-        signature[16..].copy_from_slice(&*s.to_bytes());
-        signature
+        self.key.spend(&self.secret, message)
     }
 }
 

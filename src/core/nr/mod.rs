@@ -7,4 +7,4 @@ mod sender;
 
 pub use ids::{CellId, Plmn};
 pub use radio::{Mib, Radio};
-pub use sender::Sender;
+pub use sender::{Arrival, Sender};

@@ -1,6 +1,7 @@
 //! Who sent a frame.
 
 use super::Radio;
+use crate::Timestamp;
 
 /// The best that a framing offers to tell one cell's frames from another's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,4 +21,13 @@ impl Sender {
     pub fn is_one_cell(self) -> bool {
         !matches!(self, Self::Flow(_))
     }
+}
+
+/// Where, from whom and when a frame was received.
+#[derive(Clone, Copy, Debug)]
+pub struct Arrival {
+    /// Each interface of a capture is a receiver of its own.
+    pub interface: u32,
+    pub sender: Sender,
+    pub time: Timestamp,
 }

@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use arrayvec::ArrayVec;
+
 use super::Sib1;
-use super::message::FIELD_PRESENT;
+use super::message::{FIELD_PRESENT, MAX_BYTES};
 use crate::Timestamp;
 use crate::e2ibs::{Commitment, Identity, Signature};
 use crate::nr::{CellId, Mib, Radio};
@@ -74,11 +76,6 @@ impl Header {
         Duration::from_millis(self.window_ms.into())
     }
 
-    /// The bytes M that a signature covers: the header, then the message up to its length.
-    pub fn signed_bytes(&self, unsigned: &[u8]) -> Vec<u8> {
-        [&self.encode(), &unsigned[..self.length.into()]].concat()
-    }
-
     /// Appends M for the signed `message` that holds this header, and gives its place.
     pub fn append_signed_bytes(
         &self,
@@ -88,12 +85,12 @@ impl Header {
     ) -> Range<usize> {
         let place = bytes.len()..bytes.len() + HEADER_BYTES + usize::from(self.length);
         bytes.extend(self.encode());
-        sib1.append_without_block(message, bytes);
+        sib1.cut_block(message, |part| bytes.extend_from_slice(part));
         bytes.truncate(place.end);
         place
     }
 
-    fn encode(&self) -> [u8; HEADER_BYTES] {
+    pub(super) fn encode(&self) -> [u8; HEADER_BYTES] {
         let mut bytes = [FORMAT; HEADER_BYTES];
         let mut put = |at: usize, field: &[u8]| bytes[at..][..field.len()].copy_from_slice(field);
         put(1, &self.key.encode());
@@ -203,45 +200,88 @@ impl Sib1 {
     #[doc(hidden)]
     pub fn without_block(&self, message: &[u8]) -> Vec<u8> {
         let mut unsigned = Vec::with_capacity(message.len());
-        self.append_without_block(message, &mut unsigned);
+        self.cut_block(message, |part| unsigned.extend_from_slice(part));
         unsigned
     }
 
-    fn append_without_block(&self, message: &[u8], bytes: &mut Vec<u8>) {
-        let Some(field) = self.field.filter(|_| self.has_block()) else {
-            return bytes.extend(message);
-        };
+    /// Hands `put` the parts that make up `message` without its block.
+    fn cut_block(&self, message: &[u8], mut put: impl FnMut(&[u8])) {
+        let Some(field) = self.field.filter(|_| self.has_block()) else { return put(message) };
         let (at, before) = (self.field_bit / 8, !(0xff >> (self.field_bit % 8)));
-        let start = bytes.len();
-        bytes.extend(&message[..at]);
-        bytes.extend(&message[at + field.size..]);
-        let unsigned = &mut bytes[start..];
-        if let Some(shared) = unsigned.get_mut(at) {
-            *shared = message[at] & before | *shared & !before;
+        put(&[message[0], message[1] & !FIELD_PRESENT]);
+        put(&message[2..at]);
+        if let Some((shared, rest)) = message[at + field.size..].split_first() {
+            put(&[message[at] & before | shared & !before]);
+            put(rest);
         }
-        unsigned[1] &= !FIELD_PRESENT;
     }
 }
 
-/// `unsigned` with a block put in at `field_bit`. `signed_bytes` is M, which starts with the header.
-pub(super) fn splice(
-    unsigned: &[u8],
+/// A message without its block, with as much of its padding as leaves room for one.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Unsigned {
+    bytes: ArrayVec<u8, { MAX_BYTES - GROWTH }>,
     field_bit: usize,
-    signed_bytes: &[u8],
-    signature: &Signature,
-) -> Vec<u8> {
-    let (at, shift) = (field_bit / 8, field_bit % 8);
-    let mut message = Vec::with_capacity(unsigned.len() + GROWTH);
-    message.extend(&unsigned[..at]);
-    let mut carry = unsigned.get(at).map_or(0, |byte| byte & !(0xff >> shift));
-    for &byte in [BYTES as u8].iter().chain(&signed_bytes[..HEADER_BYTES]).chain(signature) {
-        message.push(carry | byte >> shift);
-        carry = byte.unbounded_shl(8 - shift as u32);
+}
+
+impl Unsigned {
+    /// `sib1` is the walk of `message`. One that has no room for a block is cut short.
+    pub(super) fn of(sib1: &Sib1, message: &[u8]) -> Self {
+        let mut bytes = ArrayVec::new();
+        sib1.cut_block(message, |part| append(&mut bytes, part));
+        Self { bytes, field_bit: sib1.field_bit }
     }
-    if let Some((shared, rest)) = unsigned[at..].split_first() {
-        message.push(carry | shared & 0xff >> shift);
-        message.extend(rest);
+
+    pub(super) fn len(&self) -> usize {
+        self.bytes.len()
     }
-    message[1] |= FIELD_PRESENT;
-    message
+}
+
+/// Appends as much of `part` as there is room for.
+fn append<const N: usize>(bytes: &mut ArrayVec<u8, N>, part: &[u8]) {
+    let fitting = &part[..part.len().min(bytes.remaining_capacity())];
+    bytes.try_extend_from_slice(fitting).expect("it was cut to fit");
+}
+
+/// A message that lacks only its signature.
+#[derive(Clone)]
+pub struct Draft {
+    pub header: Header,
+    pub(super) unsigned: Unsigned,
+}
+
+impl Draft {
+    /// The bytes M that a signature covers: the header, then the message up to its length.
+    pub fn signed_bytes(&self) -> ArrayVec<u8, MAX_BYTES> {
+        let mut bytes = ArrayVec::new();
+        append(&mut bytes, &self.header.encode());
+        append(&mut bytes, &self.unsigned.bytes[..self.header.length.into()]);
+        bytes
+    }
+
+    /// The message with its block, in which is the signature that `sign` makes of M.
+    pub fn seal(&self, sign: impl FnOnce(&[u8]) -> Signature) -> ArrayVec<u8, MAX_BYTES> {
+        let signed_bytes = self.signed_bytes();
+        // The length octet and the block, between the bits before its place and those after.
+        let mut field = [0; GROWTH + 2];
+        field[1] = BYTES as u8;
+        field[2..][..HEADER_BYTES].copy_from_slice(&signed_bytes[..HEADER_BYTES]);
+        field[2 + HEADER_BYTES..=GROWTH].copy_from_slice(&sign(&signed_bytes));
+        let (at, shift) = (self.unsigned.field_bit / 8, self.unsigned.field_bit % 8);
+        let (before, after) = self.unsigned.bytes.split_at(at);
+        let shared = u16::from(after.first().copied().unwrap_or(0));
+        (field[0], field[GROWTH + 1]) = ((shared >> (8 - shift)) as u8, (shared << shift) as u8);
+        let shifted: [u8; GROWTH + 1] =
+            std::array::from_fn(|i| (u16::from_be_bytes([field[i], field[i + 1]]) >> shift) as u8);
+
+        let mut message = ArrayVec::new();
+        append(&mut message, before);
+        append(&mut message, &shifted[..GROWTH]);
+        if let Some(rest) = after.get(1..) {
+            append(&mut message, &shifted[GROWTH..]);
+            append(&mut message, rest);
+        }
+        message[1] |= FIELD_PRESENT;
+        message
+    }
 }

@@ -3,21 +3,29 @@
 use std::sync::Arc;
 
 use super::block::GROWTH;
-use super::{DecodeError, Entry, Sib1};
+use super::{DecodeError, Entry, Networks, Sib1};
 use crate::bounded::Recent;
 
 const REMEMBERED: usize = 512;
 /// Longer messages are mostly padding, and not worth their memory.
 const MAX_REMEMBERED_BYTES: usize = 1024;
+/// TS 38.331 allows a cell this many networks in all.
+const MAX_REMEMBERED_NAMES: usize = 12;
+/// The most that a remembered walk takes, with the older one that the map keeps beside it.
+const BYTES_EACH: usize = 6 << 10;
 
 pub type Decoded = Result<Arc<Sib1>, Arc<DecodeError>>;
 
 /// The networks that a message lists, as far as it decodes.
-pub fn entries(decoded: &Decoded) -> &[Entry] {
+pub fn networks(decoded: &Decoded) -> &Networks {
     match decoded {
-        Ok(sib1) => sib1.entries(),
-        Err(error) => &error.entries,
+        Ok(sib1) => &sib1.networks,
+        Err(error) => &error.networks,
     }
+}
+
+pub fn entries(decoded: &Decoded) -> &[Entry] {
+    &networks(decoded).entries
 }
 
 /// A message, and its walk.
@@ -28,11 +36,15 @@ pub struct Decoder(Recent<[u8; 20], Walked>);
 
 impl Default for Decoder {
     fn default() -> Self {
-        Self(Recent::new(REMEMBERED))
+        Self::within(usize::MAX)
     }
 }
 
 impl Decoder {
+    pub(super) fn within(bytes: usize) -> Self {
+        Self(Recent::new((bytes / BYTES_EACH).clamp(1, REMEMBERED)))
+    }
+
     /// Gives what [`Sib1::decode`] gives.
     pub fn decode(&mut self, message: &[u8]) -> Decoded {
         let walk = || Sib1::decode(message).map(Arc::new).map_err(Arc::new);
@@ -46,7 +58,11 @@ impl Decoder {
         {
             return Ok(Arc::clone(sib1));
         }
-        walk().inspect(|sib1| *slot = Some((message.to_vec(), Arc::clone(sib1))))
+        let sib1 = walk()?;
+        if sib1.networks.names.len() <= MAX_REMEMBERED_NAMES {
+            *slot = Some((message.to_vec(), Arc::clone(&sib1)));
+        }
+        Ok(sib1)
     }
 }
 

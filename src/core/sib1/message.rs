@@ -1,39 +1,22 @@
 //! The walk of SIB1: which cell it names, and where the block belongs.
 
+use std::borrow::Cow;
+
+use super::networks::{Entry, Keep, MAX_NAMES, Networks};
 use super::schema;
+use crate::nr::Plmn;
 use crate::nr::per::{Flaw, Notes, Walker};
-use crate::nr::{CellId, Plmn};
 
 /// TS 38.331 §5.2.1: the physical layer caps SIB1 at 2976 bits, and the block has to fit in too.
 pub const MAX_BYTES: usize = 2976 / 8;
 /// The presence bit of `lateNonCriticalExtension`, in byte 1 of a wrapped message.
 pub(super) const FIELD_PRESENT: u8 = 0x10;
 
-/// One entry of SIB1's list of networks.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Entry {
-    /// The networks that share this entry. There is at least one.
-    pub plmns: Vec<Plmn>,
-    /// The tracking area code. A cell that only serves as a secondary cell has none.
-    pub tac: Option<u32>,
-    /// The cell's identity in those networks.
-    pub cell: CellId,
-    /// Whether the cell is reserved for the operator's own use.
-    pub reserved: bool,
-}
-
-impl Entry {
-    #[doc(hidden)]
-    pub fn new(plmns: Vec<Plmn>, tac: Option<u32>, cell: CellId) -> Self {
-        Self { plmns, tac, cell, reserved: false }
-    }
-}
-
 /// What a SIB1 says of its cell.
 #[derive(Clone, Debug)]
 pub struct Sib1 {
-    entries: Vec<Entry>,
+    #[doc(hidden)]
+    pub networks: Networks,
     #[doc(hidden)]
     pub notes: Notes,
     /// The bit at which `lateNonCriticalExtension` stands or belongs.
@@ -62,50 +45,55 @@ pub struct LateField {
 pub struct DecodeError {
     flaw: Flaw,
     bit: usize,
-    field: String,
-    /// The list of networks, if the walk got past it.
-    #[doc(hidden)]
-    pub entries: Vec<Entry>,
+    field: Cow<'static, str>,
+    /// Empty unless the walk got past them.
+    pub(super) networks: Networks,
 }
 
 impl Sib1 {
     /// Walks a UPER BCCH-DL-SCH-Message that holds a SIB1. Padding may follow it.
     pub fn decode(message: &[u8]) -> Result<Self, DecodeError> {
-        let mut walker = Walker::new(message);
-        let mut sib1 = Self {
-            entries: Vec::new(),
-            notes: Notes::default(),
-            field_bit: 0,
-            field: None,
-            length: 0,
-        };
-        match sib1.walk(&mut walker) {
-            Ok(()) => {
-                let length = if walker.notes.open_ended {
-                    message.len()
-                } else {
-                    walker.reader.position().div_ceil(8)
-                };
-                Ok(Self { notes: walker.notes, length, ..sib1 })
-            }
-            Err(flaw) => {
-                let field = crate::text::joined(walker.path.iter().rev(), ".");
-                Err(DecodeError {
-                    flaw,
-                    bit: walker.reader.position(),
-                    field,
-                    entries: sib1.entries,
-                })
-            }
+        let (mut sib1, mut walker) = (Self::blank(0), Walker::new(message));
+        match sib1.walk(&mut walker, message.len(), Keep::All) {
+            Ok(()) => Ok(sib1),
+            Err(flaw) => Err(DecodeError {
+                flaw,
+                bit: walker.reader.position(),
+                field: crate::text::joined(walker.path.iter().rev(), ".").into(),
+                networks: sib1.networks,
+            }),
         }
+    }
+
+    /// A value for [`Self::skim`] to fill.
+    pub(super) fn with_room() -> Self {
+        Self::blank(MAX_NAMES)
+    }
+
+    fn blank(names: usize) -> Self {
+        let networks = Networks { names: Vec::with_capacity(names), ..Networks::default() };
+        Self { networks, notes: Notes::default(), field_bit: 0, field: None, length: 0 }
+    }
+
+    /// Walks `message` with no allocation. It keeps no entries, only their names, and its error
+    /// has the innermost field alone.
+    pub(super) fn skim(&mut self, message: &[u8]) -> Result<(), DecodeError> {
+        let mut walker = Walker::new(message);
+        self.networks.clear();
+        self.walk(&mut walker, message.len(), Keep::Names).map_err(|flaw| DecodeError {
+            flaw,
+            bit: walker.reader.position(),
+            field: walker.path.first().copied().unwrap_or_default().into(),
+            networks: Networks::default(),
+        })
     }
 
     /// The list of networks, in order. It is never empty.
     pub fn entries(&self) -> &[Entry] {
-        &self.entries
+        &self.networks.entries
     }
 
-    fn walk(&mut self, walker: &mut Walker<'_>) -> Result<(), Flaw> {
+    fn walk(&mut self, walker: &mut Walker<'_>, given: usize, keep: Keep) -> Result<(), Flaw> {
         let present = walker.within("the message header", |walker| {
             match walker.reader.clone().bits(2)? {
                 0b01 => walker.reader.bits(13),
@@ -116,19 +104,25 @@ impl Sib1 {
         if has(0) {
             walker.field(&schema::FIRST)?;
         }
-        self.entries = walker.within("cellAccessRelatedInfo", access_info)?;
+        walker
+            .within("cellAccessRelatedInfo", |walker| self.networks.read(walker, keep))
+            .inspect_err(|_| self.networks.clear())?;
         for (index, field) in (1..).zip(&schema::MIDDLE) {
             if has(index) {
                 walker.field(field)?;
             }
         }
         self.field_bit = walker.reader.position();
+        self.field = None;
         if has(9) {
             self.field = Some(walker.within("lateNonCriticalExtension", late_field)?);
         }
         if has(10) {
             walker.field(&schema::LAST)?;
         }
+        self.notes = walker.notes;
+        self.length =
+            if self.notes.open_ended { given } else { walker.reader.position().div_ceil(8) };
         Ok(())
     }
 }
@@ -139,53 +133,6 @@ fn late_field(Walker { reader, .. }: &mut Walker<'_>) -> Result<LateField, Flaw>
     let first_byte = reader.clone().bits(8).ok().filter(|_| content > 0).map(|byte| byte as u8);
     reader.skip(8 * content)?;
     Ok(LateField { size: (reader.position() - start) / 8, content, first_byte })
-}
-
-fn access_info(walker: &mut Walker<'_>) -> Result<Vec<Entry>, Flaw> {
-    let extended = walker.reader.bit()?;
-    // The presence of cellReservedForOtherUse, whose value takes no bits.
-    walker.reader.skip(1)?;
-    let mut mcc = None;
-    let entries = walker.within("plmn-IdentityInfoList", |walker| {
-        (0..=walker.reader.one_of(12)?).map(|_| entry(walker, &mut mcc)).collect()
-    })?;
-    if extended {
-        walker.reader.skip_additions(false)?;
-    }
-    Ok(entries)
-}
-
-fn entry(walker: &mut Walker<'_>, mcc: &mut Option<u16>) -> Result<Entry, Flaw> {
-    let (extended, has_tac, has_ranac) =
-        (walker.reader.bit()?, walker.reader.bit()?, walker.reader.bit()?);
-    let plmns = walker.within("plmn-IdentityList", |walker| {
-        (0..=walker.reader.one_of(12)?).map(|_| plmn(walker, mcc)).collect()
-    })?;
-    let tac = walker
-        .within("trackingAreaCode", |walker| has_tac.then(|| walker.reader.bits(24)).transpose())?;
-    walker.within("ranac", |walker| walker.reader.skip(if has_ranac { 8 } else { 0 }))?;
-    let cell =
-        CellId::from_low_bits(walker.within("cellIdentity", |walker| walker.reader.bits(36))?);
-    let reserved = !walker.within("cellReservedForOperatorUse", |walker| walker.reader.bit())?;
-    if extended {
-        walker.reader.skip_additions(false)?;
-    }
-    Ok(Entry { plmns, tac: tac.map(|tac| tac as u32), cell, reserved })
-}
-
-/// A PLMN with no MCC takes that of the one before it.
-fn plmn(walker: &mut Walker<'_>, last_mcc: &mut Option<u16>) -> Result<Plmn, Flaw> {
-    let digits = |walker: &mut Walker<'_>, count| {
-        (0..count).try_fold(0, |number, _| Ok(number * 10 + walker.reader.one_of(10)? as u16))
-    };
-    let mcc = walker.within("mcc", |walker| {
-        if walker.reader.bit()? { digits(walker, 3) } else { last_mcc.ok_or(Flaw::OutOfRange) }
-    })?;
-    *last_mcc = Some(mcc);
-    walker.within("mnc", |walker| {
-        let long_mnc = walker.reader.bit()?;
-        Ok(Plmn { mcc, mnc: digits(walker, 2 + u8::from(long_mnc))?, long_mnc })
-    })
 }
 
 /// Every PLMN of `entries`, in order.

@@ -1,25 +1,25 @@
 //! Signatures in SIB1, the broadcast that names a 5G cell.
 
 pub mod block;
-pub mod check;
 pub mod decoder;
 pub mod keyfile;
 pub mod message;
-mod monitor;
+mod networks;
 pub mod pairing;
 pub mod sample;
 mod schema;
 pub mod sign;
-mod single;
-mod succession;
+pub mod signer;
 #[cfg(test)]
 mod tests;
 pub mod trust;
 mod verdict;
+pub mod verifier;
 
-pub use message::{DecodeError, Entry, Sib1};
-pub use monitor::{Judgement, Monitor, Tolerance};
+pub use message::{DecodeError, Sib1};
+pub use networks::{Entry, Networks};
 pub use sign::{CellKey, Issuer, Precomputed, SignError, SignOptions};
-pub use single::{Rejection, VerifiedSib1, verify};
+pub use signer::{Signed, Signer, Supplier};
 pub use trust::{Anchor, Fingerprint, Trust, TrustBuilder};
-pub use verdict::{Coverage, Verdict};
+pub use verdict::Verdict;
+pub use verifier::{Coverage, Judgement, Rejection, VerifiedSib1, Verifier, VerifyOptions, verify};

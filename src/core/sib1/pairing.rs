@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Entry;
 use crate::Timestamp;
 use crate::bounded::Recent;
-use crate::nr::{CellId, Mib, Plmn, Sender};
+use crate::nr::{Arrival, CellId, Mib, Plmn, Sender};
 
 /// Older MIBs do not count.
 const MEMORY: Duration = Duration::from_secs(30);
@@ -57,8 +57,8 @@ impl Candidates<'_> {
     }
 }
 
-/// The MIBs heard lately, by sender.
-pub struct MibLog(Recent<Sender, Heard>);
+/// The MIBs heard lately, by interface and sender.
+pub struct MibLog(Recent<(u32, Sender), Heard>);
 
 impl Default for MibLog {
     fn default() -> Self {
@@ -67,8 +67,8 @@ impl Default for MibLog {
 }
 
 impl MibLog {
-    pub fn mib(&mut self, sender: Sender, mib: Mib, now: Timestamp) {
-        let heard = self.0.entry(sender, Heard::default);
+    pub fn mib(&mut self, Arrival { interface, sender, time: now }: Arrival, mib: Mib) {
+        let heard = self.0.entry((interface, sender), Heard::default);
         let differs = heard.mibs.last().is_some_and(|(last, _)| *last != mib);
         heard.mixed = heard.fresh && (heard.mixed || differs);
         heard.fresh = true;
@@ -81,8 +81,9 @@ impl MibLog {
     }
 
     /// Notes a SIB1 with these entries, and gives the MIBs that may be its cell's.
-    pub fn sib1(&mut self, sender: Sender, entries: &[Entry], now: Timestamp) -> Candidates<'_> {
-        let heard = self.0.entry(sender, Heard::default);
+    pub fn sib1(&mut self, arrival: Arrival, entries: &[Entry]) -> Candidates<'_> {
+        let Arrival { interface, sender, time: now } = arrival;
+        let heard = self.0.entry((interface, sender), Heard::default);
         heard.fresh = false;
         let mut familiar = false;
         if let Some(cell) = entries.first().map(|entry| (entry.plmns[0], entry.cell)) {
@@ -97,8 +98,11 @@ impl MibLog {
     }
 
     /// The cell that last sent a SIB1 as `sender`, if that names one cell and was lately.
-    pub fn cell_of(&self, sender: Sender, now: Timestamp) -> Option<(Plmn, CellId)> {
-        let (cell, then) = self.0.get(&sender)?.cell?;
+    pub fn cell_of(
+        &self,
+        Arrival { interface, sender, time: now }: Arrival,
+    ) -> Option<(Plmn, CellId)> {
+        let (cell, then) = self.0.get(&(interface, sender))?.cell?;
         (sender.is_one_cell() && recent(then, now)).then_some(cell)
     }
 }

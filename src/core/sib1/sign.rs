@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::block::{GROWTH, Header, KeyName, splice};
+use super::block::{Draft, GROWTH, Header, KeyName, Unsigned};
 use super::message::MAX_BYTES;
 use super::{DecodeError, Fingerprint, Sib1};
 use crate::Timestamp;
 use crate::duration::Span;
-use crate::e2ibs::{Nonce, Signature, SigningKey};
+use crate::e2ibs::{Nonce, SigningKey};
 use crate::error::ParseError;
 use crate::nr::{CellId, Mib, Plmn, Radio};
 
@@ -17,11 +17,13 @@ pub const DEFAULT_WINDOW: Duration = Duration::from_millis(200);
 
 /// Δt as the block holds it.
 pub fn window_millis(window: Duration) -> Result<u16, ParseError> {
-    let millis =
-        u16::try_from(window.as_nanos().div_ceil(1_000_000)).ok().filter(|&millis| millis > 0);
-    millis.ok_or_else(|| {
+    in_millis(window).ok_or_else(|| {
         ParseError::new(format!("a window of {} is not between 1ms and 65535ms", Span(window)))
     })
+}
+
+fn in_millis(window: Duration) -> Option<u16> {
+    u16::try_from(window.as_nanos().div_ceil(1_000_000)).ok().filter(|&millis| millis > 0)
 }
 
 /// The PKG that a key comes from.
@@ -87,6 +89,47 @@ pub enum SignError {
     /// The window is not between 1 and 65535 ms.
     #[error("{0}")]
     Window(ParseError),
+    /// The signer has no key for this cell, or none at all.
+    #[error("there is no key {}", .0.map_or("yet".into(), |cell| format!("for cell {cell}")))]
+    NoKey(Option<CellId>),
+    /// The cell's newest key has expired, or expires within the window.
+    #[error("the newest key of cell {cell} expires at {expiry}, and cannot sign at {at}")]
+    #[non_exhaustive]
+    KeyExpired {
+        /// The cell.
+        cell: CellId,
+        /// When the key expires.
+        expiry: Timestamp,
+        /// The signing time.
+        at: Timestamp,
+    },
+    /// The cell's newest key expires more than 49 days after the signing time.
+    #[error("the newest key of cell {cell} expires at {expiry}, and cannot sign at {at}")]
+    #[non_exhaustive]
+    KeyTooEarly {
+        /// The cell.
+        cell: CellId,
+        /// When the key expires.
+        expiry: Timestamp,
+        /// The signing time.
+        at: Timestamp,
+    },
+    /// One signature is to serve for longer than its window.
+    #[error(
+        "a period of {} is longer than the window of {}, so repeats would be stale",
+        Span(*period),
+        Span(*window)
+    )]
+    #[non_exhaustive]
+    ShortWindow {
+        /// The window.
+        window: Duration,
+        /// For how long the signature is to be repeated.
+        period: Duration,
+    },
+    /// The signed message has this many bytes, and the caller's buffer fewer.
+    #[error("the buffer has no room for its {0} signed bytes")]
+    ShortBuffer(usize),
 }
 
 impl Sib1 {
@@ -95,25 +138,27 @@ impl Sib1 {
     pub fn signable_cell(&self, plmns: &[Plmn]) -> Result<CellId, SignError> {
         let mut cells = self.cells_in(plmns);
         let cell = cells.next().ok_or(SignError::OtherNetwork)?;
-        if let Some(other) = cells.find(|other| *other != cell) {
-            Err(SignError::CellMismatch(other))
-        } else if self.field.is_some() && !self.has_block() {
+        match cells.find(|other| *other != cell) {
+            Some(other) => Err(SignError::CellMismatch(other)),
+            None => self.check_room().map(|()| cell),
+        }
+    }
+
+    /// Checks that a block can be put in.
+    pub(super) fn check_room(&self) -> Result<(), SignError> {
+        if self.field.is_some() && !self.has_block() {
             Err(SignError::ForeignExtension)
         } else if self.unsigned_length() + GROWTH > MAX_BYTES {
             Err(SignError::TooLong(self.unsigned_length()))
         } else {
-            Ok(cell)
+            Ok(())
         }
     }
 
     /// The cell identity of each entry that holds one of `plmns`.
-    #[doc(hidden)]
-    pub fn cells_in(&self, plmns: &[Plmn]) -> impl Iterator<Item = CellId> {
-        let ours = self
-            .entries()
-            .iter()
-            .filter(|entry| entry.plmns.iter().any(|plmn| plmns.contains(plmn)));
-        ours.map(|entry| entry.cell)
+    pub(super) fn cells_in(&self, plmns: &[Plmn]) -> impl Iterator<Item = CellId> {
+        let ours = self.networks.names.iter().filter(|(plmn, _)| plmns.contains(plmn));
+        ours.map(|(_, cell)| *cell)
     }
 }
 
@@ -149,6 +194,7 @@ impl CellKey {
     /// Signs a UPER BCCH-DL-SCH-Message at time `at`, and gives it back with the block in it.
     ///
     /// The message grows by 111 bytes, unless it had a block already, which is replaced.
+    /// Padding that would take it past 372 bytes is dropped.
     pub fn sign(
         &self,
         message: &[u8],
@@ -157,7 +203,8 @@ impl CellKey {
     ) -> Result<Vec<u8>, SignError> {
         Ok(self
             .draft(&Sib1::decode(message)?, message, at, options)?
-            .seal(|bytes| self.secret.sign(bytes)))
+            .seal(|bytes| self.secret.sign(bytes))
+            .to_vec())
     }
 
     /// Does the costly part of one signature ahead of its message. [`Nonce`] states the risks.
@@ -166,14 +213,12 @@ impl CellKey {
     }
 
     /// The window that it would sign with.
-    #[doc(hidden)]
-    pub fn window(&self, options: &SignOptions) -> Duration {
+    pub(super) fn window(&self, options: &SignOptions) -> Duration {
         options.or(self.defaults).window.unwrap_or(DEFAULT_WINDOW)
     }
 
     /// The signing time as the block holds it, if the key can sign at `at`.
-    #[doc(hidden)]
-    pub fn lead_ms(&self, at: Timestamp, options: &SignOptions) -> Option<u32> {
+    pub(super) fn lead_ms(&self, at: Timestamp, options: &SignOptions) -> Option<u32> {
         let lead = u32::try_from(self.expiry().unix_millis() - at.unix_millis()).ok()?;
         (Duration::from_millis(lead.into()) >= self.window(options)).then_some(lead)
     }
@@ -192,32 +237,20 @@ impl CellKey {
             return Err(SignError::CellMismatch(cell));
         }
         let SignOptions { mib, radio, .. } = options.or(self.defaults);
+        // Worded with no allocation, for the sake of a `Signer`.
+        let bad_window = || ParseError::new("the window is not between 1ms and 65535ms");
         let header = Header {
             key: self.name,
             commitment: *self.secret.commitment(),
             mib,
             radio,
-            window_ms: window_millis(self.window(options)).map_err(SignError::Window)?,
+            window_ms: in_millis(self.window(options))
+                .ok_or_else(bad_window)
+                .map_err(SignError::Window)?,
             lead_ms: self.lead_ms(at, options).ok_or(SignError::OutsideKeyLife(self.expiry()))?,
             length: sib1.unsigned_length() as u16,
         };
-        Ok(Draft { header, unsigned: sib1.without_block(message), field_bit: sib1.field_bit })
-    }
-}
-
-/// A message that lacks only its signature.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Draft {
-    pub header: Header,
-    /// With its padding.
-    pub unsigned: Vec<u8>,
-    field_bit: usize,
-}
-
-impl Draft {
-    pub fn seal(&self, sign: impl FnOnce(&[u8]) -> Signature) -> Vec<u8> {
-        let signed_bytes = self.header.signed_bytes(&self.unsigned);
-        splice(&self.unsigned, self.field_bit, &signed_bytes, &sign(&signed_bytes))
+        Ok(Draft { header, unsigned: Unsigned::of(sib1, message) })
     }
 }
 
@@ -239,6 +272,7 @@ impl Precomputed<'_> {
         Ok(self
             .key
             .draft(&Sib1::decode(message)?, message, at, options)?
-            .seal(|bytes| self.nonce.sign(bytes)))
+            .seal(|bytes| self.nonce.sign(bytes))
+            .to_vec())
     }
 }

@@ -8,13 +8,12 @@ use std::time::Duration;
 use proptest::prelude::*;
 
 use super::block::{Content, KeyName};
-use super::check::{Checker, Memory};
 use super::decoder::Decoder;
 use super::message::{is_bare, plmns, unwrap, wrap};
 use super::trust::{AuthorityKey, PkgKey};
 use super::*;
-use crate::e2ibs::{Engine, MasterKey, Shape, Verifier};
-use crate::nr::{CellId, Mib, Plmn, Radio, Sender};
+use crate::e2ibs::{MasterKey, Shape};
+use crate::nr::{Arrival, CellId, Mib, Plmn, Radio, Sender};
 use crate::{Timestamp, shared};
 
 static MASTER: LazyLock<MasterKey> =
@@ -68,24 +67,18 @@ fn message(cell: CellId) -> Vec<u8> {
     sample::sample(&[entry(HOME, cell)], 3)
 }
 
-/// A monitor with its checker, fed one frame at a time.
-struct Judge<'a>(Checker<'a>, Memory, Monitor<'a>);
+fn verifier(trust: &Trust) -> Verifier {
+    Verifier::new(trust.clone(), &VerifyOptions::default())
+}
 
-impl<'a> Judge<'a> {
-    fn new(trust: &'a Trust) -> Self {
-        Self(
-            Checker::new(trust, Verifier::new(Engine::Auto).unwrap()),
-            Memory::default(),
-            Monitor::new(trust, Tolerance::default()),
-        )
+impl Verifier {
+    fn hears(&mut self, message: &[u8], sender: Sender, time: Timestamp) -> Judgement {
+        let batch = self.checker().check(&mut Default::default(), &[message]);
+        self.judge(batch.get(0), Arrival { interface: 0, sender, time })
     }
 
-    fn hears(&mut self, message: &[u8], sender: Sender, at: Timestamp) -> Judgement {
-        self.2.sib1(&self.0.check(&mut self.1, [message].into_iter())[0], sender, at)
-    }
-
-    fn verdict(&mut self, message: &[u8], at: Timestamp) -> Verdict {
-        self.hears(message, Sender::Flow(0), at).verdict
+    fn says(&mut self, message: &[u8], at: Timestamp) -> Verdict {
+        self.verify(message, None, None, at).verdict()
     }
 }
 
@@ -105,10 +98,6 @@ fn signed_messages_are_the_known_answers() {
                 (Sib1::decode(&unsigned).unwrap(), Sib1::decode(&signed).unwrap());
             let Content::Block(block) = with_block.content(&signed) else { panic!("no block") };
             assert_eq!(block.header.key.encode()[..], bytes(&known["U"]));
-            assert_eq!(
-                [&block.header.signed_bytes(&unsigned)[..62], &block.signature].concat(),
-                bytes(&known["block"])
-            );
             assert_eq!(with_block.without_block(&signed), unsigned);
 
             let number = |name: &str| known[name].as_u64();
@@ -128,7 +117,11 @@ fn signed_messages_are_the_known_answers() {
                     &options,
                 )
                 .unwrap();
-            assert_eq!(draft.seal(|bytes| key.secret.sign_with_aux(bytes, &[0; 32])), signed);
+            assert_eq!(
+                [&draft.signed_bytes()[..62], &block.signature].concat(),
+                bytes(&known["block"])
+            );
+            assert_eq!(draft.seal(|bytes| key.secret.sign_with_aux(bytes, &[0; 32]))[..], signed);
             seen += 1;
         }
     }
@@ -192,7 +185,7 @@ fn rows() -> Option<Vec<Row>> {
             shared_cell.then_some(Verdict::UnvouchedPlmn)
         );
         trust.subscribe_to(plmn);
-        assert_eq!(Judge::new(&trust).verdict(&signed, NOW), Verdict::Valid);
+        assert_eq!(verifier(&trust).says(&signed, NOW), Verdict::Valid);
         Row { generated, unsigned, signed: Some(signed) }
     };
     Some(real.chain(generated).map(check).collect())
@@ -246,11 +239,11 @@ fn pycrate_finds_the_block_and_no_other_change() {
         python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/judges/pycrate_sib1.py")),
         input.into(),
     );
-    let block = |(row, signed): &(&Row, &[u8])| {
+    let block = |(_, signed): &(&Row, &[u8])| {
         let Content::Block(block) = Sib1::decode(signed).unwrap().content(signed) else {
             panic!("no block")
         };
-        hex::encode([&block.header.signed_bytes(&row.unsigned)[..62], &block.signature].concat())
+        hex::encode([&block.header.encode()[..], &block.signature].concat())
     };
     assert_eq!(output.lines().collect::<Vec<_>>(), rows.iter().map(block).collect::<Vec<_>>());
 }
@@ -313,12 +306,12 @@ proptest! {
         let signed = key(HOME, CELL, 1).sign(&[&unsigned[..], &padding].concat(), NOW, &options).unwrap();
         let trust = trust(HOME);
         // One judge throughout, so that nothing that it remembers lets a flip through either.
-        let mut judge = Judge::new(&trust);
+        let mut judge = verifier(&trust);
         for bit in 0..8 * signed.len() {
             let mut flipped = signed.clone();
             flipped[bit / 8] ^= 0x80 >> (bit % 8);
-            prop_assert_eq!(judge.verdict(&signed, NOW), Verdict::Valid);
-            prop_assert_eq!(judge.verdict(&flipped, NOW) == Verdict::Valid, bit >= 8 * (unsigned.len() + 111), "bit {}", bit);
+            prop_assert_eq!(judge.says(&signed, NOW), Verdict::Valid);
+            prop_assert_eq!(judge.says(&flipped, NOW) == Verdict::Valid, bit >= 8 * (unsigned.len() + 111), "bit {}", bit);
         }
     }
 }
@@ -384,10 +377,10 @@ fn a_victims_cell_beside_the_signers_own_is_never_valid_for_the_victim() {
     let both = sample::sample(&[entry(HOME, victim), entry(OTHER, CELL)], 3);
     let signed = key(OTHER, CELL, 1).sign(&both, NOW, &SignOptions::default()).unwrap();
     let mut trust = trust(OTHER);
-    assert_eq!(Judge::new(&trust).hears(&signed, Sender::Flow(0), NOW).unvouched, [HOME]);
-    assert_eq!(Judge::new(&trust).verdict(&signed, NOW), Verdict::UnvouchedPlmn);
+    assert_eq!(verifier(&trust).hears(&signed, Sender::Flow(0), NOW).unvouched(), [HOME]);
+    assert_eq!(verifier(&trust).says(&signed, NOW), Verdict::UnvouchedPlmn);
     trust.subscribe_to(HOME);
-    assert_eq!(Judge::new(&trust).verdict(&signed, NOW), Verdict::UnknownPkg);
+    assert_eq!(verifier(&trust).says(&signed, NOW), Verdict::UnknownPkg);
 
     // A stolen key of the same network, in a signer that skips the checks.
     let mut stolen = key(HOME, CELL, 1)
@@ -395,13 +388,8 @@ fn a_victims_cell_beside_the_signers_own_is_never_valid_for_the_victim() {
         .unwrap();
     let both = sample::sample(&[entry(HOME, CELL), entry(HOME, victim)], 3);
     stolen.header.length = both.len() as u16;
-    let bytes = stolen.header.signed_bytes(&both);
-    let forged = block::splice(
-        &both,
-        Sib1::decode(&both).unwrap().field_bit,
-        &bytes,
-        &key(HOME, CELL, 1).secret.sign(&bytes),
-    );
+    stolen.unsigned = block::Unsigned::of(&Sib1::decode(&both).unwrap(), &both);
+    let forged = stolen.seal(|bytes| key(HOME, CELL, 1).secret.sign(bytes));
     assert_eq!(
         verify(&forged, &self::trust(HOME), NOW).unwrap_err().verdict(),
         Verdict::CellMismatch
@@ -417,8 +405,7 @@ fn a_pkg_key_bounds_both_the_time_and_the_keys_life() {
             HOME,
             KeyName { key_id: 1, cell: CELL, expiry: expiry.secs() as u32, seq: 1 },
         );
-        Judge::new(&trust)
-            .verdict(&key.sign(&message(CELL), NOW, &SignOptions::default()).unwrap(), at)
+        verifier(&trust).says(&key.sign(&message(CELL), NOW, &SignOptions::default()).unwrap(), at)
     };
     assert_eq!(
         [verdict(end, NOW), verdict(end + secs(1), NOW), verdict(end, end + secs(1))],
@@ -436,12 +423,13 @@ fn mibs_pair_by_sender_and_a_guess_raises_no_alarm() {
             .unwrap()
     };
     let (flow, token) = (Sender::Flow(1), Sender::Token(1));
-    let mut judge = Judge::new(&trust);
+    let mut judge = verifier(&trust);
     let mut after = |mibs: &[Mib], other_cell: bool, sender, seconds| {
         let at = NOW + secs(seconds);
-        mibs.iter().for_each(|mib| judge.2.mib(sender, *mib, at));
+        mibs.iter()
+            .for_each(|mib| judge.hear_mib(*mib, Arrival { interface: 0, sender, time: at }));
         other_cell.then(|| judge.hears(&message(CellId::from_low_bits(5)), sender, at));
-        judge.hears(&signed(at), sender, at).mib
+        judge.hears(&signed(at), sender, at).mib()
     };
     assert_eq!(after(&[ours, theirs], false, flow, 0), Coverage::Matched);
     assert_eq!(after(&[ours, theirs], false, token, 0), Coverage::Mismatch);
@@ -455,26 +443,27 @@ fn mibs_pair_by_sender_and_a_guess_raises_no_alarm() {
 #[test]
 fn a_flood_does_not_push_out_what_good_signatures_established() {
     let trust = trust(HOME);
-    let mut judge = Judge::new(&trust);
+    let mut judge = Verifier::new(trust, &VerifyOptions { memory: Some(0), ..Default::default() });
     let signed =
         |seq, at| key(HOME, CELL, seq).sign(&message(CELL), at, &SignOptions::default()).unwrap();
     // More keys than are kept for a cell.
     for seq in 2..30 {
         assert_eq!(
-            judge.verdict(&signed(seq, NOW + secs(seq.into())), NOW + secs(seq.into())),
+            judge.says(&signed(seq, NOW + secs(seq.into())), NOW + secs(seq.into())),
             Verdict::Valid
         );
     }
-    let mut flood =
-        judge.0.check(&mut judge.1, [&sample::tampered(signed(99, NOW))[..]].into_iter()).remove(0);
-    for number in 0..70_000 {
-        let Content::Block(block) = &mut flood.content else { panic!("no block") };
-        block.header.key.cell = CellId::from_low_bits(number);
-        assert_eq!(judge.2.sib1(&flood, Sender::Token(number), NOW).verdict, Verdict::BadSignature);
+    // A small verifier follows 16 cells.
+    let mut forged = signed(99, NOW);
+    let cell_byte = Sib1::decode(&forged).unwrap().field_bit / 8 + 6;
+    for number in 1..=255 {
+        forged[cell_byte] = forged[cell_byte].wrapping_add(1);
+        let judgement = judge.hears(&forged, Sender::Token(number), NOW);
+        assert_eq!(judgement.verdict(), Verdict::BadSignature);
     }
     let [soon, later] = [62, 63].map(|seconds| NOW + secs(seconds));
     assert_eq!(
-        [judge.verdict(&signed(1, soon), soon), judge.verdict(&signed(1, later), later)],
+        [judge.says(&signed(1, soon), soon), judge.says(&signed(1, later), later)],
         [Verdict::Valid, Verdict::Superseded]
     );
 }

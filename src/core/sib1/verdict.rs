@@ -86,33 +86,3 @@ impl FromStr for Verdict {
 }
 
 serde_as_text!(Verdict);
-
-/// How the signed MIB or radio compares with the captured one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Coverage {
-    Matched,
-    Mismatch,
-    NotCaptured,
-    /// No good signature speaks of it.
-    NotCovered,
-}
-
-impl Coverage {
-    pub fn of<T: PartialEq>(signed: Option<T>, captured: Option<T>) -> Self {
-        match (signed, captured) {
-            (None, _) => Self::NotCovered,
-            (_, None) => Self::NotCaptured,
-            (signed, captured) if signed == captured => Self::Matched,
-            _ => Self::Mismatch,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Matched => "matched",
-            Self::Mismatch => "mismatch",
-            Self::NotCaptured => "not-captured",
-            Self::NotCovered => "not-covered",
-        }
-    }
-}

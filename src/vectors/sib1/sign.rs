@@ -103,7 +103,7 @@ fn run(pkg: &Pkg, issuer: &Arc<Issuer>, case: Values<'_>) -> Result<Value> {
         Ok(drafted) => drafted,
         Err(refusal) => return Ok(invalid(reason(&refusal))),
     };
-    let signed_bytes = draft.header.signed_bytes(&draft.unsigned);
+    let signed_bytes = draft.signed_bytes();
     let signature = key.secret.sign_with_aux(&signed_bytes, &aux);
     Ok(json!({
         "identity": hex::encode(name.encode()),

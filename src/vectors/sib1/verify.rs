@@ -3,11 +3,10 @@
 use std::io::Cursor;
 use std::path::{Component, Path};
 
-use fgauth_core::e2ibs::Verifier;
 use fgauth_core::error::{Error, Result};
-use fgauth_core::nr::{Mib, Radio, Sender};
-use fgauth_core::sib1::check::{Checker, Memory};
-use fgauth_core::sib1::{Monitor, Tolerance, Trust, Verdict};
+use fgauth_core::nr::{Arrival, Mib, Radio};
+use fgauth_core::sib1::verifier::{Memory, Policy};
+use fgauth_core::sib1::{Trust, Verdict, Verifier, VerifyOptions};
 use serde_json::{Value, json};
 
 use super::sign::{ARFCN, PCI};
@@ -93,7 +92,7 @@ fn attached<T>(dir: &Path, name: &str, read: impl FnOnce(&[u8]) -> Result<T>) ->
     read(&files::read(&path, files::SMALL)?).map_err(|error| error.about(name))
 }
 
-fn broadcasts(capture: &[u8]) -> Result<Vec<(Timestamp, Sender, Heard)>> {
+fn broadcasts(capture: &[u8]) -> Result<Vec<(Arrival, Heard)>> {
     let mut reader = Reader::new(Source::stored(Cursor::new(capture.to_vec())))?;
     let (mut census, mut found) = (Census::default(), Vec::new());
     while let Next::Item(record) = reader.next()? {
@@ -104,7 +103,7 @@ fn broadcasts(capture: &[u8]) -> Result<Vec<(Timestamp, Sender, Heard)>> {
                 Broadcast::Mib(mib) => Heard::Mib(mib),
                 Broadcast::Sib1(message, _) => Heard::Sib1(message.to_vec()),
             };
-            found.push((time, sender, heard));
+            found.push((Arrival { interface: packet.interface, sender, time }, heard));
         });
         if found.len() > MAX_FRAMES {
             return Err(Error::input(format!("it has more than {MAX_FRAMES} broadcasts"))
@@ -125,33 +124,31 @@ fn run(dir: &Path, case: Values<'_>) -> Result<Value> {
         attached(dir, name, |file| builder.revocations(file).map(drop))?;
     }
     let mut trust = builder.build()?;
-    if let Some(plmn) = case.optional("plmn", Values::parse)? {
+    let policy = Policy { plmn: case.optional("plmn", Values::parse)?, ..Policy::default() };
+    if let Some(plmn) = policy.plmn {
         trust.subscribe_to(plmn);
     }
-    let mut tolerance = Tolerance::default();
-    tolerance.skew = case.optional("skewMs", Values::millis)?.unwrap_or(tolerance.skew);
+    let mut options = VerifyOptions::default();
+    options.skew = case.optional("skewMs", Values::millis)?.unwrap_or(options.skew);
     let heard = attached(dir, case.text("capture")?, broadcasts)?;
-    let frames = heard.iter().map(|(time, sender, heard)| match heard {
+    let frames = heard.iter().map(|(Arrival { time, sender, .. }, heard)| match heard {
         Heard::Mib(mib) => frame(*time, true, mib.to_string(), sender.radio()),
         Heard::Sib1(message) => frame(*time, false, hex::encode(message), sender.radio()),
     });
     let frames: Vec<_> = frames.collect();
 
     unanimous(engines(), |&engine| {
-        let checker = Checker::new(&trust, Verifier::new(engine).map_err(Error::input)?);
-        let mut monitor = Monitor::new(&trust, tolerance);
+        let mut verifier =
+            Verifier::with_engine(trust.clone(), &options, engine).map_err(Error::input)?;
         let (mut memory, mut verdicts) = (Memory::default(), Vec::new());
-        for (time, sender, heard) in &heard {
+        for (arrival, heard) in &heard {
             match heard {
-                Heard::Mib(mib) => monitor.mib(*sender, *mib, *time),
+                Heard::Mib(mib) => verifier.hear_mib(*mib, *arrival),
                 Heard::Sib1(message) => {
-                    let checked = checker.check(&mut memory, [&message[..]].into_iter()).remove(0);
-                    let verdict = monitor.sib1(&checked, *sender, *time).verdict;
-                    let entries = fgauth_core::sib1::decoder::entries(&checked.decoded);
-                    let names = |plmn| entries.iter().any(|entry| entry.plmns.contains(&plmn));
-                    if entries.is_empty() || trust.subscriber.is_none_or(names) {
-                        verdicts.push(verdict);
-                    }
+                    let batch = verifier.checker().check(&mut memory, &[message]);
+                    let judgement = verifier.judge(batch.get(0), *arrival);
+                    let outcome = policy.apply(batch.get(0).networks(), judgement);
+                    verdicts.extend(outcome.map(|outcome| outcome.judgement.verdict()));
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use fgauth_core::error::{Error, Result};
-use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::nr::{Arrival, CellId, Mib, Plmn};
 use fgauth_core::sib1::decoder::{Decoder, entries};
 use fgauth_core::sib1::pairing::MibLog;
 use fgauth_core::sib1::{Entry, SignOptions};
@@ -20,41 +20,30 @@ pub(super) struct MibSource(HashMap<(Plmn, CellId), Vec<(Timestamp, SignOptions)
 
 impl MibSource {
     pub fn read(path: &Path, out: &mut Output) -> Result<Self> {
-        let (mut stream, mut mibs, mut decoder, mut cells) = (
-            Stream::open(path)?,
-            MibLog::default(),
-            Decoder::default(),
-            HashMap::<_, Vec<_>>::new(),
-        );
+        let mut stream = Stream::open(path)?;
+        let (mut mibs, mut decoder) = (MibLog::default(), Decoder::default());
+        let mut source = Self(HashMap::new());
         stream.read(out, true, |_, census, record| {
             let Some(packet) = record.and_then(|record| record.packet.as_ref()) else {
                 return Ok(());
             };
             let time = packet.time.unwrap_or_else(now);
-            census.scan(packet, |sender, broadcast| match broadcast {
-                Broadcast::Mib(mib) => mibs.mib(sender, mib, time),
-                Broadcast::Sib1(message, _) => {
-                    let decoded = decoder.decode(message);
-                    let found = SignOptions::new(
-                        mibs.sib1(sender, entries(&decoded), time).certain(),
-                        sender.radio(),
-                        None,
-                    );
-                    for entry in entries(&decoded).iter().filter(|_| found.mib.is_some()) {
-                        let history = cells.entry((entry.plmns[0], entry.cell)).or_default();
-                        history.extend(
-                            history
-                                .last()
-                                .is_none_or(|(_, last)| *last != found)
-                                .then_some((time, found)),
-                        );
+            census.scan(packet, |sender, broadcast| {
+                let arrival = Arrival { interface: packet.interface, sender, time };
+                match broadcast {
+                    Broadcast::Mib(mib) => mibs.mib(arrival, mib),
+                    Broadcast::Sib1(message, _) => {
+                        let decoded = decoder.decode(message);
+                        if let Some(mib) = mibs.sib1(arrival, entries(&decoded)).certain() {
+                            source.note(entries(&decoded), mib, arrival);
+                        }
                     }
                 }
             });
             Ok(())
         })?;
         stream.gaps().iter().for_each(|gap| out.warn(format_args!("{}: {gap}", input::name(path))));
-        if cells.is_empty() {
+        if source.0.is_empty() {
             return Err(Error::input(format!(
                 "{} has no MIB that belongs to a SIB1; it has {}",
                 input::name(path),
@@ -62,7 +51,17 @@ impl MibSource {
             ))
             .hint("give the F1AP capture of the same run, from its F1 Setup on"));
         }
-        Ok(Self(cells))
+        Ok(source)
+    }
+
+    fn note(&mut self, entries: &[Entry], mib: Mib, arrival: Arrival) {
+        let found = SignOptions::new(Some(mib), arrival.sender.radio(), None);
+        for entry in entries {
+            let history = self.0.entry((entry.plmns[0], entry.cell)).or_default();
+            if history.last().is_none_or(|(_, last)| *last != found) {
+                history.push((arrival.time, found));
+            }
+        }
     }
 
     /// The values in force at `time`, or else the earliest.

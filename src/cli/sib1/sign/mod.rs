@@ -1,8 +1,9 @@
 //! `sib1 sign`.
 
-mod keyring;
+mod frames;
+mod keys;
 mod mib_source;
-mod plan;
+mod tally;
 mod write;
 
 use std::path::PathBuf;
@@ -13,12 +14,13 @@ use fgauth_core::duration::parse_duration;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::Mib;
 use fgauth_core::sib1::SignOptions;
+use fgauth_core::sib1::signer::Period;
 use fgauth_core::text::{counted, joined};
-use serde_json::json;
 
-use self::keyring::{KeyRing, Keys};
+use self::frames::{Frames, Settings};
+use self::keys::{KeyFiles, Keys};
 use self::mib_source::MibSource;
-use self::plan::Planner;
+use self::tally::Counts;
 use self::write::Batch;
 use super::stream::Stream;
 use crate::Timestamp;
@@ -27,7 +29,7 @@ use crate::cli::destination::{Destination, Sink};
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{Context, input, parse_time};
-use crate::host::parallel::Ordered;
+use crate::host::parallel::in_batches;
 use crate::pkg::Lifetime;
 
 #[derive(Args)]
@@ -77,6 +79,14 @@ pub(in crate::cli) struct Sign {
     threads: ThreadArgs,
 }
 
+#[derive(serde::Serialize)]
+struct Summary<'a> {
+    out: Option<std::borrow::Cow<'a, str>>,
+    #[serde(flatten)]
+    counts: &'a Counts,
+    keys_issued: u64,
+}
+
 impl Sign {
     pub fn run(mut self, Context { out, config }: &mut Context) -> Result<()> {
         // `--key` takes every value after it, so in `--key cell.key in.pcap` it has taken the input.
@@ -105,76 +115,62 @@ impl Sign {
                 policy,
                 self.lifetime,
             )?,
-            None => Keys::Files(KeyRing::read(&self.key, stream.is_none(), out)?),
+            None => Keys::Files(KeyFiles::read(&self.key, stream.is_none(), out)?),
         };
         let mut stream = stream.map_or_else(|| Stream::open(&path), Ok)?;
         let mut sink = Sink::create(&self.to, stream.reader.is_text(), out)?;
-        let mut planner =
-            Planner::new(keys, given, mib_source, self.period, self.retime, stream.is_live());
+        let (period, live) = (self.period.map_or(Period::None, Period::Lasting), stream.is_live());
+        let mut frames =
+            Frames::new(keys, Settings { given, mib_source, period, retime: self.retime, live });
 
-        let (mut batch, seal) = (Batch::default(), |(): &mut (), batch: Batch| batch.seal());
-        std::thread::scope(|scope| {
-            let mut pool = Ordered::new(scope, self.threads.get(), &seal);
+        let seal = |(): &mut (), batch: Batch| batch.seal();
+        in_batches(self.threads.get(), seal, |pool| {
             stream.read(out, true, |out, census, record| {
                 if let Some(record) = record {
-                    let (time, task) = planner.plan(record, census, out)?;
-                    batch.push(record, time, task);
+                    let (time, task) = frames.plan(record, census, out)?;
+                    pool.batch.push(record, time, task);
                 }
-                if batch.is_full() || record.is_none() {
-                    pool.submit(std::mem::take(&mut batch))
-                        .map_or(Ok(()), |bytes| sink.write(&bytes?))?;
-                }
-                if record.is_none() {
-                    std::iter::from_fn(|| pool.wait()).try_for_each(|bytes| sink.write(&bytes?))?;
-                    sink.flush()?;
-                }
-                Ok(())
+                pool.advance(record.is_none(), |bytes| sink.write(&bytes?))?;
+                if record.is_none() { sink.flush() } else { Ok(()) }
             })
         })?;
         // What lies past a break is carried over as it is, so that nothing is lost.
         while let rest @ [_, ..] = stream.reader.remainder()? {
             sink.write(rest)?;
         }
-        if planner.counts.signed > 0 {
+        let Counts { signed, in_f1ap, .. } = frames.tally.counts;
+        if signed > 0 {
             sink.commit()?;
-        } else if planner.counts.in_f1ap > 0 && planner.counts.in_f1ap == stream.census.sib1 {
+        } else if in_f1ap > 0 && in_f1ap == stream.census.sib1 {
             let name = input::name(&path);
             return Err(Error::input(format!(
                 "{name} has its SIB1 in F1AP, which is read and never rewritten"
             ))
             .hint("sign the MAC capture of the same run, and pass this one to --mib-from"));
         }
-        self.report(out, &stream, &planner)
+        self.report(out, &stream, &frames)
     }
 
-    fn report(&self, out: &mut Output, stream: &Stream<'_>, planner: &Planner) -> Result<()> {
-        let (counts, name) = (&planner.counts, input::name(stream.path));
-        let refused: u64 = counts.refusals.iter().map(|refusal| refusal.count).sum();
-        let record = stream.summary(json!({
-            "out": (counts.signed > 0).then(|| self.to.out.to_string_lossy()),
-            "signed": counts.signed,
-            "signatures": counts.signatures,
-            "mib_covered": counts.mib_covered,
-            "radio_covered": counts.radio_covered,
-            "other_networks": counts.other_networks,
-            "in_f1ap": counts.in_f1ap,
-            "refused": refused,
-            "keys_issued": planner.keys.issued(),
-        }));
+    fn report(&self, out: &mut Output, stream: &Stream<'_>, frames: &Frames) -> Result<()> {
+        let Frames { keys, tally, .. } = frames;
+        let (counts, name) = (&tally.counts, input::name(stream.path));
+        let written = (counts.signed > 0).then(|| self.to.out.to_string_lossy());
+        let summary = Summary { out: written, counts, keys_issued: keys.issued() };
+        let record = stream.summary(serde_json::json!(summary));
         let parts = [
             (counts.mib_covered, "cover the MIB"),
             (counts.radio_covered, "cover PCI and ARFCN"),
             (counts.other_networks, "of other networks left as they were"),
             (counts.in_f1ap, "in F1AP left as they were"),
-            (refused, "refused"),
+            (counts.refused, "refused"),
         ];
         let mut details: String = parts
             .iter()
             .filter(|(count, _)| *count > 0)
             .map(|(count, what)| format!("; {count} {what}"))
             .collect();
-        if planner.keys.issued() > 0 {
-            details += &format!("; issued {}", counted(planner.keys.issued(), "key"));
+        if keys.issued() > 0 {
+            details += &format!("; issued {}", counted(keys.issued(), "key"));
         }
         let place = if counts.signed > 0 {
             format!("into {}", self.to.name())
@@ -190,7 +186,7 @@ impl Sign {
         )?;
 
         for refusal in
-            counts.refusals.iter().filter(|refusal| !stream.is_live() || refusal.count > 1)
+            tally.refusals.iter().filter(|refusal| !stream.is_live() || refusal.count > 1)
         {
             let more = if refusal.count > 1 {
                 format!(" and {} more like it", refusal.count - 1)
@@ -199,18 +195,17 @@ impl Sign {
             };
             out.error(
                 Some(stream.path),
-                &refusal.error.clone().about(format_args!(
+                &refusal.why.in_words().about(format_args!(
                     "{name}: did not sign frame {}{more}",
                     refusal.first_frame
                 )),
             );
         }
-        if let Some(cell) = counts.unknown_to_mib_source {
+        if let Some(cell) = tally.unknown_to_mib_source {
             out.warn(format_args!("the capture of --mib-from has no MIB of cell {cell}"));
         }
         if counts.signed == 0 && counts.other_networks > 0 {
-            let (seen, ours) =
-                (joined(&counts.other_plmns, ", "), joined(planner.keys.plmns(), ", "));
+            let (seen, ours) = (joined(&tally.other_plmns, ", "), joined(keys.plmns(), ", "));
             out.nothing_to_check(format_args!(
                 "the SIB1s in {name} name {seen}, and the signer speaks for {ours}"
             ));

@@ -5,30 +5,30 @@ use std::sync::{Arc, OnceLock};
 
 use fgauth_core::error::{Error, Result};
 use fgauth_core::sib1::CellKey;
-use fgauth_core::sib1::block::GROWTH;
-use fgauth_core::sib1::sign::Draft;
+use fgauth_core::sib1::block::{Draft, GROWTH};
 
 use crate::Timestamp;
 use crate::capture::framing::Site;
 use crate::capture::{Edit, Record, Shape};
+use crate::host::parallel;
 
 const BATCH_TASKS: usize = 128;
 const BATCH_BYTES: usize = 1 << 18;
 
 /// One signature, made by whichever thread needs it first.
 pub(super) struct Signing {
-    pub draft: Draft,
+    draft: Draft,
     key: Arc<CellKey>,
     signed: OnceLock<Vec<u8>>,
 }
 
 impl Signing {
-    pub fn new(draft: Draft, key: Arc<CellKey>) -> Self {
-        Self { draft, key, signed: OnceLock::new() }
+    pub fn new(draft: &Draft, key: &Arc<CellKey>) -> Arc<Self> {
+        Arc::new(Self { draft: draft.clone(), key: Arc::clone(key), signed: OnceLock::new() })
     }
 
     fn message(&self) -> &[u8] {
-        self.signed.get_or_init(|| self.draft.seal(|bytes| self.key.secret.sign(bytes)))
+        self.signed.get_or_init(|| self.draft.seal(|bytes| self.key.secret.sign(bytes)).to_vec())
     }
 }
 
@@ -54,18 +54,20 @@ pub(super) struct Batch {
     tasks: usize,
 }
 
+impl parallel::Batch for Batch {
+    fn is_full(&self) -> bool {
+        self.tasks >= BATCH_TASKS
+            || self.bytes.len() >= BATCH_BYTES
+            || self.records.len() >= BATCH_BYTES / 64
+    }
+}
+
 impl Batch {
     pub fn push(&mut self, record: &Record<'_>, time: Option<Timestamp>, task: Option<Task>) {
         self.tasks += usize::from(task.is_some());
         let place = self.bytes.len()..self.bytes.len() + record.raw.len();
         self.records.push(Planned { place, shape: record.shape, time, task: task.map(Box::new) });
         self.bytes.extend(record.raw);
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.tasks >= BATCH_TASKS
-            || self.bytes.len() >= BATCH_BYTES
-            || self.records.len() >= BATCH_BYTES / 64
     }
 
     /// The records as they are to be written.

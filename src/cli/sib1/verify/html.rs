@@ -2,13 +2,13 @@
 
 use fgauth_core::error::Error;
 use fgauth_core::sib1::Verdict;
-use fgauth_core::text::html_escaped as escaped;
 
 use super::print::label;
 use super::tally::{Row, Tally};
 use crate::Timestamp;
 use crate::cli::input;
 use crate::cli::sib1::stream::Stream;
+use crate::host::html::{self, escaped};
 
 const MAX_CELLS: usize = 500;
 /// The width of a timeline in its own units, and the least that a mark gets of them.
@@ -16,16 +16,14 @@ const WIDTH: f64 = 1000.0;
 const THINNEST: f64 = 3.0;
 
 pub(super) fn page(sections: &[String], warnings: &[String]) -> String {
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         <title>SIB1 verdicts</title>\n<style>\n{}</style>\n<h1>SIB1 verdicts</h1>\n{}{}\
-         <footer>Made by fgauth {}. Times are in UTC. No 3GPP release standardises SIB1 signatures, so commercial cells are unsigned.</footer>\n</html>\n",
-        include_str!("report.css"),
+    let body = format!(
+        "<h1>SIB1 verdicts</h1>\n{}{}<footer>Made by fgauth {}. Times are in UTC. No 3GPP release \
+         standardises SIB1 signatures, so commercial cells are unsigned.</footer>",
         remarks(warnings),
         sections.concat(),
         env!("CARGO_PKG_VERSION"),
-    )
+    );
+    html::page("SIB1 verdicts", include_str!("report.css"), &body)
 }
 
 fn remarks(texts: &[String]) -> String {

@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use fgauth_core::duration::parse_duration;
-use fgauth_core::e2ibs::{Engine, Verifier};
+use fgauth_core::e2ibs::Engine;
 use fgauth_core::error::{Error, ParseError, Result};
 use fgauth_core::nr::{CellId, Plmn};
-use fgauth_core::sib1::check::Checker;
-use fgauth_core::sib1::{Anchor, Trust, Verdict};
+use fgauth_core::sib1::verifier::{Part, Policy};
+use fgauth_core::sib1::{Anchor, Trust, Verdict, Verifier, VerifyOptions};
 
 use self::pipeline::Pipeline;
 use self::print::Printer;
@@ -54,7 +54,7 @@ pub(in crate::cli) struct Verify {
     allow: Vec<Verdict>,
     /// Fail a signed SIB1 unless this was both signed and captured, and matches
     #[arg(long, value_name = "WHAT", value_delimiter = ',', ignore_case = true)]
-    require: Vec<Part>,
+    require: Vec<PartName>,
     /// Take this as the time of every frame
     #[arg(long, value_name = "TIME", value_parser = parse_time, conflicts_with = "clock_offset")]
     at: Option<Timestamp>,
@@ -113,9 +113,8 @@ impl From<EngineName> for Engine {
 }
 
 /// What a signature can cover beside SIB1.
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Part {
+#[derive(Clone, Copy, ValueEnum)]
+enum PartName {
     /// The cell's MIB
     Mib,
     /// The PCI and the SSB's ARFCN
@@ -144,14 +143,14 @@ impl std::fmt::Display for Offset {
 }
 
 /// The warnings so far of lists that are overdue. A list can fall due while a live capture runs.
-struct Overdue<'a> {
-    trust: &'a Trust,
+#[derive(Default)]
+struct Overdue {
     warned: Vec<String>,
 }
 
-impl Overdue<'_> {
-    fn warn(&mut self, out: &mut Output, at: Timestamp) {
-        for warning in self.trust.overdue(at) {
+impl Overdue {
+    fn warn(&mut self, trust: &Trust, at: Timestamp, out: &mut Output) {
+        for warning in trust.overdue(at) {
             if !self.warned.contains(&warning) {
                 out.warn(&warning);
                 self.warned.push(warning);
@@ -163,15 +162,16 @@ impl Overdue<'_> {
 impl Verify {
     pub fn run(mut self, out: &mut Output) -> Result<()> {
         self.reclaim_inputs()?;
-        let trust = self.load_trust(out)?;
-        let verifier = Verifier::new(self.engine.into())
-            .map_err(|why| Error::input(why).hint("leave --engine out"))?;
-        let checker = Checker::new(&trust, verifier);
+        let (mut options, policy) = (VerifyOptions::default(), self.policy());
+        (options.skew, options.overlap) = (self.skew, self.overlap);
+        let mut verifier =
+            Verifier::with_engine(self.load_trust(out)?, &options, self.engine.into())
+                .map_err(|why| Error::input(why).hint("leave --engine out"))?;
         let to = |path: &Option<OutputPath>| Some(Destination::of(path.as_ref()?, self.force));
         let report = to(&self.report).map(|to| to.create(out, Access::Public)).transpose()?;
         let mut annotated = to(&self.annotate).map(|to| to.create_binary(out)).transpose()?;
-        let mut overdue = Overdue { trust: &trust, warned: Vec::new() };
-        overdue.warn(out, self.at.unwrap_or_else(now));
+        let mut overdue = Overdue::default();
+        overdue.warn(verifier.trust(), self.at.unwrap_or_else(now), out);
 
         interrupt::defer();
         if self.csv {
@@ -180,8 +180,9 @@ impl Verify {
         let (mut sections, mut all_read) = (Vec::new(), true);
         for path in self.inputs.iter().take_while(|_| !interrupt::requested()) {
             let verified = Stream::open(path).and_then(|mut stream| {
-                let mut printer = Printer::new(&self, &stream);
-                Pipeline::new(&self, &trust, &checker, annotated.as_mut(), &mut printer).run(
+                let mut printer = Printer::new(&self, &policy, &stream);
+                let (verifier, annotated) = (&mut verifier, annotated.as_mut());
+                Pipeline { options: &self, verifier, annotated, printer: &mut printer }.run(
                     &mut stream,
                     &mut overdue,
                     out,
@@ -225,6 +226,15 @@ impl Verify {
             );
         }
         Ok(())
+    }
+
+    fn policy(&self) -> Policy {
+        let part = |name: &PartName| match name {
+            PartName::Mib => Part::Mib,
+            PartName::Radio => Part::Radio,
+        };
+        let require = self.require.iter().map(part).collect();
+        Policy { allow: self.allow.clone(), require, plmn: self.plmn, cells: self.cell.clone() }
     }
 
     fn load_trust(&self, out: &mut Output) -> Result<Trust> {

@@ -3,106 +3,83 @@
 use std::ops::Range;
 
 use fgauth_core::error::Result;
-use fgauth_core::nr::{Mib, Sender};
-use fgauth_core::sib1::check::{Checked, Checker, Memory};
-use fgauth_core::sib1::{Monitor, Tolerance, Trust};
+use fgauth_core::nr::{Arrival, Mib};
+use fgauth_core::sib1::Verifier;
+use fgauth_core::sib1::verifier::{CheckedBatch, Memory};
 
 use super::print::Printer;
 use super::{Overdue, Verify};
-use crate::Timestamp;
 use crate::capture::framing::Broadcast;
 use crate::capture::{Annotated, Census, Record};
 use crate::cli::output::Output;
 use crate::cli::sib1::stream::Stream;
 use crate::host::files::NewFile;
-use crate::host::parallel::Ordered;
+use crate::host::parallel::{self, in_batches};
 
 const BATCH_BROADCASTS: usize = 512;
 const BATCH_BYTES: usize = 1 << 18;
 
 enum Heard {
     Mib(Mib),
-    /// Its place among the batch's bytes.
-    Sib1(Range<usize>),
+    /// Its index among the batch's SIB1s.
+    Sib1(usize),
 }
 
 #[derive(Default)]
 struct Batch {
     /// Each with its frame number.
-    broadcasts: Vec<(u64, Timestamp, Sender, Heard)>,
+    broadcasts: Vec<(u64, Arrival, Heard)>,
+    /// The place of each SIB1 among `bytes`.
+    places: Vec<Range<usize>>,
     bytes: Vec<u8>,
     annotated: Annotated,
 }
 
-impl Batch {
+impl parallel::Batch for Batch {
     fn is_full(&self) -> bool {
         self.broadcasts.len() >= BATCH_BROADCASTS
             || self.bytes.len() + self.annotated.size() >= BATCH_BYTES
     }
-
-    fn is_empty(&self) -> bool {
-        self.broadcasts.is_empty() && self.annotated.size() == 0
-    }
-
-    fn messages(&self) -> impl Iterator<Item = &[u8]> {
-        self.broadcasts.iter().filter_map(|(.., heard)| {
-            if let Heard::Sib1(place) = heard { Some(&self.bytes[place.clone()]) } else { None }
-        })
-    }
 }
 
 pub(super) struct Pipeline<'a, 'p> {
-    options: &'a Verify,
-    checker: &'a Checker<'a>,
-    monitor: Monitor<'a>,
-    annotated: Option<&'a mut NewFile>,
-    printer: &'a mut Printer<'p>,
+    pub options: &'a Verify,
+    pub verifier: &'a mut Verifier,
+    pub annotated: Option<&'a mut NewFile>,
+    pub printer: &'a mut Printer<'p>,
 }
 
-impl<'a, 'p> Pipeline<'a, 'p> {
-    pub fn new(
-        options: &'a Verify,
-        trust: &'a Trust,
-        checker: &'a Checker<'a>,
-        annotated: Option<&'a mut NewFile>,
-        printer: &'a mut Printer<'p>,
-    ) -> Self {
-        let monitor =
-            Monitor::new(trust, Tolerance { skew: options.skew, overlap: options.overlap });
-        Self { options, checker, monitor, annotated, printer }
-    }
-
+impl Pipeline<'_, '_> {
     pub fn run(
         mut self,
         stream: &mut Stream<'_>,
-        overdue: &mut Overdue<'_>,
+        overdue: &mut Overdue,
         out: &mut Output,
     ) -> Result<()> {
-        let checker = self.checker;
+        self.verifier.restart();
+        let checker = self.verifier.checker();
         let check = |memory: &mut Memory, batch: Batch| {
-            let checked = checker.check(memory, batch.messages());
+            let messages: Vec<_> =
+                batch.places.iter().map(|place| &batch.bytes[place.clone()]).collect();
+            let checked = checker.check(memory, &messages);
             (batch, checked)
         };
-        let mut batch = Batch::default();
-        if self.annotated.is_some() && stream.reader.is_text() {
-            batch.annotated.start_text();
-        }
-        std::thread::scope(|scope| {
-            let mut pool = Ordered::new(scope, self.options.threads.get(), &check);
-            let silent = self.printer.is_silent(out);
-            stream.read(out, silent, |out, census, record| {
+        in_batches(self.options.threads.get(), check, |pool| {
+            if self.annotated.is_some() && stream.reader.is_text() {
+                pool.batch.annotated.start_text();
+            }
+            stream.read(out, self.printer.is_silent(out), |out, census, record| {
                 if let Some(record) = record {
-                    self.gather(&mut batch, census, record);
+                    self.gather(&mut pool.batch, census, record);
                 }
-                if batch.is_full() || (record.is_none() && !batch.is_empty()) {
-                    pool.submit(std::mem::take(&mut batch))
-                        .map_or(Ok(()), |done| self.judge(done, out))?;
-                }
+                pool.advance(record.is_none(), |done| self.judge(done, out))?;
                 if record.is_none() {
-                    std::iter::from_fn(|| pool.wait())
-                        .try_for_each(|done| self.judge(done, out))?;
-                    self.annotated.as_mut().map_or(Ok(()), |file| file.flush())?;
-                    self.printer.tally.last_time.inspect(|last| overdue.warn(out, *last));
+                    if let Some(file) = &mut self.annotated {
+                        file.flush()?;
+                    }
+                    if let Some(last) = self.printer.tally.last_time {
+                        overdue.warn(self.verifier.trust(), last, out);
+                    }
                 }
                 Ok(())
             })
@@ -119,42 +96,38 @@ impl<'a, 'p> Pipeline<'a, 'p> {
             let heard = match broadcast {
                 Broadcast::Mib(mib) => Heard::Mib(mib),
                 Broadcast::Sib1(message, _) => {
+                    batch.places.push(batch.bytes.len()..batch.bytes.len() + message.len());
                     batch.bytes.extend(message);
-                    Heard::Sib1(batch.bytes.len() - message.len()..batch.bytes.len())
+                    Heard::Sib1(batch.places.len() - 1)
                 }
             };
-            batch.broadcasts.push((
-                packet.number,
-                self.options.time_of(packet.time),
-                sender,
-                heard,
-            ));
+            let time = self.options.time_of(packet.time);
+            let arrival = Arrival { interface: packet.interface, sender, time };
+            batch.broadcasts.push((packet.number, arrival, heard));
         });
     }
 
-    fn judge(&mut self, (batch, checked): (Batch, Vec<Checked>), out: &mut Output) -> Result<()> {
-        let (mut checked, mut comments) = (checked.iter(), Vec::new());
-        for (frame, time, sender, heard) in batch.broadcasts {
-            let Heard::Mib(mib) = heard else {
-                let checked = checked.next().expect("each SIB1 was checked");
-                let outcome = self.printer.frame(
-                    out,
-                    frame,
-                    time,
-                    checked,
-                    self.monitor.sib1(checked, sender, time),
-                )?;
-                comments.extend(
-                    outcome
-                        .filter(|_| self.annotated.is_some())
-                        .map(|outcome| (frame, outcome.to_string())),
-                );
-                continue;
-            };
-            self.monitor.mib(sender, mib, time);
+    fn judge(&mut self, (batch, checked): (Batch, CheckedBatch), out: &mut Output) -> Result<()> {
+        let mut comments = Vec::new();
+        for (frame, arrival, heard) in batch.broadcasts {
+            match heard {
+                Heard::Mib(mib) => self.verifier.hear_mib(mib, arrival),
+                Heard::Sib1(index) => {
+                    let checked = checked.get(index);
+                    let judgement = self.verifier.judge(checked, arrival);
+                    let outcome =
+                        self.printer.frame(out, frame, arrival.time, checked, judgement)?;
+                    if let Some(outcome) = outcome
+                        && self.annotated.is_some()
+                    {
+                        comments.push((frame, outcome.to_string()));
+                    }
+                }
+            }
         }
-        self.annotated
-            .as_mut()
-            .map_or(Ok(()), |file| file.write(&batch.annotated.finish(&comments)))
+        match &mut self.annotated {
+            Some(file) => file.write(&batch.annotated.finish(&comments)),
+            None => Ok(()),
+        }
     }
 }

@@ -1,20 +1,17 @@
 //! Verdicts for people, as JSON and as CSV.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use fgauth_core::error::Result;
 use fgauth_core::nr::Plmn;
-use fgauth_core::sib1::check::Checked;
-use fgauth_core::sib1::decoder::entries;
-use fgauth_core::sib1::message::plmns;
-use fgauth_core::sib1::{Coverage, Judgement, Verdict};
+use fgauth_core::sib1::verifier::{Checked, Outcome, Policy};
+use fgauth_core::sib1::{Judgement, Verdict};
 use fgauth_core::text::{counted, joined};
 use serde::Serialize;
 use serde_json::{Map, json};
 
 use super::tally::{Subject, Tally};
-use super::{Offset, Part, Verify};
+use super::{Offset, Verify};
 use crate::Timestamp;
 use crate::cli::input;
 use crate::cli::output::{BAD, DOUBTFUL, GOOD, Output, Status};
@@ -23,36 +20,6 @@ use crate::cli::table::{Table, csv_row};
 
 /// The table for people stops here.
 const MAX_CELLS_PRINTED: usize = 40;
-
-/// A judgement, and what `--allow` and `--require` make of it.
-pub(super) struct Outcome {
-    pub judgement: Judgement,
-    pub passed: bool,
-    /// What was required and not matched.
-    unmet: Vec<Part>,
-}
-
-impl Outcome {
-    pub fn reason(&self) -> Option<Cow<'_, str>> {
-        let unmet = |part: &Part| match part {
-            Part::Mib => format!("the MIB is required, and is {}", self.judgement.mib.name()),
-            Part::Radio => format!("the radio is required, and is {}", self.judgement.radio.name()),
-        };
-        match self.judgement.reason.as_deref() {
-            None if !self.unmet.is_empty() => {
-                Some(joined(self.unmet.iter().map(unmet), "; ").into())
-            }
-            reason => reason.map(Cow::from),
-        }
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.judgement.verdict)?;
-        self.reason().map_or(Ok(()), |reason| write!(f, ": {reason}"))
-    }
-}
 
 /// A verdict, with a word on how it counts where that is not the obvious.
 pub(super) fn label(verdict: Verdict, passed: bool) -> String {
@@ -124,6 +91,7 @@ impl FrameRecord<'_> {
 /// Reports on one input.
 pub(super) struct Printer<'a> {
     options: &'a Verify,
+    policy: &'a Policy,
     file: String,
     /// Whether people get a line for each frame.
     each_frame: bool,
@@ -131,9 +99,10 @@ pub(super) struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(options: &'a Verify, stream: &Stream<'_>) -> Self {
+    pub fn new(options: &'a Verify, policy: &'a Policy, stream: &Stream<'_>) -> Self {
         Self {
             options,
+            policy,
             file: stream.path.to_string_lossy().into(),
             each_frame: options.verbose || stream.is_live(),
             tally: Tally::default(),
@@ -146,68 +115,46 @@ impl<'a> Printer<'a> {
             || !std::io::IsTerminal::is_terminal(&std::io::stdout())
     }
 
-    /// Whether `--plmn` and `--cell` let a SIB1 through. One that is too damaged to tell is judged.
-    fn is_wanted(&self, checked: &Checked, judgement: &Judgement) -> bool {
-        let (entries, Verify { plmn, cell: cells, .. }) = (entries(&checked.decoded), self.options);
-        let mut named = entries.iter().map(|entry| entry.cell).chain(judgement.cell);
-        entries.is_empty()
-            || (plmn.is_none_or(|wanted| plmns(entries).any(|plmn| plmn == wanted))
-                && (cells.is_empty() || named.any(|cell| cells.contains(&cell))))
-    }
-
     /// Counts and prints one SIB1, unless it is left out.
     pub fn frame(
         &mut self,
         out: &mut Output,
         frame: u64,
         time: Timestamp,
-        checked: &Checked,
+        checked: Checked<'_>,
         judgement: Judgement,
     ) -> Result<Option<Outcome>> {
-        if !self.is_wanted(checked, &judgement) {
+        let Some(outcome) = self.policy.apply(checked.networks(), judgement) else {
             self.tally.skipped += 1;
             return Ok(None);
-        }
-        let coverage =
-            |part: &Part| if *part == Part::Mib { judgement.mib } else { judgement.radio };
-        let unmet: Vec<_> = self
-            .options
-            .require
-            .iter()
-            .copied()
-            .filter(|part| judgement.signed.is_some() && coverage(part) != Coverage::Matched)
-            .collect();
-        let passed = unmet.is_empty()
-            && (judgement.verdict == Verdict::Valid
-                || self.options.allow.contains(&judgement.verdict));
-        let outcome = Outcome { judgement, passed, unmet };
+        };
         self.tally.add(frame, time, &outcome, self.options.report.is_some());
 
-        let Judgement { verdict, cell, plmn, signed, mib, radio, ref unvouched, .. } =
-            outcome.judgement;
+        let (judgement, passed) = (&outcome.judgement, outcome.passed);
+        let (verdict, cell) = (judgement.verdict(), judgement.cell());
         if out.json || self.options.csv {
             let common = Sib1Record {
                 file: &self.file,
                 frame,
                 time,
-                plmns: plmns_of(&checked.decoded),
+                plmns: plmns_of(checked.decoded()),
                 cell,
                 length: checked.length(),
             };
-            let seq = signed.map(|header| header.key.seq);
             let record = FrameRecord {
                 common,
                 verdict: verdict.name(),
                 reason: outcome.reason(),
-                seq,
-                mib: mib.name(),
-                radio: radio.name(),
-                unvouched,
+                seq: judgement.seq(),
+                mib: judgement.mib().name(),
+                radio: judgement.radio().name(),
+                unvouched: judgement.unvouched(),
                 passed,
             };
             if self.options.csv { record.print_csv(out)? } else { out.record(&record)? }
         } else if self.each_frame {
-            let subject = plmn
+            let subject = judgement
+                .plmn()
                 .zip(cell)
                 .map_or(String::new(), |(plmn, cell)| format!("{}  ", Subject::Cell(plmn, cell)));
             out.raw(format!("frame {frame}  {time:.3}  {subject}").as_bytes())?;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use fgauth_core::nr::{CellId, Plmn};
 use fgauth_core::sib1::Verdict;
+use fgauth_core::sib1::verifier::Outcome;
 use foldhash::HashMap;
 
 use super::Offset;
-use super::print::Outcome;
 use crate::Timestamp;
 
 /// Cells with a good signature, and cells with none, that get a table of their own. The second
@@ -109,12 +109,12 @@ impl Tally {
 
     pub fn add(&mut self, frame: u64, time: Timestamp, outcome: &Outcome, keep_timeline: bool) {
         let (judgement, passed) = (&outcome.judgement, outcome.passed);
-        let verdict = judgement.verdict;
+        let verdict = judgement.verdict();
         self.verdicts[verdict as usize] += 1;
         self.failed += u64::from(!passed);
         self.first_time = Some(self.first_time.map_or(time, |first| first.min(time)));
         self.last_time = self.last_time.max(Some(time));
-        if let Some(header) = &judgement.signed {
+        if let Some(header) = judgement.signed() {
             let late = time.unix_millis() - header.signed_at().unix_millis();
             self.lateness = Some(
                 self.lateness
@@ -125,11 +125,11 @@ impl Tally {
         }
 
         let mut subject = judgement
-            .plmn
-            .zip(judgement.cell)
+            .plmn()
+            .zip(judgement.cell())
             .map_or(Subject::Nameless, |(plmn, cell)| Subject::Cell(plmn, cell));
         if !self.cells.contains_key(&subject) {
-            match judgement.signed {
+            match judgement.signed() {
                 Some(_) if self.proven < MAX_PROVEN_CELLS => self.proven += 1,
                 None if self.cells.len() - self.proven < MAX_UNPROVEN_CELLS => {}
                 _ => subject = Subject::Others,
@@ -140,7 +140,7 @@ impl Tally {
         let by_reason = verdict <= Verdict::CellMismatch && rows.len() < MAX_ROWS_BY_REASON;
         let fits = |row: &Row| {
             (row.verdict, row.passed) == (verdict, passed)
-                && (!by_reason || judgement.reason.as_deref() == Some(&row.reason))
+                && (!by_reason || judgement.reason() == Some(&row.reason))
         };
         let at = rows.iter().position(fits).unwrap_or_else(|| {
             rows.push(Row {

@@ -1,6 +1,11 @@
 //! Steps over a value of a type that a table describes.
 
+use arrayvec::ArrayVec;
+
 use super::{BitReader, Flaw};
+
+/// Well over the depth to which the fields of our schemas nest.
+const MAX_DEPTH: usize = 24;
 
 /// An ASN.1 type, with just what decides its encoding.
 pub enum Type {
@@ -56,7 +61,7 @@ pub struct Walker<'a> {
     pub reader: BitReader<'a>,
     pub notes: Notes,
     /// After a flaw, the fields around it, the innermost first.
-    pub path: Vec<&'static str>,
+    pub path: ArrayVec<&'static str, MAX_DEPTH>,
     wanted: Option<Note>,
 }
 
@@ -65,7 +70,7 @@ impl<'a> Walker<'a> {
         Self {
             reader: BitReader::new(bytes),
             notes: Notes::default(),
-            path: Vec::new(),
+            path: ArrayVec::new(),
             wanted: None,
         }
     }
@@ -76,7 +81,7 @@ impl<'a> Walker<'a> {
         name: &'static str,
         read: impl FnOnce(&mut Self) -> Result<T, Flaw>,
     ) -> Result<T, Flaw> {
-        read(self).inspect_err(|_| self.path.push(name))
+        read(self).inspect_err(|_| _ = self.path.try_push(name))
     }
 
     pub fn field(&mut self, field: &Field) -> Result<(), Flaw> {

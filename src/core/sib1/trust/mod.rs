@@ -2,13 +2,16 @@
 
 mod anchor;
 mod authority;
+mod builder;
 mod endorsement;
 mod revocations;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub use self::anchor::{ANCHOR, Anchor, PkgKey};
 pub use self::authority::{Authority, AuthorityKey, Fingerprint};
+pub use self::builder::TrustBuilder;
 pub use self::endorsement::{ENDORSEMENT, Endorsement};
 pub use self::revocations::{
     REVOCATIONS, RetiredKey, RevocationList, Revoked, RevokedCell, Withdrawal,
@@ -16,140 +19,18 @@ pub use self::revocations::{
 use super::block::KeyName;
 use crate::Timestamp;
 use crate::error::Error;
-use crate::nr::{CellId, Plmn};
-
-/// Collects what a [`Trust`] is made from, in any order.
-#[derive(Debug, Default)]
-pub struct TrustBuilder {
-    anchors: Vec<Anchor>,
-    partners: Vec<Anchor>,
-    endorsements: Vec<Endorsement>,
-    lists: Vec<RevocationList>,
-}
-
-impl TrustBuilder {
-    /// Trusts an anchor, in either form, or takes an endorsement by a trusted anchor.
-    pub fn trust(&mut self, file: &[u8]) -> Result<&mut Self, Error> {
-        match crate::text::decode(file) {
-            Ok(text) if crate::document::declared(&text) == Some(ENDORSEMENT.name) => {
-                self.endorsements.push(Endorsement::parse(&text)?)
-            }
-            _ => self.anchors.push(Anchor::parse(file)?),
-        }
-        Ok(self)
-    }
-
-    /// Takes the newer anchor of an endorsed partner. It is trusted only as far as it is endorsed.
-    pub fn partner(&mut self, file: &[u8]) -> Result<&mut Self, Error> {
-        self.partners.push(Anchor::parse(file)?);
-        Ok(self)
-    }
-
-    /// Takes a revocation list. Of each PKG's lists, the one with the highest number holds.
-    pub fn revocations(&mut self, file: &[u8]) -> Result<&mut Self, Error> {
-        self.lists.push(RevocationList::parse(file)?);
-        Ok(self)
-    }
-
-    /// Fails if no anchor is trusted, or if a list is from a PKG that is neither trusted nor
-    /// endorsed. An endorsement counts only if its author is trusted directly.
-    pub fn build(&self) -> Result<Trust, Error> {
-        if self.anchors.is_empty() {
-            return Err(Error::input(
-                "no anchor is trusted, and an endorsement counts only beside the anchor of its \
-                 author",
-            )
-            .hint("add the home anchor"));
-        }
-        let mut trust = Trust::default();
-        let trusted = |authority| self.anchors.iter().any(|anchor| anchor.authority == authority);
-        for anchor in &self.anchors {
-            trust.grant(anchor, &anchor.plmns, None);
-        }
-        for endorsement in &self.endorsements {
-            let (home, partner) = (endorsement.home, endorsement.partner.authority);
-            if !trusted(home) {
-                trust.warnings.push(format!(
-                    "the endorsement of {} is ignored: its author, {}, is not a trusted anchor",
-                    partner.fingerprint(),
-                    home.fingerprint()
-                ));
-                continue;
-            }
-            if trusted(partner) {
-                trust.warnings.push(format!(
-                    "{} is trusted outright, so the limits of its endorsement do not apply; to \
-                     keep them, pass its anchor to --partner",
-                    partner.fingerprint()
-                ));
-            }
-            let voucher = Voucher {
-                home,
-                serial: endorsement.serial,
-                until: endorsement.until,
-                withdrawn: None,
-            };
-            for anchor in self
-                .partners
-                .iter()
-                .chain([&endorsement.partner])
-                .filter(|anchor| anchor.authority == partner)
-            {
-                trust.grant(anchor, &endorsement.plmns, Some(voucher));
-            }
-        }
-        for partner in self.partners.iter().filter(|partner| {
-            !trust.grants.iter().any(|grant| grant.authority == partner.authority)
-        }) {
-            trust.warnings.push(format!(
-                "partner {} is ignored: no trusted anchor endorses it",
-                partner.fingerprint()
-            ));
-        }
-        // A retirement that any anchor states holds for older copies of that anchor too.
-        for anchor in self
-            .anchors
-            .iter()
-            .chain(&self.partners)
-            .chain(self.endorsements.iter().map(|endorsement| &endorsement.partner))
-        {
-            for key in &anchor.keys {
-                if let Some(since) = key.retired {
-                    trust.retire(anchor.authority, RetiredKey { key_id: key.id, since });
-                }
-            }
-        }
-        for list in &self.lists {
-            if !trusted(list.authority)
-                && !trust.grants.iter().any(|grant| grant.authority == list.authority)
-            {
-                let author = list.authority.fingerprint();
-                return Err(Error::input(format!(
-                    "revocation list {} is signed by {author}, which is not a trusted PKG",
-                    list.number
-                ))
-                .hint("it is forged or another operator's; leave it out, or trust its anchor"));
-            }
-            if !self
-                .lists
-                .iter()
-                .any(|other| other.authority == list.authority && other.number > list.number)
-            {
-                trust.enforce(list);
-            }
-        }
-        Ok(trust)
-    }
-}
+use crate::nr::Plmn;
 
 /// The PKGs that a verifier believes, for which networks, and what they have revoked.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Trust {
     pub(crate) grants: Vec<Grant>,
-    /// The highest sequence number revoked, and since when.
-    revoked: HashMap<(Authority, CellId), Vec<(u32, Timestamp)>>,
-    /// The author, number and next-update time of each list in force.
-    lists: Vec<(Authority, u64, Timestamp)>,
+    /// The lists in force, each with its cells in order.
+    lists: Vec<Arc<RevocationList>>,
+    /// The highest number of each PKG's lists that this trust, or one that it replaced, enforced.
+    numbers: BTreeMap<Authority, u64>,
+    /// Since when each PKG key, by its id, is known to have leaked.
+    retired: BTreeMap<(Authority, u8), Timestamp>,
     warnings: Vec<String>,
     /// The network whose subscriber it judges as, for whom other networks are of no concern.
     #[doc(hidden)]
@@ -157,7 +38,7 @@ pub struct Trust {
 }
 
 /// One PKG key, and the networks that it is believed for.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Grant {
     pub authority: Authority,
     pub key: PkgKey,
@@ -172,10 +53,6 @@ pub struct Voucher {
     serial: u64,
     pub until: Timestamp,
     withdrawn: Option<Timestamp>,
-}
-
-fn earliest(slot: &mut Option<Timestamp>, time: Timestamp) {
-    *slot = Some(slot.map_or(time, |other| other.min(time)));
 }
 
 impl Trust {
@@ -204,24 +81,18 @@ impl Trust {
         }
     }
 
-    fn retire(&mut self, authority: Authority, retired: RetiredKey) {
-        for grant in self
-            .grants
-            .iter_mut()
-            .filter(|grant| grant.authority == authority && grant.key.id == retired.key_id)
-        {
-            earliest(&mut grant.key.retired, retired.since);
-        }
+    fn believes(&self, authority: Authority) -> bool {
+        self.grants.iter().any(|grant| grant.authority == authority)
     }
 
-    fn enforce(&mut self, list: &RevocationList) {
-        self.lists.push((list.authority, list.number, list.next_update));
-        for entry in &list.revoked.cells {
-            self.revoked
-                .entry((list.authority, entry.cell))
-                .or_default()
-                .push((entry.through_seq, entry.since));
-        }
+    fn retire(&mut self, authority: Authority, RetiredKey { key_id, since }: RetiredKey) {
+        let earliest = self.retired.entry((authority, key_id)).or_insert(since);
+        *earliest = since.min(*earliest);
+    }
+
+    fn enforce(&mut self, list: &Arc<RevocationList>) {
+        self.lists.push(Arc::clone(list));
+        self.numbers.insert(list.authority, list.number);
         for &retired in &list.revoked.keys {
             self.retire(list.authority, retired);
         }
@@ -230,10 +101,35 @@ impl Trust {
                 self.grants.iter_mut().filter(|grant| grant.authority == withdrawal.partner);
             for voucher in partners.filter_map(|grant| grant.voucher.as_mut()) {
                 if voucher.home == list.authority && voucher.serial <= withdrawal.through_serial {
-                    earliest(&mut voucher.withdrawn, withdrawal.since);
+                    let earliest = voucher.withdrawn.get_or_insert(withdrawal.since);
+                    *earliest = withdrawal.since.min(*earliest);
                 }
             }
         }
+    }
+
+    /// This trust in the place of `earlier`, of which it may undo no list and no retirement.
+    pub(crate) fn succeeding(mut self, earlier: &Self) -> Result<Self, Error> {
+        for (&author, &enforced) in &earlier.numbers {
+            let offered = self.numbers.get(&author).copied();
+            if offered >= Some(enforced) {
+                continue;
+            }
+            if self.believes(author) {
+                let offered = offered.map_or("no list".into(), |number| format!("list {number}"));
+                return Err(Error::refused(format!(
+                    "revocation list {enforced} of {} has been enforced, and {offered} cannot \
+                     take its place",
+                    author.fingerprint()
+                ))
+                .hint("give that list or a newer one"));
+            }
+            self.numbers.insert(author, enforced);
+        }
+        for (&(authority, key_id), &since) in &earlier.retired {
+            self.retire(authority, RetiredKey { key_id, since });
+        }
+        Ok(self)
     }
 
     /// A warning for each file that was given and has no effect, or not the one that it seems to.
@@ -255,12 +151,14 @@ impl Trust {
         name: &KeyName,
         now: Timestamp,
     ) -> Option<(&'static str, Timestamp)> {
-        let entries = self.revoked.get(&(grant.authority, name.cell)).into_iter().flatten();
-        let own =
-            entries.filter(|(through, _)| name.seq <= *through).map(|(_, since)| *since).min();
+        let lists = self.lists.iter().filter(|list| list.authority == grant.authority);
+        let own = lists.filter_map(|list| list.revoked.since(name)).min();
         let causes = [
             ("the key was revoked", own),
-            ("its PKG key was retired", grant.key.retired),
+            (
+                "its PKG key was retired",
+                self.retired.get(&(grant.authority, grant.key.id)).copied(),
+            ),
             ("the endorsement was withdrawn", grant.voucher.and_then(|voucher| voucher.withdrawn)),
         ];
         causes
@@ -270,11 +168,10 @@ impl Trust {
 
     /// A warning for each list in force whose successor was due before `now`.
     pub fn overdue(&self, now: Timestamp) -> impl Iterator<Item = String> {
-        self.lists.iter().filter(move |(.., due)| *due < now).map(|(author, number, due)| {
-            format!(
-                "revocation list {number} of {} is overdue: the next was due at {due}",
-                author.fingerprint()
-            )
+        self.lists.iter().filter(move |list| list.next_update < now).map(|list| {
+            let (number, author, due) =
+                (list.number, list.authority.fingerprint(), list.next_update);
+            format!("revocation list {number} of {author} is overdue: the next was due at {due}")
         })
     }
 }

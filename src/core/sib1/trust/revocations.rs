@@ -7,6 +7,7 @@ use crate::Timestamp;
 use crate::document::{Format, Hex};
 use crate::error::Result;
 use crate::nr::CellId;
+use crate::sib1::block::KeyName;
 
 pub const REVOCATIONS: Format =
     Format { name: "revocations", version: 1, made_by: "pkg revocations" };
@@ -49,6 +50,13 @@ impl Revoked {
     pub fn count(&self) -> usize {
         self.cells.len() + self.keys.len() + self.endorsements.len()
     }
+
+    /// Since when a cell's key is revoked. The cells have to be in order.
+    pub(super) fn since(&self, key: &KeyName) -> Option<Timestamp> {
+        let first = self.cells.partition_point(|entry| entry.cell < key.cell);
+        let entries = self.cells[first..].iter().take_while(|entry| entry.cell == key.cell);
+        entries.filter(|entry| key.seq <= entry.through_seq).map(|entry| entry.since).min()
+    }
 }
 
 #[derive(Debug)]
@@ -59,7 +67,7 @@ pub struct RevocationList {
     pub issued: Timestamp,
     pub next_update: Timestamp,
     pub revoked: Revoked,
-    signature: [u8; 64],
+    pub(super) signature: [u8; 64],
 }
 
 #[derive(Deserialize)]
@@ -95,6 +103,10 @@ impl RevocationList {
             signature: [0; 64],
         };
         Self { signature: authority.sign(&unsigned.statement()), ..unsigned }
+    }
+
+    pub(super) fn outranks(&self, other: &Self) -> bool {
+        self.authority == other.authority && self.number > other.number
     }
 
     fn statement(&self) -> Statement {

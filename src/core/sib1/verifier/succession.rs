@@ -2,16 +2,18 @@
 //!
 //! Only good signatures come here, so no flood of forgeries can push anything out.
 
-use super::Tolerance;
-use super::block::KeyName;
-use super::trust::Authority;
+use super::VerifyOptions;
 use crate::Timestamp;
 use crate::bounded::Recent;
 use crate::nr::CellId;
+use crate::sib1::block::KeyName;
+use crate::sib1::trust::Authority;
 
 const MAX_CELLS: usize = 1 << 15;
 /// A cell that keeps to the advised refresh has two or three unexpired keys.
 const MAX_KEYS: usize = 8;
+/// The most that a cell takes, with the older one that the map keeps beside it.
+const BYTES_EACH: usize = 1 << 10;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sighting {
@@ -22,32 +24,40 @@ pub(super) struct Sighting {
 }
 
 /// Each cell's keys, by rising sequence number.
-pub(super) struct Succession(Recent<(Authority, CellId), Vec<Sighting>>);
+pub(super) struct Succession(Recent<(Whose, CellId), Vec<Sighting>>);
 
-impl Default for Succession {
-    fn default() -> Self {
-        Self(Recent::new(MAX_CELLS))
-    }
-}
+/// The interface that heard a key, and the PKG that issued it.
+type Whose = (u32, Authority);
 
 impl Succession {
-    /// Notes a frame under `key` that has passed every earlier check, and gives the newer key
-    /// that supersedes it, if there is one.
+    pub fn within(bytes: usize) -> Self {
+        Self(Recent::new((bytes / BYTES_EACH).clamp(1, MAX_CELLS)))
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Gives the newer key that supersedes `key`, if there is one. The frame is noted if it is
+    /// `in_order`, which is that it has passed every earlier check.
     pub fn observe(
         &mut self,
-        pkg: Authority,
+        whose: Whose,
         key: &KeyName,
+        in_order: bool,
         now: Timestamp,
-        tolerance: Tolerance,
+        options: &VerifyOptions,
     ) -> Option<Sighting> {
-        let keys = self.0.entry((pkg, key.cell), Vec::new);
-        let expired = |seen: &Sighting| now >= seen.expiry + tolerance.skew;
-        let newer = keys
-            .iter()
-            .rev()
-            .take_while(|seen| seen.seq > key.seq)
-            .find(|seen| seen.since + tolerance.overlap < now && !expired(seen))
-            .copied();
+        let expired = |seen: &Sighting| now >= seen.expiry + options.skew;
+        let superseding = |keys: &[Sighting]| {
+            let mut newer = keys.iter().rev().take_while(|seen| seen.seq > key.seq);
+            newer.find(|seen| seen.since + options.overlap < now && !expired(seen)).copied()
+        };
+        if !in_order {
+            return superseding(self.0.get(&(whose, key.cell))?);
+        }
+        let keys = self.0.entry((whose, key.cell), || Vec::with_capacity(MAX_KEYS + 1));
+        let newer = superseding(keys);
 
         match keys.binary_search_by_key(&key.seq, |seen| seen.seq) {
             Ok(at) => keys[at].since = keys[at].since.min(now),

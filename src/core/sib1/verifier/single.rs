@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::block::Header;
-use super::check::{Checker, Memory};
-use super::{Judgement, Monitor, Sib1, Tolerance, Trust, Verdict};
+use super::judge::Reception;
+use super::{Verifier, VerifyOptions};
 use crate::Timestamp;
-use crate::e2ibs::{Engine, Verifier};
-use crate::nr::{CellId, Mib, Radio, Sender};
+use crate::nr::{CellId, Mib, Radio};
+use crate::sib1::block::Header;
+use crate::sib1::{Sib1, Trust, Verdict};
 
 /// A SIB1 whose verdict is `valid`. Only [`verify`] makes one.
 #[derive(Clone, Debug)]
@@ -62,21 +62,16 @@ impl Rejection {
 /// Verifies a message that was received at `now`, allowing 50 ms between the clocks.
 ///
 /// It sees no other frame, so it never says `superseded`, `mib-mismatch` or `radio-mismatch`. The
-/// result holds what those checks need. For a shared cell, see [`Trust::subscribe_to`].
+/// result holds what those checks need, and a [`Verifier`] makes them. For a shared cell, see [`Trust::subscribe_to`].
 pub fn verify(message: &[u8], trust: &Trust, now: Timestamp) -> Result<VerifiedSib1, Rejection> {
-    let verifier = Verifier::new(Engine::Fourqlib).expect("FourQlib runs on every processor");
-    let checked = Checker::new(trust, verifier)
-        .check(&mut Memory::default(), [message].into_iter())
-        .swap_remove(0);
-    match (
-        Monitor::new(trust, Tolerance::default()).sib1(&checked, Sender::Flow(0), now),
-        checked.decoded,
-    ) {
-        (Judgement { verdict: Verdict::Valid, signed: Some(header), .. }, Ok(sib1)) => {
-            Ok(VerifiedSib1 { sib1, header })
-        }
-        (Judgement { verdict, reason, .. }, _) => {
-            Err(Rejection { verdict, reason: reason.unwrap_or_default() })
-        }
+    let options = VerifyOptions { memory: Some(0), ..VerifyOptions::default() };
+    let mut verifier = Verifier::new(trust.clone(), &options);
+    let batch = verifier.checker.check(&mut verifier.memory, &[message]);
+    let reception = Reception { interface: 0, now: now.whole_millis(), mib: None, radio: None };
+    let judgement = verifier.verdict(batch.get(0), reception);
+    match (judgement.failures.into_iter().next(), judgement.signed, batch.get(0).decoded()) {
+        (Some((verdict, reason)), ..) => Err(Rejection { verdict, reason }),
+        (None, Some(header), Ok(sib1)) => Ok(VerifiedSib1 { sib1: Arc::clone(sib1), header }),
+        _ => unreachable!("only a good signature on a message that decodes has no failure"),
     }
 }

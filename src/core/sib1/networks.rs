@@ -1,0 +1,140 @@
+//! `cellAccessRelatedInfo`: the networks that a SIB1 names, and the cell's identity in each.
+
+use arrayvec::ArrayVec;
+
+use crate::nr::per::{Flaw, Walker};
+use crate::nr::{CellId, Plmn};
+
+/// TS 38.331 §6.4, maxPLMN and maxNPN: the most items in each of these lists.
+const MAX_ITEMS: usize = 12;
+/// The most pairs of network and cell that can be encoded.
+pub(super) const MAX_NAMES: usize = 2 * MAX_ITEMS * MAX_ITEMS;
+const TAC_BITS: u32 = 24;
+const RANAC_BITS: usize = 8;
+const CELL_BITS: u32 = 36;
+
+/// One entry of SIB1's list of networks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The networks that share this entry. There is at least one.
+    pub plmns: Vec<Plmn>,
+    /// The tracking area code. A cell that only serves as a secondary cell has none.
+    pub tac: Option<u32>,
+    /// The cell's identity in those networks.
+    pub cell: CellId,
+    /// Whether the cell is reserved for the operator's own use.
+    pub reserved: bool,
+}
+
+impl Entry {
+    #[doc(hidden)]
+    pub fn new(plmns: Vec<Plmn>, tac: Option<u32>, cell: CellId) -> Self {
+        Self { plmns, tac, cell, reserved: false }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Networks {
+    pub entries: Vec<Entry>,
+    /// Each network with its cell, in order.
+    pub names: Vec<(Plmn, CellId)>,
+}
+
+/// How much of the lists a walk keeps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Keep {
+    All,
+    /// With room for [`MAX_NAMES`], this allocates nothing.
+    Names,
+}
+
+impl Networks {
+    /// Every PLMN that is named, in order.
+    pub fn plmns(&self) -> impl Iterator<Item = Plmn> {
+        self.names.iter().map(|(plmn, _)| *plmn)
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.entries.clear();
+        self.names.clear();
+    }
+
+    pub(super) fn read(&mut self, walker: &mut Walker<'_>, keep: Keep) -> Result<(), Flaw> {
+        let extended = walker.reader.bit()?;
+        // The presence of cellReservedForOtherUse, whose value takes no bits.
+        walker.reader.skip(1)?;
+        let mut mcc = None;
+        walker.within("plmn-IdentityInfoList", |walker| {
+            each(walker, |walker| self.entry(walker, &mut mcc, keep))
+        })?;
+        if extended {
+            walker.reader.skip_additions(false)?;
+        }
+        Ok(())
+    }
+
+    fn entry(
+        &mut self,
+        walker: &mut Walker<'_>,
+        mcc: &mut Option<u16>,
+        keep: Keep,
+    ) -> Result<(), Flaw> {
+        let (extended, has_tac, has_ranac) =
+            (walker.reader.bit()?, walker.reader.bit()?, walker.reader.bit()?);
+        let mut plmns = ArrayVec::<Plmn, MAX_ITEMS>::new();
+        walker.within("plmn-IdentityList", |walker| {
+            each(walker, |walker| plmn(walker, mcc).map(|plmn| plmns.push(plmn)))
+        })?;
+        let tac = if has_tac { Some(tac(walker)?) } else { None };
+        let (cell, reserved) = cell(walker, has_ranac, extended)?;
+        self.names.extend(plmns.iter().map(|&plmn| (plmn, cell)));
+        if keep == Keep::All {
+            self.entries.push(Entry { plmns: plmns.to_vec(), tac, cell, reserved });
+        }
+        Ok(())
+    }
+}
+
+/// Reads a list of one to twelve items.
+fn each<'a>(
+    walker: &mut Walker<'a>,
+    mut item: impl FnMut(&mut Walker<'a>) -> Result<(), Flaw>,
+) -> Result<(), Flaw> {
+    for _ in 0..=walker.reader.one_of(MAX_ITEMS as u32)? {
+        item(walker)?;
+    }
+    Ok(())
+}
+
+fn tac(walker: &mut Walker<'_>) -> Result<u32, Flaw> {
+    walker.within("trackingAreaCode", |walker| Ok(walker.reader.bits(TAC_BITS)? as u32))
+}
+
+/// Reads the end of an entry: its cell, and whether that is reserved.
+fn cell(walker: &mut Walker<'_>, has_ranac: bool, extended: bool) -> Result<(CellId, bool), Flaw> {
+    if has_ranac {
+        walker.within("ranac", |walker| walker.reader.skip(RANAC_BITS))?;
+    }
+    let cell = walker.within("cellIdentity", |walker| walker.reader.bits(CELL_BITS))?;
+    let reserved = !walker.within("cellReservedForOperatorUse", |walker| walker.reader.bit())?;
+    if extended {
+        walker.reader.skip_additions(false)?;
+    }
+    Ok((CellId::from_low_bits(cell), reserved))
+}
+
+/// A PLMN with no MCC takes that of the one before it.
+fn plmn(walker: &mut Walker<'_>, last_mcc: &mut Option<u16>) -> Result<Plmn, Flaw> {
+    let digits = |walker: &mut Walker<'_>, count| {
+        (0..count).try_fold(0, |number, _| Ok(number * 10 + walker.reader.one_of(10)? as u16))
+    };
+    let mcc = walker.within("mcc", |walker| {
+        if walker.reader.bit()? { digits(walker, 3) } else { last_mcc.ok_or(Flaw::OutOfRange) }
+    })?;
+    *last_mcc = Some(mcc);
+    walker.within("mnc", |walker| {
+        let long_mnc = walker.reader.bit()?;
+        Ok(Plmn { mcc, mnc: digits(walker, 2 + u8::from(long_mnc))?, long_mnc })
+    })
+}
