@@ -11,7 +11,7 @@ use fgauth_core::nr::{CellId, Radio};
 use fgauth_core::sib1::{Entry, Sib1, sample};
 
 use crate::Timestamp;
-use crate::capture::{carrier, pcap};
+use crate::capture::{pcap, transport};
 use crate::synth::Capture;
 
 /// One figure, with a sample from each round.
@@ -165,12 +165,12 @@ fn no_sib1(scratch: &Scratch) -> Result<Vec<Series>> {
         let mut payload = b"mac-nr\x01\x01\x03\x02\x46\x01\x07\x00\x05\x00\x01\x01".to_vec();
         payload.resize(size - 42, 0x41);
         let (header, mut file, mut record) =
-            (pcap::Header::new(carrier::ETHERNET), Vec::new(), Vec::new());
+            (pcap::Header::new(transport::ETHERNET), Vec::new(), Vec::new());
         header.write(&mut file);
         header
             .write_packet(
                 Timestamp::from_secs(1),
-                &carrier::loopback_datagram(9999, &payload),
+                &transport::loopback_datagram(9999, &payload),
                 &mut record,
             )
             .map_err(Error::input)?;

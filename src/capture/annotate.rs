@@ -2,16 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::carrier::{
-    EXPORTED_PDU, {self},
-};
-use super::framing::{
-    Broadcast, {self},
-};
-use super::pcapng::{
-    Kind, put_padded, write_block, {self},
-};
-use super::record::{Edit, Order, Record, Shape};
+use super::file::packet::Order;
+use super::file::pcapng::{self, Kind, put_padded, write_block};
+use super::transport::{self, EXPORTED_PDU};
+use super::{Census, Channel, Edit, Record, Shape, framing};
 use crate::Timestamp;
 
 const COMMENT: u16 = 1;
@@ -57,11 +51,11 @@ impl Annotated {
             ),
             (_, Some(packet)) => {
                 let mut exported = (framing::DL_SCH_DISSECTOR, Cow::Borrowed(packet.data));
-                let _ = framing::scan(packet, &mut |_, broadcast| match broadcast {
-                    Broadcast::Mib(_) => exported.0 = framing::BCH_DISSECTOR,
-                    Broadcast::Sib1(message, _) => exported.1 = message.to_vec().into(),
+                Census::default().pdus(packet, |pdu| match pdu.channel {
+                    Channel::Mib(_) => exported.0 = framing::BCH_DISSECTOR,
+                    _ => exported.1 = pdu.bytes.to_vec().into(),
                 });
-                let data = carrier::export(exported.0, &exported.1);
+                let data = transport::export(exported.0, &exported.1);
                 self.packet(time, &data, data.len() as u32)
             }
             (_, None) => return,

@@ -1,25 +1,24 @@
-//! Captures, from the file down to the broadcast.
+//! Captures, from the file down to the message.
 //!
-//! [`Reader`] splits a stream into records, [`carrier`] peels the link and network layers off a
-//! packet, and [`framing`] finds a MIB or a SIB1 in what is left. Records keep their raw bytes, so
-//! whatever is not changed is written back exactly.
+//! [`Reader`] splits a [`file`] into records. [`Census::pdus`] peels the [`transport`] layers off
+//! a record's packet, yields each [`Pdu`] that a [`framing`] finds in the rest, and accounts for
+//! the frames that have none.
 
 mod annotate;
-pub(crate) mod carrier;
 mod census;
+mod file;
 pub(crate) mod framing;
-mod hexlines;
-pub(crate) mod ngap;
-pub(crate) mod pcap;
-mod pcapng;
-mod reader;
-mod record;
-pub(crate) mod sctp;
+mod miss;
+pub(crate) mod transport;
 
 pub(crate) use annotate::Annotated;
 pub(crate) use census::Census;
-pub(crate) use reader::Reader;
-pub(crate) use record::{Edit, Link, Packet, Record, Shape};
+pub(crate) use file::packet::{Edit, Link, Packet};
+pub(crate) use file::pcap;
+pub(crate) use file::reader::Reader;
+pub(crate) use file::record::{Record, Shape};
+pub(crate) use framing::Sought;
+pub(crate) use framing::pdu::{Channel, Direction, Pdu};
 
 /// The big-endian 16-bit field at `at`, if `data` reaches that far.
 pub(crate) fn be16(data: &[u8], at: usize) -> Option<u16> {

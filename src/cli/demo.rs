@@ -10,7 +10,7 @@ use fgauth_core::sib1::{Sib1, sample};
 use super::config::Config;
 use super::output::{GOOD, Output, Status};
 use super::{Cli, Context, Global, input};
-use crate::capture::framing::{self, Broadcast};
+use crate::capture::{Census, Channel};
 use crate::host::files::{self, Access, NewFile};
 use crate::host::source::Next;
 use crate::synth::Capture;
@@ -117,9 +117,9 @@ fn attacked(signed: &Path) -> Result<Vec<u8>> {
     let (mut reader, mut last) = (input::open_capture(signed)?, None);
     while let Next::Item(record) = reader.next()? {
         let Some(packet) = record.packet else { continue };
-        let _ = framing::scan(&packet, &mut |_, broadcast| {
-            if let Broadcast::Sib1(message, _) = broadcast {
-                last = packet.time.map(|time| (time, message.to_vec()));
+        Census::default().pdus(&packet, |pdu| {
+            if let Channel::Sib1(_) = pdu.channel {
+                last = pdu.time.map(|time| (time, pdu.bytes.to_vec()));
             }
         });
     }

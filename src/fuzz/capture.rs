@@ -2,15 +2,12 @@
 
 use std::io::Cursor;
 
-use fgauth_core::nr::Arrival;
 use fgauth_core::sib1::Sib1;
 use fgauth_core::sib1::block::GROWTH;
 
 use crate::Timestamp;
-use crate::capture::framing::{
-    Broadcast, {self},
-};
-use crate::capture::{Annotated, Edit, Link, Packet, Reader, Record, ngap};
+use crate::capture::framing::ngap;
+use crate::capture::{Annotated, Census, Channel, Edit, Link, Packet, Reader, Record, Sought};
 use crate::host::source::{Next, Source};
 use crate::survey::Survey;
 
@@ -44,7 +41,8 @@ fn contents(file: &[u8]) -> Vec<Vec<u8>> {
 pub(super) fn file(file: &[u8]) -> bool {
     let (mut rewritten, mut annotated) = (Vec::new(), Annotated::default());
     let (mut packets, mut comments, mut text) = (Vec::<Vec<u8>>::new(), Vec::new(), false);
-    let (mut survey, mut signalling) = (Survey::new(None), ngap::Messages::default());
+    let mut survey = Survey::new(None);
+    let (mut broadcasts, mut signalling) = (Census::default(), Census::of(Sought::Ngap));
     let whole = read(file, |record, is_text| {
         if is_text && !std::mem::replace(&mut text, true) {
             annotated.start_text();
@@ -53,14 +51,14 @@ pub(super) fn file(file: &[u8]) -> bool {
         let mut grown = None;
         if let Some(packet) = &record.packet {
             let time = packet.time.unwrap_or(NOW);
-            let arrival = |sender| Arrival { interface: packet.interface, sender, time };
-            let _ = framing::scan(packet, &mut |sender, broadcast| match broadcast {
-                Broadcast::Mib(mib) => drop(survey.mib(arrival(sender), mib)),
-                Broadcast::Sib1(message, _) => {
-                    drop(Sib1::decode(message).map(|it| survey.sib1(arrival(sender), &it, message)))
+            broadcasts.pdus(packet, |pdu| {
+                if let Channel::Mib(mib) = pdu.channel {
+                    survey.mib(pdu.arrival(time), mib);
+                } else if let Ok(sib1) = Sib1::decode(pdu.bytes) {
+                    survey.sib1(pdu.arrival(time), &sib1, pdu.bytes);
                 }
             });
-            signalling.read(packet, |message| drop(ngap::uplink_nas(message)));
+            signalling.pdus(packet, |pdu| _ = ngap::nas(pdu.bytes));
             let _ = (time.to_string(), record.shape.stored_time(time));
             comments.push((packet.number, "a comment".into()));
             // Only a packet that is all there is ever signed.
@@ -85,27 +83,21 @@ pub(super) fn packet(input: &[u8]) -> bool {
     let packet =
         |data| Packet { number: 1, time: None, link, interface: 0, data, snapped: high > 0x7f };
     let (mut found, mut changed) = (false, None);
-    let _ = framing::scan(&packet(data), &mut |_, broadcast| {
+    Census::default().pdus(&packet(data), |pdu| {
         found = true;
-        if let Broadcast::Sib1(message, Some(site)) = broadcast
-            && let Some(signed) = super::broadcast::sign(message)
+        if let Channel::Sib1(Some(site)) = pdu.channel
+            && let Some(signed) = super::broadcast::sign(pdu.bytes)
         {
             changed = site.replace(data, &signed).map(|data| (data, signed));
         }
     });
     if let Some((data, signed)) = &changed {
         let mut again = Vec::new();
-        let _ = framing::scan(&packet(data), &mut |_, broadcast| {
-            if let Broadcast::Sib1(message, _) = broadcast {
-                again = message.to_vec();
-            }
-        });
+        Census::default().pdus(&packet(data), |pdu| again = pdu.bytes.to_vec());
         assert_eq!(again, *signed);
     }
-    ngap::Messages::default().read(&packet(data), |message| {
-        if let Ok(Some(nas)) = ngap::uplink_nas(message) {
-            found |= crate::suci::nas::find(nas).is_ok();
-        }
+    Census::of(Sought::Ngap).pdus(&packet(data), |pdu| {
+        found |= ngap::nas(pdu.bytes).is_ok_and(|nas| crate::suci::nas::find(nas).is_ok());
     });
     found
 }

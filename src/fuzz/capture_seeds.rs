@@ -9,8 +9,8 @@ mod packets;
 use fgauth_core::nr::Radio;
 
 use self::packets::*;
-use crate::capture::carrier::loopback_datagram;
 use crate::capture::framing::{BCH_DISSECTOR, DL_SCH_DISSECTOR, gsmtap};
+use crate::capture::transport::loopback_datagram;
 use crate::suci::{Routing, Suci, Supi};
 
 /// An open type of aligned PER.

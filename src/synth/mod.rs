@@ -21,7 +21,7 @@ pub(crate) use self::scenario::Scenario;
 use self::scenario::{Attack, Cell, Kind};
 use crate::Timestamp;
 use crate::capture::framing::{BCH_DISSECTOR, DL_SCH_DISSECTOR, gsmtap};
-use crate::capture::{carrier, pcap};
+use crate::capture::{pcap, transport};
 
 /// The MIB of every cell: 15 kHz, and not barred.
 const MIB: [u8; 3] = [0x00, 0x06, 0x06];
@@ -241,7 +241,7 @@ pub(crate) struct Capture {
 impl Capture {
     pub fn new(gsmtap: bool) -> Self {
         let header =
-            pcap::Header::new(if gsmtap { carrier::ETHERNET } else { carrier::EXPORTED_PDU });
+            pcap::Header::new(if gsmtap { transport::ETHERNET } else { transport::EXPORTED_PDU });
         let mut bytes = Vec::new();
         header.write(&mut bytes);
         Self { header, gsmtap, frames: 0, bytes }
@@ -256,12 +256,12 @@ impl Capture {
         message: &[u8],
     ) -> Result<u64> {
         let packet = if self.gsmtap {
-            carrier::loopback_datagram(
+            transport::loopback_datagram(
                 gsmtap::PORT,
                 &gsmtap::frame(if is_mib { gsmtap::BCH } else { gsmtap::DL_SCH }, radio, message),
             )
         } else {
-            carrier::export(if is_mib { BCH_DISSECTOR } else { DL_SCH_DISSECTOR }, message)
+            transport::export(if is_mib { BCH_DISSECTOR } else { DL_SCH_DISSECTOR }, message)
         };
         self.header.write_packet(time, &packet, &mut self.bytes).map_err(Error::input)?;
         self.frames += 1;

@@ -1,11 +1,11 @@
 //! F1AP (TS 38.473, aligned PER), in which a distributed unit announces its cells' MIB and SIB1.
 
 use fgauth_core::nr::per::{BitReader, Flaw};
-use fgauth_core::nr::{Mib, Radio, Sender};
-use fgauth_core::sib1::Sib1;
-use fgauth_core::sib1::message::{is_bare, wrap};
+use fgauth_core::nr::{Mib, Radio};
+use fgauth_core::sib1::message::wrap;
 
-use super::{Broadcast, Miss, Unreadable, Visit};
+use super::aligned::{self, Aligned, INITIATING};
+use super::{Form, Miss, Unreadable, unlabelled};
 
 pub(super) const OTHER: &str = "other F1AP";
 
@@ -16,55 +16,44 @@ const SERVED: (u64, u64) = (44, 43);
 const TO_ADD: (u64, u64) = (58, 57);
 const TO_MODIFY: (u64, u64) = (62, 61);
 
-/// Whether `data` has the outline that F1AP shares with NGAP and its other relatives.
-pub(super) fn is_shaped_like(data: &[u8]) -> bool {
-    let [0x00 | 0x20 | 0x40, _, 0x00 | 0x40 | 0x80, value @ ..] = data else { return false };
-    let mut reader = Aligned(BitReader::new(value));
-    reader.open_type().is_ok() && reader.0.position() == 8 * value.len()
-}
-
-pub(super) fn scan(pdu: &[u8], flow: Sender, visit: Visit<'_>) -> Result<(), Miss> {
-    let [0x00, F1_SETUP | CONFIGURATION_UPDATE, _, value @ ..] = pdu else {
-        return Err(Miss::Other(OTHER));
-    };
-    let cells = served_cells(value).map_err(|_| Unreadable::Damaged("F1AP"))?;
-    for cell in &cells {
-        let sender = cell.radio.map_or(flow, Sender::Radio);
-        // The field is meant to hold a bare SIB1, and some stacks put a wrapped one there.
-        let wrapped = Sib1::decode(cell.sib1).is_ok() && !is_bare(cell.sib1);
-        let sib1 = if wrapped { cell.sib1.to_vec() } else { wrap(cell.sib1) };
-        let spacing = Sib1::decode(&sib1).ok().and_then(|sib1| sib1.notes.subcarrier_spacing);
-        if let Some(mib) =
-            cell.mib.first_chunk().and_then(|bytes| Mib::bare_or_wrapped(*bytes, spacing))
-        {
-            visit(sender, Broadcast::Mib(mib));
-        }
-        visit(sender, Broadcast::Sib1(&sib1, None));
-    }
-    if cells.is_empty() { Err(Miss::Other(OTHER)) } else { Ok(()) }
-}
-
-struct Cell<'a> {
-    radio: Option<Radio>,
-    mib: &'a [u8],
+pub(super) struct Cell<'a> {
+    pub radio: Option<Radio>,
+    pub mib: &'a [u8],
     sib1: &'a [u8],
 }
 
-fn served_cells(value: &[u8]) -> Result<Vec<Cell<'_>>, Flaw> {
-    let mut message = Aligned(BitReader::new(Aligned(BitReader::new(value)).open_type()?));
+impl Cell<'_> {
+    /// Its MIB and its wrapped SIB1. Both are meant to come bare, and some stacks wrap them.
+    pub fn broadcasts(&self) -> (Option<Mib>, Vec<u8>) {
+        let (form, sib1) = unlabelled::best_reading(self.sib1).unzip();
+        let spacing = sib1.and_then(|sib1| sib1.notes.subcarrier_spacing);
+        let mib = self.mib.first_chunk().and_then(|bytes| Mib::bare_or_wrapped(*bytes, spacing));
+        (mib, if form == Some(Form::DlSch) { self.sib1.into() } else { wrap(self.sib1) })
+    }
+}
+
+/// The cells whose broadcasts `message` announces. There is at least one.
+pub(super) fn cells(message: &[u8]) -> Result<Vec<Cell<'_>>, Miss> {
+    let [INITIATING, F1_SETUP | CONFIGURATION_UPDATE, _, ..] = message else {
+        return Err(Miss::Other(OTHER));
+    };
+    let cells = served_cells(message).map_err(|_| Unreadable::Damaged("F1AP"))?;
+    if cells.is_empty() { Err(Miss::Other(OTHER)) } else { Ok(cells) }
+}
+
+fn served_cells(message: &[u8]) -> Result<Vec<Cell<'_>>, Flaw> {
     let mut cells = Vec::new();
-    message.0.skip(1)?;
-    for _ in 0..message.word()? {
-        let (id, value) = message.element()?;
+    for element in aligned::elements(message)? {
+        let (id, value) = element?;
         let Some(kind) = [SERVED, TO_ADD, TO_MODIFY].into_iter().find(|(list, _)| *list == id)
         else {
             continue;
         };
-        let mut list = Aligned(BitReader::new(value));
+        let mut list = Aligned::new(value);
         for _ in 0..=list.word()? {
             let (id, item) = list.element()?;
             if id == kind.1 {
-                cells.extend(Aligned(BitReader::new(item)).cell(kind == TO_MODIFY)?);
+                cells.extend(Aligned::new(item).cell(kind == TO_MODIFY)?);
             }
         }
     }
@@ -79,48 +68,7 @@ fn ssb_arfcn(timing: &[u8]) -> Option<u32> {
     (bits >> 31 == 0b0001 && bits >> 23 & 1 == 1).then_some(bits as u32 & ((1 << 22) - 1))
 }
 
-struct Aligned<'a>(BitReader<'a>);
-
 impl<'a> Aligned<'a> {
-    fn word(&mut self) -> Result<u64, Flaw> {
-        self.0.align();
-        self.0.bits(16)
-    }
-
-    /// An open type, or an OCTET STRING of any size.
-    fn open_type(&mut self) -> Result<&'a [u8], Flaw> {
-        self.0.align();
-        let length = self.0.length()?;
-        self.0.octets(length)
-    }
-
-    /// An information element: its identifier and, past its criticality, its value.
-    fn element(&mut self) -> Result<(u64, &'a [u8]), Flaw> {
-        let id = self.word()?;
-        self.0.skip(2)?;
-        Ok((id, self.open_type()?))
-    }
-
-    /// A SEQUENCE that ends with `iE-Extensions OPTIONAL, ...`, as nearly all do. `fields` reads
-    /// what comes before, and is told which of the `N` other optional fields are there.
-    fn sequence<const N: usize, T>(
-        &mut self,
-        fields: impl FnOnce(&mut Self, [bool; N]) -> Result<T, Flaw>,
-    ) -> Result<T, Flaw> {
-        let extended = self.0.bit()?;
-        let present = self.0.bits(N as u32 + 1)?;
-        let value = fields(self, std::array::from_fn(|i| present >> (N - i) & 1 == 1))?;
-        if present & 1 == 1 {
-            for _ in 0..=self.word()? {
-                self.element()?;
-            }
-        }
-        if extended {
-            self.0.skip_additions(true)?;
-        }
-        Ok(value)
-    }
-
     fn cell(&mut self, modified: bool) -> Result<Option<Cell<'a>>, Flaw> {
         self.sequence(|item, [has_system_information]| {
             if modified {

@@ -2,7 +2,7 @@
 
 use fgauth_core::nr::{Radio, Sender};
 
-use super::{Channel, Hit, Miss, Unreadable};
+use super::{Form, Hit, Miss, Unreadable};
 use crate::capture::{be16, be32};
 
 pub(crate) const PORT: u16 = 4729;
@@ -10,6 +10,8 @@ pub(crate) const BCH: u8 = 1;
 pub(crate) const DL_SCH: u8 = 2;
 
 const NR_RRC: u16 = 0x0503;
+const NAS_5GS: u16 = 0x0504;
+const LTE: std::ops::Range<u16> = 0x0400..0x0500;
 const BARE_SIB1: u16 = 0x0207;
 const ARFCN: u16 = 0x0002;
 const PCI: u16 = 0x0005;
@@ -17,13 +19,13 @@ const END: u16 = 0xfffe;
 
 pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
     let damaged = Unreadable::Damaged("GSMTAP");
-    let channel = match (data, be16(data, 4).ok_or(damaged)?, be16(data, 6).ok_or(damaged)?) {
-        ([3, 0, ..], NR_RRC, subtype) if subtype == u16::from(BCH) => Channel::Bch,
-        ([3, 0, ..], NR_RRC, subtype) if subtype == u16::from(DL_SCH) => Channel::DlSch,
-        ([3, 0, ..], NR_RRC, BARE_SIB1) => Channel::BareSib1,
+    let form = match (data, be16(data, 4).ok_or(damaged)?, be16(data, 6).ok_or(damaged)?) {
+        ([3, 0, ..], NR_RRC, subtype) if subtype == u16::from(BCH) => Form::Bch,
+        ([3, 0, ..], NR_RRC, subtype) if subtype == u16::from(DL_SCH) => Form::DlSch,
+        ([3, 0, ..], NR_RRC, BARE_SIB1) => Form::BareSib1,
         ([3, 0, ..], NR_RRC, _) => return Err(Miss::Other("other NR RRC")),
-        ([3, 0, ..], 0x0504, _) => return Err(Miss::Other("5G NAS")),
-        ([3, 0, ..], 0x0400..0x0500, _) => return Err(Miss::Other("LTE")),
+        ([3, 0, ..], NAS_5GS, _) => return Err(Miss::Other("5G NAS")),
+        ([3, 0, ..], kind, _) if LTE.contains(&kind) => return Err(Miss::Other("LTE")),
         // Up to SCAT 1.2, an unrelated header also called itself version 3.
         _ => return Err(Miss::Other("GSMTAP of 2G, 3G or LTE")),
     };
@@ -48,7 +50,7 @@ pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
         return Err(damaged.into());
     }
     let sender = pci.zip(arfcn).and_then(|(pci, arfcn)| Radio::new(pci, arfcn)).map(Sender::Radio);
-    Ok(Hit { sender, ..Hit::new(channel, at..data.len()) })
+    Ok(Hit { sender, ..Hit::new(form, at..data.len()) })
 }
 
 /// The datagram that carries `message` on the channel [`BCH`] or [`DL_SCH`].

@@ -1,6 +1,6 @@
 //! Wireshark's mac-nr context, which srsRAN and OpenAirInterface write.
 
-use super::{Channel, Hit, Miss, Unreadable};
+use super::{Form, Hit, Miss, Unreadable};
 use crate::capture::be16;
 
 /// Comes first when the context travels in UDP.
@@ -35,8 +35,8 @@ pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
         };
     }
     match (direction, system_information, rnti_type) {
-        (DOWNLINK, _, NO_RNTI) => Ok(Hit::new(Channel::Bch, at + 1..data.len())),
-        (DOWNLINK, true, _) => Ok(Hit::new(Channel::DlSch, at + 1..data.len())),
+        (DOWNLINK, _, NO_RNTI) => Ok(Hit::new(Form::Bch, at + 1..data.len())),
+        (DOWNLINK, true, _) => Ok(Hit::new(Form::DlSch, at + 1..data.len())),
         _ => Err(other),
     }
 }

@@ -1,216 +1,208 @@
-//! Finds the MIB and SIB1 in a packet, whichever tool framed them. Each producer has a file.
+//! Finds the messages in a packet, whichever tool framed them. Each producer has a file.
 
+mod aligned;
 mod f1ap;
 pub(crate) mod gsmtap;
 mod mac_nr;
+pub(crate) mod ngap;
+pub(super) mod pdu;
 mod qcsuper;
 mod rls;
 mod unlabelled;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use fgauth_core::nr::{Mib, Sender};
-use fgauth_core::sib1::message::{announces_sib1, unwrap, wrap};
+use fgauth_core::sib1::message::{announces_sib1, wrap};
 
-use super::carrier::{
-    Carrier, Udp, {self},
-};
-use super::sctp::{
-    Protocol, {self},
-};
+pub(crate) use self::pdu::Site;
+use self::pdu::{Channel, Direction, LengthField, Pdu};
+use super::miss::{Miss, Unreadable};
+use super::transport::sctp::{self, Protocol, Reassembler};
+use super::transport::{self, Carrier, Udp};
 use super::{Link, Packet};
 
 /// The names of Wireshark's dissectors for the two broadcast channels.
 pub(crate) const BCH_DISSECTOR: &str = "nr-rrc.bcch.bch";
 pub(crate) const DL_SCH_DISSECTOR: &str = "nr-rrc.bcch.dl.sch";
+const GTP_U_PORT: u16 = 2152;
 
-/// A broadcast in a packet.
-pub(crate) enum Broadcast<'a> {
-    Mib(Mib),
-    /// A BCCH-DL-SCH-Message with its padding, wrapped if it came bare, and where it can be put
-    /// back, which in F1AP it cannot.
-    Sib1(&'a [u8], Option<Site>),
-}
-
-/// Why a packet gave no broadcast.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Miss {
-    /// It holds something else, by name.
-    Other(&'static str),
-    /// It may hold one, and cannot be read.
-    Unreadable(Unreadable),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Unreadable {
-    #[error("cut short by the snap length")]
-    Cut,
-    #[error("in fragments, which are not reassembled")]
-    Fragment,
-    #[error("in link type {0}, which is not known")]
-    LinkType(u16),
-    #[error("in QCSuper log version {0}, which is not known")]
-    LogVersion(u32),
-    #[error("behind mac-nr tag {0:#04x}, which is not known")]
-    MacTag(u8),
-    #[error("in damaged {0}")]
-    Damaged(&'static str),
-}
-
-impl From<Unreadable> for Miss {
-    fn from(why: Unreadable) -> Self {
-        Self::Unreadable(why)
-    }
+/// The PDUs that a consumer selects. A frame is unreadable only if it may hold one of them.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Sought {
+    /// MIB and SIB1.
+    #[default]
+    Broadcasts,
+    Ngap,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Channel {
+enum Form {
     Bch,
     DlSch,
     BareSib1,
 }
 
-/// A producer's own count of the message's bytes.
-#[derive(Clone, Copy, Debug)]
-enum LengthField {
-    Big32(usize),
-    Little16(usize),
-}
-
-/// A message that a producer's parser has found. Offsets are into what that parser was given.
+/// A broadcast that a producer's parser has found. Offsets are into what that parser was given.
 struct Hit {
-    channel: Channel,
+    form: Form,
     message: Range<usize>,
     sender: Option<Sender>,
     length: Option<LengthField>,
 }
 
 impl Hit {
-    fn new(channel: Channel, message: Range<usize>) -> Self {
-        Self { channel, message, sender: None, length: None }
+    fn new(form: Form, message: Range<usize>) -> Self {
+        Self { form, message, sender: None, length: None }
     }
 }
 
-/// Where a SIB1 lies in its packet, and what counts its length.
-#[derive(Clone, Debug)]
-pub(crate) struct Site {
-    /// Where the producer's framing starts. The message and its length are relative to this.
-    base: usize,
-    message: Range<usize>,
-    length: Option<LengthField>,
-    bare: bool,
-    udp: Option<Udp>,
+/// The search of one packet.
+pub(super) struct Search<'a> {
+    pub packet: &'a Packet<'a>,
+    pub sought: Sought,
+    pub pieces: &'a mut Reassembler,
+    pub visit: &'a mut dyn FnMut(Pdu<'_>),
 }
 
-impl Site {
-    /// The packet `data` with `message` in place of its SIB1, unless a length field overflows.
-    pub fn replace(&self, data: &[u8], message: &[u8]) -> Option<Vec<u8>> {
-        let bare = self.bare.then(|| unwrap(message));
-        let message = bare.as_deref().unwrap_or(message);
-        let mut packet = [
-            &data[..self.base + self.message.start],
-            message,
-            &data[self.base + self.message.end..],
-        ]
-        .concat();
-        let framing = &mut packet[self.base..];
-        match self.length {
-            Some(LengthField::Big32(at)) => framing[at..at + 4]
-                .copy_from_slice(&u32::try_from(message.len()).ok()?.to_be_bytes()),
-            Some(LengthField::Little16(at)) => framing[at..at + 2]
-                .copy_from_slice(&u16::try_from(message.len()).ok()?.to_le_bytes()),
-            None => {}
-        }
-        if let Some(udp) = &self.udp {
-            udp.mend(
-                &mut packet,
-                (message.len() as isize - self.message.len() as isize).try_into().ok()?,
-            )?;
-        }
-        Some(packet)
-    }
-}
-
-type Visit<'v> = &'v mut dyn FnMut(Sender, Broadcast<'_>);
-
-/// Hands each broadcast in `packet` to `visit`, or says why there is none.
-#[inline]
-pub(crate) fn scan(packet: &Packet<'_>, visit: Visit<'_>) -> Result<(), Miss> {
-    let data = packet.data;
-    let flow = |udp: Option<&Udp>| {
-        let mut hasher = DefaultHasher::new();
-        (packet.interface, udp.map(|udp| (udp.addresses(data), udp.ports))).hash(&mut hasher);
-        Sender::Flow(hasher.finish())
-    };
-    // A parser that fails on a packet that was cut has no better reason to give.
-    let blame = |miss, cut| {
-        if cut && matches!(miss, Miss::Unreadable(_)) { Unreadable::Cut.into() } else { miss }
-    };
-
-    let (hit, base, udp) = match (carrier::dissect(packet), packet.link) {
-        (Carrier::Udp(udp), _) => {
-            (in_udp(&udp, &data[udp.payload.clone()]), udp.payload.start, Some(udp))
-        }
-        (Carrier::Sctp(range), _) => {
-            return in_sctp(&data[range], flow(None), visit)
-                .map_err(|miss| blame(miss, packet.snapped));
-        }
-        (Carrier::Named(b"f1ap", range), _) => {
-            return f1ap::scan(&data[range], flow(None), visit)
-                .map_err(|miss| blame(miss, packet.snapped));
-        }
-        (Carrier::Named(name, range), _) => (named(name, &data[range.clone()]), range.start, None),
-        (Carrier::Bare, Link::Hex) => (Ok(unlabelled::hex_line(data)), 0, None),
-        (Carrier::Bare, Link::Type(link))
-            if f1ap::is_shaped_like(data) || link == 154 && packet.snapped =>
-        {
-            let found = f1ap::scan(data, flow(None), visit);
-            return found.map_err(|miss| {
-                if link == 154 {
-                    blame(miss, packet.snapped)
-                } else {
-                    Miss::Other(unlabelled::usual_content(link))
+impl Search<'_> {
+    /// Hands each PDU that ends in the packet to `visit`, or says why there is none.
+    #[inline]
+    pub fn run(&mut self) -> Result<(), Miss> {
+        let &Packet { data, link, snapped, .. } = self.packet;
+        match (transport::dissect(self.packet)?, self.sought) {
+            (Carrier::Sctp(packet), _) => self.sctp(packet),
+            (Carrier::Named(b"ngap", start), _) => self.signalling(Protocol::Ngap, &data[start..]),
+            (Carrier::Named(b"f1ap", start), _) => self.signalling(Protocol::F1ap, &data[start..]),
+            (Carrier::Bare, Sought::Ngap) if unlabelled::is_ngap(link, data) => {
+                self.signalling(Protocol::Ngap, data)
+            }
+            (_, Sought::Ngap) => Err(Miss::Other("other traffic")),
+            (Carrier::Udp(udp), _) => {
+                self.found(in_udp(&udp, &data[udp.payload.clone()]), udp.payload.start, Some(udp))
+            }
+            (Carrier::Named(name, start), _) => {
+                self.found(named(name, &data[start..]), start, None)
+            }
+            (Carrier::Bare, _) => match link {
+                Link::Hex => self.found(Ok(unlabelled::hex_line(data)), 0, None),
+                Link::Type(unlabelled::F1AP) if snapped || aligned::is_message(data) => {
+                    self.signalling(Protocol::F1ap, data)
                 }
-            });
+                Link::Type(link) if aligned::is_message(data) => self
+                    .signalling(Protocol::F1ap, data)
+                    .or(Err(Miss::Other(unlabelled::usual_content(link)))),
+                Link::Type(link) => self.found(unlabelled::user_link(link, data), 0, None),
+            },
         }
-        (Carrier::Bare, Link::Type(link)) => (unlabelled::user_link(link, data), 0, None),
-        (Carrier::Fragment, _) => return Err(Unreadable::Fragment.into()),
-        (Carrier::Other(carrier::UNKNOWN_LINK), Link::Type(link)) => {
-            return Err(Unreadable::LinkType(link).into());
-        }
-        // Cut before the end of any header that would have told.
-        (Carrier::Other(carrier::OTHER_TRAFFIC), _) if packet.snapped && data.len() < 68 => {
-            return Err(Unreadable::Cut.into());
-        }
-        (Carrier::Other(name), _) => return Err(Miss::Other(name)),
-    };
-    let cut = udp.as_ref().map_or(packet.snapped, |udp| udp.cut);
-    let hit = hit.map_err(|miss| blame(miss, cut))?;
-    let message = &data[base..][hit.message.clone()];
-    let sender = hit.sender.unwrap_or_else(|| flow(udp.as_ref()));
-    let site = Site {
-        base,
-        message: hit.message,
-        length: hit.length,
-        bare: hit.channel == Channel::BareSib1,
-        udp,
-    };
-    match hit.channel {
-        Channel::Bch => {
-            let bytes = message
-                .first_chunk()
-                .ok_or(blame(Unreadable::Damaged("MIB framing").into(), cut))?;
-            visit(sender, Broadcast::Mib(Mib::new(*bytes).ok_or(Miss::Other("other NR RRC"))?));
-        }
-        Channel::DlSch if !message.is_empty() && !announces_sib1(message) => {
-            return Err(Miss::Other("other system information"));
-        }
-        _ if cut => return Err(Unreadable::Cut.into()),
-        Channel::DlSch => visit(sender, Broadcast::Sib1(message, Some(site))),
-        Channel::BareSib1 => visit(sender, Broadcast::Sib1(&wrap(message), Some(site))),
     }
-    Ok(())
+
+    fn sctp(&mut self, packet: &[u8]) -> Result<(), Miss> {
+        let mut outcome = Err(Miss::Other("other SCTP"));
+        for chunk in sctp::chunks(packet) {
+            let Some(protocol) = chunk.protocol else { continue };
+            let this = match (protocol, self.sought) {
+                (Protocol::F1ap, Sought::Broadcasts) if chunk.cut => {
+                    Err(blame(Unreadable::Fragment.into(), self.packet.snapped))
+                }
+                (Protocol::F1ap, Sought::Broadcasts) | (Protocol::Ngap, Sought::Ngap) => {
+                    match self.pieces.add(&chunk, self.packet.number) {
+                        Some(message) => self.signalling(protocol, &message),
+                        None => Ok(()),
+                    }
+                }
+                _ => Err(passed_over(protocol)),
+            };
+            if matches!(outcome, Err(Miss::Other(_))) || matches!(this, Err(Miss::Unreadable(_))) {
+                outcome = this;
+            }
+        }
+        outcome
+    }
+
+    fn signalling(&mut self, protocol: Protocol, message: &[u8]) -> Result<(), Miss> {
+        match (protocol, self.sought) {
+            (Protocol::Ngap, Sought::Ngap) => {
+                self.emit(self.flow(None), ngap::direction(message), Channel::Ngap, message)
+            }
+            (Protocol::F1ap, Sought::Broadcasts) => {
+                for cell in f1ap::cells(message).map_err(|miss| blame(miss, self.packet.snapped))? {
+                    let sender = cell.radio.map_or(self.flow(None), Sender::Radio);
+                    let (mib, sib1) = cell.broadcasts();
+                    if let Some(mib) = mib {
+                        self.broadcast(sender, Channel::Mib(mib), cell.mib);
+                    }
+                    self.broadcast(sender, Channel::Sib1(None), &sib1);
+                }
+            }
+            _ => return Err(passed_over(protocol)),
+        }
+        Ok(())
+    }
+
+    /// Yields what a parser found in the framing that starts at `base`.
+    #[inline]
+    fn found(&mut self, hit: Result<Hit, Miss>, base: usize, udp: Option<Udp>) -> Result<(), Miss> {
+        let cut = udp.as_ref().map_or(self.packet.snapped, |udp| udp.cut);
+        let Hit { form, message, sender, length } = hit.map_err(|miss| blame(miss, cut))?;
+        let bytes = &self.packet.data[base..][message.clone()];
+        let sender = sender.unwrap_or_else(|| self.flow(udp.as_ref()));
+        let site = Some(Site { base, message, length, bare: form == Form::BareSib1, udp });
+        match form {
+            Form::Bch => {
+                let damaged = blame(Unreadable::Damaged("MIB framing").into(), cut);
+                let mib = Mib::new(*bytes.first_chunk().ok_or(damaged)?);
+                self.broadcast(
+                    sender,
+                    Channel::Mib(mib.ok_or(Miss::Other("other NR RRC"))?),
+                    bytes,
+                );
+            }
+            Form::DlSch if !bytes.is_empty() && !announces_sib1(bytes) => {
+                return Err(Miss::Other("other system information"));
+            }
+            _ if cut => return Err(Unreadable::Cut.into()),
+            Form::DlSch => self.broadcast(sender, Channel::Sib1(site), bytes),
+            Form::BareSib1 => self.broadcast(sender, Channel::Sib1(site), &wrap(bytes)),
+        }
+        Ok(())
+    }
+
+    /// The sender of a framing that names none.
+    fn flow(&self, udp: Option<&Udp>) -> Sender {
+        let ends = udp.map(|udp| (udp.addresses(self.packet.data), udp.ports));
+        let hasher = foldhash::quality::FixedState::default();
+        Sender::Flow(hasher.hash_one((self.packet.interface, ends)))
+    }
+
+    fn broadcast(&mut self, sender: Sender, channel: Channel, bytes: &[u8]) {
+        self.emit(sender, Some(Direction::Downlink), channel, bytes);
+    }
+
+    fn emit(
+        &mut self,
+        sender: Sender,
+        direction: Option<Direction>,
+        channel: Channel,
+        bytes: &[u8],
+    ) {
+        let &Packet { number: frame, time, interface, .. } = self.packet;
+        (self.visit)(Pdu { frame, time, interface, sender, direction, channel, bytes });
+    }
+}
+
+/// A parser that fails on a packet that was cut has no better reason to give.
+fn blame(miss: Miss, cut: bool) -> Miss {
+    if cut && matches!(miss, Miss::Unreadable(_)) { Unreadable::Cut.into() } else { miss }
+}
+
+fn passed_over(protocol: Protocol) -> Miss {
+    Miss::Other(match protocol {
+        Protocol::Ngap => "NGAP",
+        Protocol::F1ap => f1ap::OTHER,
+        Protocol::S1ap => "LTE S1AP",
+    })
 }
 
 #[inline]
@@ -229,37 +221,35 @@ fn in_udp(udp: &Udp, payload: &[u8]) -> Result<Hit, Miss> {
     } else if udp.cut && payload.len() < mac_nr::SIGNATURE.len() {
         Err(Unreadable::Cut.into())
     } else {
-        Err(Miss::Other(if port(2152) { "GTP-U" } else { "other UDP" }))
+        Err(Miss::Other(if port(GTP_U_PORT) { "GTP-U" } else { "other UDP" }))
     }
-}
-
-fn in_sctp(packet: &[u8], flow: Sender, visit: Visit<'_>) -> Result<(), Miss> {
-    let mut outcome = Err(Miss::Other("other SCTP"));
-    for chunk in sctp::chunks(packet) {
-        let this = match chunk.protocol {
-            Protocol::F1ap if chunk.whole => f1ap::scan(chunk.data, flow, visit),
-            Protocol::F1ap => Err(Unreadable::Fragment.into()),
-            Protocol::Ngap => Err(Miss::Other("NGAP")),
-            Protocol::S1ap => Err(Miss::Other("LTE S1AP")),
-            Protocol::Other => continue,
-        };
-        if this.is_ok() || matches!(outcome, Err(Miss::Other(_))) {
-            outcome = this;
-        }
-    }
-    outcome
 }
 
 fn named(name: &[u8], pdu: &[u8]) -> Result<Hit, Miss> {
-    let whole = |channel| Ok(Hit::new(channel, 0..pdu.len()));
+    let whole = |form| Ok(Hit::new(form, 0..pdu.len()));
     match std::str::from_utf8(name).unwrap_or_default() {
-        BCH_DISSECTOR => whole(Channel::Bch),
-        DL_SCH_DISSECTOR => whole(Channel::DlSch),
-        "nr-rrc.sib1" => whole(Channel::BareSib1),
+        BCH_DISSECTOR => whole(Form::Bch),
+        DL_SCH_DISSECTOR => whole(Form::DlSch),
+        "nr-rrc.sib1" => whole(Form::BareSib1),
         "mac-nr-framed" | "mac_nr_udp" => mac_nr::parse(pdu),
-        "ngap" => Err(Miss::Other("NGAP")),
         name if name.starts_with("nr-rrc") => Err(Miss::Other("other NR RRC")),
         name if name.contains("lte") || name == "s1ap" => Err(Miss::Other("LTE")),
         _ => Err(Miss::Other("other exported PDUs")),
+    }
+}
+
+/// A broadcast, as [`super::Census::scan`] gives it.
+pub(crate) enum Broadcast<'a> {
+    Mib(Mib),
+    Sib1(&'a [u8], Option<Site>),
+}
+
+impl super::Census {
+    pub fn scan(&mut self, packet: &Packet<'_>, mut visit: impl FnMut(Sender, Broadcast<'_>)) {
+        self.pdus(packet, |pdu| match pdu.channel {
+            Channel::Mib(mib) => visit(pdu.sender, Broadcast::Mib(mib)),
+            Channel::Sib1(site) => visit(pdu.sender, Broadcast::Sib1(pdu.bytes, site)),
+            Channel::Ngap => {}
+        });
     }
 }

@@ -2,7 +2,7 @@
 
 use fgauth_core::nr::{Radio, Sender};
 
-use super::{Channel, Hit, LengthField, Miss, Unreadable};
+use super::{Form, Hit, LengthField, Miss, Unreadable};
 
 pub(super) const PORT: u16 = 47928;
 
@@ -25,9 +25,9 @@ pub(super) fn parse(log: &[u8]) -> Result<Hit, Miss> {
         23 | 24 | 26 | 28 => (17, 24, 29, 35),
         version => return Err(Unreadable::LogVersion(version).into()),
     };
-    let channel = match log.get(kind).ok_or(damaged)? {
-        1 => Channel::Bch,
-        2 => Channel::DlSch,
+    let form = match log.get(kind).ok_or(damaged)? {
+        1 => Form::Bch,
+        2 => Form::DlSch,
         _ => return Err(Miss::Other("other NR RRC")),
     };
     let message = start..start + usize::from(le16(length)?);
@@ -39,5 +39,5 @@ pub(super) fn parse(log: &[u8]) -> Result<Hit, Miss> {
         return Err(Unreadable::Fragment.into());
     }
     let sender = Radio::new(le16(7)?, le32(arfcn)?).map(Sender::Radio);
-    Ok(Hit { channel, message, sender, length: Some(LengthField::Little16(length)) })
+    Ok(Hit { form, message, sender, length: Some(LengthField::Little16(length)) })
 }

@@ -2,7 +2,7 @@
 
 use fgauth_core::nr::Sender;
 
-use super::{Channel, Hit, LengthField, Miss, Unreadable};
+use super::{Form, Hit, LengthField, Miss, Unreadable};
 use crate::capture::be32;
 
 pub(super) const PORT: u16 = 4997;
@@ -29,9 +29,9 @@ pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
         _ => return Err(other),
     }
     let field = |at| be32(data, at).ok_or(damaged);
-    let channel = match field(18)? {
-        0 => Channel::Bch,
-        1 => Channel::DlSch,
+    let form = match field(18)? {
+        0 => Form::Bch,
+        1 => Form::DlSch,
         _ => return Err(other),
     };
     let message = MESSAGE..MESSAGE + field(LENGTH)? as usize;
@@ -40,7 +40,7 @@ pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
     }
     let token = u64::from(field(5)?) << 32 | u64::from(field(9)?);
     Ok(Hit {
-        channel,
+        form,
         message,
         sender: Some(Sender::Token(token)),
         length: Some(LengthField::Big32(LENGTH)),

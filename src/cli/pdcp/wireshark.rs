@@ -5,7 +5,7 @@ use std::path::Path;
 use etherparse::PacketBuilder;
 use fgauth_core::error::{Error, Result};
 
-use crate::capture::{carrier, pcap};
+use crate::capture::{pcap, transport};
 use crate::host::files::{Access, NewFile};
 use crate::pdcp::Channel;
 
@@ -45,7 +45,7 @@ impl Capture {
         if channel.sdap_header {
             context.extend([SDAP_HEADER, 1 << direction]);
         }
-        let header = pcap::Header::new(carrier::ETHERNET);
+        let header = pcap::Header::new(transport::ETHERNET);
         let (mut file, mut start) = (NewFile::create(path, Access::Public, force)?, Vec::new());
         header.write(&mut start);
         file.write(&start)?;

@@ -5,13 +5,15 @@ use std::path::Path;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::{CellId, Plmn};
 use fgauth_core::sib1::decoder::{Decoded, entries};
-use fgauth_core::text::{counted, joined};
-use serde_json::{Map, Value, json};
+use fgauth_core::text::joined;
+use serde::Serialize;
+use serde_json::{Map, Value};
 
-use crate::capture::{Census, Reader, Record};
+use crate::capture::{Census, Pdu, Reader, Record};
 use crate::cli::input;
-use crate::cli::output::{Output, merged};
+use crate::cli::output::Output;
 use crate::host::source::Next;
+use crate::host::text::counted;
 
 /// Further bad lines are counted, and not named.
 const MAX_BAD_LINES: u64 = 10;
@@ -90,6 +92,19 @@ impl<'a> Stream<'a> {
         step(out, &mut self.census, None)
     }
 
+    /// Hands `visit` each MIB and SIB1, for a command that has no use for the records.
+    pub fn read_pdus(
+        &mut self,
+        out: &mut Output,
+        silent: bool,
+        mut visit: impl FnMut(&mut Output, Pdu<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.read(out, silent, |out, census, record| {
+            let Some(Record { packet: Some(packet), .. }) = record else { return Ok(()) };
+            census.try_pdus(packet, |pdu| visit(out, pdu))
+        })
+    }
+
     pub fn broken(&self) -> Option<String> {
         input::ended_early(self.path, &self.reader)
     }
@@ -115,8 +130,9 @@ impl<'a> Stream<'a> {
 
     /// A remark on each part of the input that could not be read.
     pub fn gaps(&self) -> Vec<String> {
-        let unreadable = self.census.reasons.iter().map(|(why, count, first)| {
-            format!("could not read {} (the first is {first}): {why}", counted(*count, "frame"))
+        let unreadable = self.census.gaps().map(|gap| {
+            let frames = counted(gap.count, "frame");
+            format!("could not read {frames} (the first is {}): {}", gap.first_frame, gap.why)
         });
         self.broken()
             .map(|reason| format!("{reason}; the whole frames before that were used"))
@@ -126,20 +142,19 @@ impl<'a> Stream<'a> {
     }
 
     /// The fields that every command's summary has, and then `more`.
-    pub fn summary(&self, more: Value) -> Value {
-        let other: Map<_, _> =
-            self.census.other.iter().map(|&(name, count)| (name.into(), count.into())).collect();
-        let summary = json!({
-            "type": "summary",
-            "file": self.path.to_string_lossy(),
-            "frames": self.reader.frames(),
-            "sib1": self.census.sib1,
-            "mib": self.census.mib,
-            "unreadable": self.census.unreadable,
-            "other": other,
-            "truncated": self.broken().is_some(),
-        });
-        merged([summary, more])
+    pub fn summary(&self, more: impl Serialize) -> Value {
+        let Census { sib1, mib, ref other, .. } = self.census;
+        let summary = Summary {
+            file: self.path.to_string_lossy().into(),
+            frames: self.reader.frames(),
+            sib1,
+            mib,
+            unreadable: self.census.unreadable(),
+            other: other.iter().map(|&(name, count)| (name.into(), count.into())).collect(),
+            truncated: self.broken().is_some(),
+            more,
+        };
+        serde_json::to_value(summary).expect("its keys are strings")
     }
 
     /// Warns of what could not be read, and says so if there was no SIB1.
@@ -159,8 +174,22 @@ impl<'a> Stream<'a> {
     }
 }
 
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "summary")]
+struct Summary<M> {
+    file: String,
+    frames: u64,
+    sib1: u64,
+    mib: u64,
+    unreadable: u64,
+    other: Map<String, Value>,
+    truncated: bool,
+    #[serde(flatten)]
+    more: M,
+}
+
 /// The fields of a `sib1` record that need no verdict.
-#[derive(serde::Serialize)]
+#[derive(Serialize)]
 #[serde(tag = "type", rename = "sib1")]
 pub(super) struct Sib1Record<'a> {
     pub file: &'a str,

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use fgauth_core::error::Result;
-use fgauth_core::text::counted;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::args::OutputPath;
 use crate::cli::destination::{Destination, Sink};
@@ -13,6 +12,7 @@ use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
 use crate::cli::{load, now};
 use crate::host::files::{Access, NewFile, is_stdio};
+use crate::host::text::counted;
 use crate::synth::{Scenario, Synthesizer};
 
 #[derive(Args)]
@@ -27,6 +27,16 @@ pub(in crate::cli) struct Synth {
     /// Where to write the made-up PKG's anchor [default: the output's name, with .anchor.toml]
     #[arg(long, value_name = "FILE")]
     anchor: Option<OutputPath>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "synth")]
+struct Record<'a> {
+    file: &'a str,
+    frames: u64,
+    sib1: u64,
+    verdicts_file: &'a Option<String>,
+    anchor_file: &'a Option<String>,
 }
 
 impl Synth {
@@ -73,26 +83,13 @@ impl Synth {
 
         let [verdicts, anchor] =
             [verdicts_path, anchor_path].map(|path| path.map(|path| path.display().to_string()));
-        let record = json!({
-            "type": "synth",
-            "file": self.to.out.to_string_lossy(),
-            "frames": frames,
-            "sib1": synthesizer.count(),
-            "verdicts_file": verdicts,
-            "anchor_file": anchor,
-        });
-        let beside: String = [("expected verdicts", verdicts), ("anchor", anchor)]
+        let (file, sib1) = (&self.to.out.to_string_lossy(), synthesizer.count());
+        let record = Record { file, frames, sib1, verdicts_file: &verdicts, anchor_file: &anchor };
+        let beside: String = [("expected verdicts", &verdicts), ("anchor", &anchor)]
             .into_iter()
-            .filter_map(|(what, path)| Some(format!("; {what} in {}", path?)))
+            .filter_map(|(what, path)| Some(format!("; {what} in {}", path.as_ref()?)))
             .collect();
-        out.result(
-            &record,
-            format_args!(
-                "wrote {} with {} SIB1 to {}{beside}",
-                counted(frames, "frame"),
-                synthesizer.count(),
-                self.to.name()
-            ),
-        )
+        let (frames, to) = (counted(frames, "frame"), self.to.name());
+        out.result(&record, format_args!("wrote {frames} with {sib1} SIB1 to {to}{beside}"))
     }
 }

@@ -5,24 +5,20 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use fgauth_core::error::{Error, Result};
-use fgauth_core::text::counted;
 use serde::Serialize;
 use serde_json::json;
 
 use super::failure::{Failure, Reason};
 use super::opener::{Opener, PrivateKeys};
 use super::remarks::{Remark, Remarks};
-use crate::capture::Packet;
-use crate::capture::ngap::{
-    Damaged, {self},
-};
+use crate::capture::framing::ngap;
+use crate::capture::{Census, Direction, Pdu, Sought};
 use crate::cli::output::{DOUBTFUL, Output, Status, merged};
 use crate::cli::{Context, input, interrupt};
 use crate::host::files;
 use crate::host::source::Next;
-use crate::suci::nas::{
-    Found, {self},
-};
+use crate::host::text::counted;
+use crate::suci::nas::{self, Found};
 use crate::suci::{Scheme, Suci};
 
 #[derive(Args)]
@@ -94,7 +90,7 @@ impl Scanner<'_> {
     fn run(mut self) -> Result<()> {
         let name = input::name(self.path);
         let mut reader = input::open_capture(self.path)?;
-        let mut messages = ngap::Messages::default();
+        let mut census = Census::of(Sought::Ngap);
         loop {
             let record = match reader.next().map_err(|error| error.about(&name))? {
                 Next::Item(record) => record,
@@ -110,13 +106,7 @@ impl Scanner<'_> {
                     .hint("give a capture; for a list of SUCIs, use `fgauth suci deconceal -`"));
             }
             if let Some(packet) = &record.packet {
-                let mut result = Ok(());
-                messages.read(packet, |message| {
-                    if result.is_ok() {
-                        result = self.message(packet, message);
-                    }
-                });
-                result?;
+                census.try_pdus(packet, |pdu| self.message(&pdu, packet.snapped))?;
             }
         }
         let broken = input::ended_early(self.path, &reader);
@@ -125,24 +115,27 @@ impl Scanner<'_> {
         }
         self.summary.frames = reader.frames();
         self.summary.truncated = broken.is_some();
-        self.summary.loose_pieces = messages.loose_pieces();
+        self.summary.loose_pieces = census.loose_pieces();
+        self.summary.ngap = census.ngap;
         self.finish(&name)
     }
 
-    fn message(&mut self, packet: &Packet<'_>, message: &[u8]) -> Result<()> {
-        self.summary.ngap += 1;
-        let why = match ngap::uplink_nas(message).map(|message| message.map(nas::find)) {
-            Ok(Some(Ok(Found::Suci(suci)))) => return self.suci(packet, suci),
-            Ok(Some(Err(why))) => format!("cannot read the identity: {why}"),
-            Err(Damaged) => "a message from the UE is cut short or damaged".into(),
-            Ok(found) => {
-                self.summary.ciphered += u64::from(matches!(found, Some(Ok(Found::Ciphered))));
+    fn message(&mut self, pdu: &Pdu<'_>, snapped: bool) -> Result<()> {
+        if pdu.direction != Some(Direction::Uplink) {
+            return Ok(());
+        }
+        let why = match ngap::nas(pdu.bytes).map(nas::find) {
+            Ok(Ok(Found::Suci(suci))) => return self.suci(pdu, suci),
+            Ok(Ok(found)) => {
+                self.summary.ciphered += u64::from(matches!(found, Found::Ciphered));
                 return Ok(());
             }
+            Ok(Err(why)) => format!("cannot read the identity: {why}"),
+            Err(_) => "a message from the UE is cut short or damaged".into(),
         };
         self.summary.unreadable += 1;
-        let place = self.place(packet);
-        if packet.snapped {
+        let place = self.place(pdu);
+        if snapped {
             self.out.warn(format_args!("{place}: {why}; capture with a larger snap length"));
         } else {
             self.out.error(
@@ -153,11 +146,11 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    fn place(&self, packet: &Packet<'_>) -> String {
-        format!("{}, frame {}", input::name(self.path), packet.number)
+    fn place(&self, pdu: &Pdu<'_>) -> String {
+        format!("{}, frame {}", input::name(self.path), pdu.frame)
     }
 
-    fn suci(&mut self, packet: &Packet<'_>, suci: Suci) -> Result<()> {
+    fn suci(&mut self, pdu: &Pdu<'_>, suci: Suci) -> Result<()> {
         if !self.seen.insert(suci.clone()) {
             self.summary.repeats += 1;
             return Ok(());
@@ -181,17 +174,15 @@ impl Scanner<'_> {
 
         let text = super::usual_text(&suci);
         if self.out.json {
-            let time = packet.time.map(|time| time.to_string());
-            let place = json!({"file": self.summary.file, "frame": packet.number, "time": time});
+            let time = pdu.time.map(|time| time.to_string());
+            let place = json!({"file": self.summary.file, "frame": pdu.frame, "time": time});
             let record = super::record(place, &suci, &text, supi);
             self.out.record(&merged([record, json!({"exposed": exposed, "reason": reason})]))?;
         } else {
             let supi = supi.map_or("-".into(), ToString::to_string);
             let scheme = super::scheme_title(suci.scheme_id);
-            self.out.styled(
-                Default::default(),
-                format_args!("frame {:<6} {supi:20}  ", packet.number),
-            )?;
+            self.out
+                .styled(Default::default(), format_args!("frame {:<6} {supi:20}  ", pdu.frame))?;
             self.out.styled(
                 if exposed { DOUBTFUL } else { Default::default() },
                 format_args!("{state:11}"),
@@ -202,7 +193,7 @@ impl Scanner<'_> {
             .err()
             .filter(|failure| !matches!(failure.reason, Reason::NoKey | Reason::UnknownScheme))
         {
-            Failure { error: failure.error.about(self.place(packet)), ..failure }.report(self.out);
+            Failure { error: failure.error.about(self.place(pdu)), ..failure }.report(self.out);
         }
         Ok(())
     }

@@ -4,9 +4,13 @@ use std::io;
 
 use fgauth_core::error::{Error, Result};
 
-use super::record::{Link, MAX_RECORD, Packet, Record, Shape};
+use super::packet::{Link, Packet};
+use super::record::{Record, Shape};
 use super::{hexlines, pcap, pcapng};
 use crate::host::source::{Next, Source};
+
+/// The longest record that is read. Wireshark stops at 256 KiB for the link types that we know.
+const MAX_RECORD: usize = 16 << 20;
 
 enum Format {
     /// With its file header, once that has been read.
@@ -69,7 +73,6 @@ fn refuse_other_kinds(head: &[u8]) -> Result<()> {
         return Err(Error::input(format!("it is an fgauth `{kind}` file, not a capture"))
             .hint("check the order of the arguments"));
     }
-    let utf16 = head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
     let binary =
         head.iter().take(256).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
     let (mut hex, mut prose, mut bytes) = (0, 0, Vec::new());
@@ -78,11 +81,11 @@ fn refuse_other_kinds(head: &[u8]) -> Result<()> {
         hex += usize::from(!bytes.is_empty());
     }
     let mut lines = head.split(|byte| b"\r\n".contains(byte));
-    if !utf16 && !binary && hex == 0 && prose > 2 && lines.any(fgauth_core::text::has_columns) {
+    if !binary && hex == 0 && prose > 2 && lines.any(crate::host::text::has_columns) {
         return Err(Error::input("it is a table with several columns, not lines of hex")
             .hint("keep the column of messages alone, as with `cut -d, -f1`"));
     }
-    if !utf16 && (binary || (hex == 0 && prose > 2)) {
+    if binary || (hex == 0 && prose > 2) {
         let hint = "convert a capture with `editcap -F pcapng` and a modem log with SCAT or \
                     QCSuper; text has one message in hex a line";
         return Err(Error::input("it is not pcap, pcapng or lines of hex").hint(hint));
@@ -110,6 +113,7 @@ impl Reader {
         Ok(if source.starts_with(pcapng::MAGIC)? {
             Format::Pcapng(pcapng::State::new())
         } else {
+            source.decode_text()?;
             Format::Hex(Vec::new())
         })
     }

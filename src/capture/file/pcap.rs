@@ -1,6 +1,6 @@
 //! The classic pcap format.
 
-use super::record::{Edit, Link, Order, Packet, TimeOutOfRange, roomy_snap_length, wire_length};
+use super::packet::{Edit, Link, Order, Packet, TimeOutOfRange, roomy_snap_length, wire_length};
 use crate::Timestamp;
 
 pub(super) const HEADER_BYTES: usize = 24;
@@ -18,7 +18,7 @@ pub(super) const MAGICS: [(&[u8; 4], Order, u32); 4] = [
 pub(crate) struct Header {
     order: Order,
     tick_nanos: u32,
-    pub(super) link: u16,
+    pub link: u16,
 }
 
 impl Header {
@@ -40,7 +40,7 @@ impl Header {
     }
 
     /// The length that a record's packet had on the wire.
-    pub(super) fn wire_length(self, raw: &[u8]) -> u32 {
+    pub fn wire_length(self, raw: &[u8]) -> u32 {
         self.order.u32(raw, 12)
     }
 

@@ -1,23 +1,26 @@
 //! The pcapng format. Only what locates a packet is read, so odd options cannot stop a capture.
 
-use super::record::{Edit, Link, Order, Packet, TimeOutOfRange, roomy_snap_length, wire_length};
+use super::packet::{Edit, Link, Order, Packet, TimeOutOfRange, roomy_snap_length, wire_length};
 use crate::Timestamp;
 
-pub(super) const MAGIC: &[u8; 4] = b"\x0a\x0d\x0d\x0a";
+pub const MAGIC: &[u8; 4] = b"\x0a\x0d\x0d\x0a";
 /// Enough of any block to tell its length.
-pub(super) const HEAD_BYTES: usize = 12;
+pub const HEAD_BYTES: usize = 12;
 const MAX_INTERFACES: usize = 1 << 16;
+const END_OF_OPTIONS: u16 = 0;
+const IF_TSRESOL: u16 = 9;
+const IF_TSOFFSET: u16 = 14;
 
-pub(super) const SECTION: u32 = 0x0a0d_0d0a;
-pub(super) const INTERFACE: u32 = 1;
+pub const SECTION: u32 = 0x0a0d_0d0a;
+pub const INTERFACE: u32 = 1;
 const OBSOLETE_PACKET: u32 = 2;
 const SIMPLE_PACKET: u32 = 3;
-pub(super) const ENHANCED_PACKET: u32 = 6;
+pub const ENHANCED_PACKET: u32 = 6;
 /// The systemd journal and custom blocks, which Wireshark numbers as frames.
 const OTHER_FRAMES: [u32; 3] = [9, 0x0bad, 0x4000_0bad];
-pub(super) const BYTE_ORDER_MAGIC: u32 = 0x1a2b_3c4d;
+pub const BYTE_ORDER_MAGIC: u32 = 0x1a2b_3c4d;
 /// Where the data of an enhanced or an obsolete packet block starts.
-pub(super) const DATA: usize = 28;
+pub const DATA: usize = 28;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Kind {
@@ -42,7 +45,7 @@ impl Clock {
         base.saturating_pow((self.resolution & 0x7f).into())
     }
 
-    pub(super) fn time(self, ticks: u64) -> Timestamp {
+    pub fn time(self, ticks: u64) -> Timestamp {
         let nanos = match self.resolution {
             6 => i128::from(ticks) * 1000,
             9 => ticks.into(),
@@ -51,7 +54,7 @@ impl Clock {
         Timestamp::from_nanos(nanos + i128::from(self.offset_secs) * 1_000_000_000)
     }
 
-    pub(super) fn ticks(self, time: Timestamp) -> Option<u64> {
+    pub fn ticks(self, time: Timestamp) -> Option<u64> {
         let nanos = time.nanos() - i128::from(self.offset_secs) * 1_000_000_000;
         // The last tick that reads back as this nanosecond or an earlier one.
         ((nanos + 1).checked_mul(self.ticks_per_second())? - 1)
@@ -185,9 +188,9 @@ fn interface(order: Order, raw: &[u8]) -> Interface {
         let (code, length) = (order.u16(options, 0), usize::from(order.u16(options, 2)));
         let Some(value) = options.get(4..4 + length) else { break };
         match (code, length) {
-            (0, _) => break,
-            (9, 1) => clock.resolution = value[0],
-            (14, 8) => clock.offset_secs = order.i64(value, 0),
+            (END_OF_OPTIONS, _) => break,
+            (IF_TSRESOL, 1) => clock.resolution = value[0],
+            (IF_TSOFFSET, 8) => clock.offset_secs = order.i64(value, 0),
             _ => {}
         }
         options = &options[4 + length.next_multiple_of(4)..];
@@ -196,12 +199,7 @@ fn interface(order: Order, raw: &[u8]) -> Interface {
 }
 
 /// Appends a block whose body `fill` writes.
-pub(super) fn write_block(
-    order: Order,
-    kind: u32,
-    out: &mut Vec<u8>,
-    fill: impl FnOnce(&mut Vec<u8>),
-) {
+pub fn write_block(order: Order, kind: u32, out: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u8>)) {
     let start = out.len();
     order.put_u32(out, kind);
     order.put_u32(out, 0);
@@ -211,17 +209,17 @@ pub(super) fn write_block(
     order.set_u32(out, start + 4, length);
 }
 
-pub(super) fn put_padded(out: &mut Vec<u8>, bytes: &[u8]) {
+pub fn put_padded(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend(bytes);
     out.extend(&[0; 3][..bytes.len().next_multiple_of(4) - bytes.len()]);
 }
 
 /// Where the options of a packet block start.
-pub(super) fn options_offset(order: Order, raw: &[u8]) -> usize {
+pub fn options_offset(order: Order, raw: &[u8]) -> usize {
     DATA + (order.u32(raw, 20) as usize).next_multiple_of(4)
 }
 
-pub(super) fn rewrite(
+pub fn rewrite(
     order: Order,
     kind: Kind,
     raw: &[u8],

@@ -1,0 +1,70 @@
+//! Aligned PER (X.691), and the outline of a message that NGAP and F1AP share.
+
+use fgauth_core::nr::per::{BitReader, Flaw};
+
+/// The first byte of a message that starts a procedure. The procedure's code follows.
+pub(super) const INITIATING: u8 = 0x00;
+
+/// Whether `data` is exactly one message of NGAP, F1AP or another of their relatives.
+pub(super) fn is_message(data: &[u8]) -> bool {
+    // Its kind, its procedure and its criticality come first.
+    let [0x00 | 0x20 | 0x40, _, 0x00 | 0x40 | 0x80, value @ ..] = data else { return false };
+    let mut reader = Aligned::new(value);
+    reader.open_type().is_ok() && reader.0.position() == 8 * value.len()
+}
+
+/// The information elements of a message, each with its identifier.
+pub(super) fn elements(
+    message: &[u8],
+) -> Result<impl Iterator<Item = Result<(u64, &[u8]), Flaw>>, Flaw> {
+    let mut reader = Aligned::new(Aligned::new(message.get(3..).ok_or(Flaw::Ended)?).open_type()?);
+    let _extended = reader.0.bit()?;
+    Ok((0..reader.word()?).map(move |_| reader.element()))
+}
+
+pub(super) struct Aligned<'a>(pub BitReader<'a>);
+
+impl<'a> Aligned<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(BitReader::new(bytes))
+    }
+
+    pub fn word(&mut self) -> Result<u64, Flaw> {
+        self.0.align();
+        self.0.bits(16)
+    }
+
+    /// An open type, or an OCTET STRING of any size.
+    pub fn open_type(&mut self) -> Result<&'a [u8], Flaw> {
+        self.0.align();
+        let length = self.0.length()?;
+        self.0.octets(length)
+    }
+
+    /// An information element: its identifier and, past its criticality, its value.
+    pub fn element(&mut self) -> Result<(u64, &'a [u8]), Flaw> {
+        let id = self.word()?;
+        self.0.skip(2)?;
+        Ok((id, self.open_type()?))
+    }
+
+    /// A SEQUENCE that ends with `iE-Extensions OPTIONAL, ...`, as nearly all do. `fields` reads
+    /// what comes before, and is told which of the `N` other optional fields are there.
+    pub fn sequence<const N: usize, T>(
+        &mut self,
+        fields: impl FnOnce(&mut Self, [bool; N]) -> Result<T, Flaw>,
+    ) -> Result<T, Flaw> {
+        let extended = self.0.bit()?;
+        let present = self.0.bits(N as u32 + 1)?;
+        let value = fields(self, std::array::from_fn(|i| present >> (N - i) & 1 == 1))?;
+        if present & 1 == 1 {
+            for _ in 0..=self.word()? {
+                self.element()?;
+            }
+        }
+        if extended {
+            self.0.skip_additions(true)?;
+        }
+        Ok(value)
+    }
+}

@@ -1,0 +1,33 @@
+//! Why a packet gave no message.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Miss {
+    /// It holds something else, by name.
+    Other(&'static str),
+    /// It may hold one, and cannot be read.
+    Unreadable(Unreadable),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Unreadable {
+    #[error("cut short by the snap length")]
+    Cut,
+    #[error("in fragments, which are not reassembled")]
+    Fragment,
+    #[error("in pieces of an SCTP message that is not all there")]
+    Piece,
+    #[error("in link type {0}, which is not known")]
+    LinkType(u16),
+    #[error("in QCSuper log version {0}, which is not known")]
+    LogVersion(u32),
+    #[error("behind mac-nr tag {0:#04x}, which is not known")]
+    MacTag(u8),
+    #[error("in damaged {0}")]
+    Damaged(&'static str),
+}
+
+impl From<Unreadable> for Miss {
+    fn from(why: Unreadable) -> Self {
+        Self::Unreadable(why)
+    }
+}
