@@ -26,6 +26,7 @@ pub(super) struct Stream<'a> {
     pub census: Census,
     /// `None` for a pipe or a terminal.
     size: Option<u64>,
+    bad_lines: u64,
 }
 
 impl<'a> Stream<'a> {
@@ -35,6 +36,7 @@ impl<'a> Stream<'a> {
             reader: input::open_capture(path)?,
             census: Census::default(),
             size: input::stored_size(path),
+            bad_lines: 0,
         })
     }
 
@@ -55,13 +57,13 @@ impl<'a> Stream<'a> {
             .size
             .filter(|&size| silent && size >= BAR_FROM_BYTES)
             .map(|size| out.progress(size >> 20, "MiB"));
-        let (name, mut bad_lines) = (input::name(self.path), 0);
+        let name = input::name(self.path);
         loop {
             match self.reader.next().map_err(|error| error.about(&name))? {
                 Next::Item(record) => {
                     if let Some((line, why)) = &record.fault {
-                        bad_lines += 1;
-                        if bad_lines <= MAX_BAD_LINES {
+                        self.bad_lines += 1;
+                        if self.bad_lines <= MAX_BAD_LINES {
                             out.error(
                                 Some(self.path),
                                 &Error::input(why).at(&name, *line).hint(
@@ -80,12 +82,12 @@ impl<'a> Stream<'a> {
             }
         }
         bar.inspect(indicatif::ProgressBar::finish_and_clear);
-        if bad_lines > MAX_BAD_LINES {
+        if self.bad_lines > MAX_BAD_LINES {
             out.error(
                 Some(self.path),
                 &Error::input(format!(
                     "{name}: {} more lines are not hex",
-                    bad_lines - MAX_BAD_LINES
+                    self.bad_lines - MAX_BAD_LINES
                 )),
             );
         }
@@ -139,6 +141,19 @@ impl<'a> Stream<'a> {
             .into_iter()
             .chain(unreadable)
             .collect()
+    }
+
+    /// Why the input may hold a SIB1 that was not read, if it may.
+    pub fn incomplete(&self) -> Option<String> {
+        let mut reasons = Vec::new();
+        if self.census.unreadable() > 0 {
+            reasons
+                .push(format!("{} could not be read", counted(self.census.unreadable(), "frame")));
+        }
+        if self.bad_lines > 0 {
+            reasons.push(format!("{} could not be read as hex", counted(self.bad_lines, "line")));
+        }
+        (!reasons.is_empty()).then(|| joined(reasons, ", and "))
     }
 
     /// The fields that every command's summary has, and then `more`.

@@ -112,7 +112,7 @@ impl Inspect {
             })?;
         } else {
             out.line(stream.heading())?;
-            print_cells(out, &cells, findings)?;
+            print_cells(out, &cells, findings, stream.incomplete())?;
         }
         if let Some(flaw) = first_flaw {
             out.warn(format_args!("{file}: {malformed} SIB1 did not decode; the first is {flaw}"));
@@ -182,6 +182,7 @@ fn print_cells(
     out: &mut Output,
     cells: &[(CellId, Vec<Plmn>, &CellLog)],
     findings: u64,
+    incomplete: Option<String>,
 ) -> Result<()> {
     if cells.is_empty() {
         return Ok(());
@@ -206,5 +207,10 @@ fn print_cells(
         );
     }
     table.print(out)?;
-    out.line(if findings == 0 { "no findings".into() } else { counted(findings, "finding") })
+    let found = counted(findings, "finding");
+    match incomplete {
+        Some(why) => out.line(format_args!("incomplete: {why}; {found} in the rest")),
+        None if findings == 0 => out.line("no findings"),
+        None => out.line(found),
+    }
 }
