@@ -59,7 +59,7 @@ impl Decoder {
             return Ok(Arc::clone(sib1));
         }
         let sib1 = walk()?;
-        if sib1.networks.names.len() <= MAX_REMEMBERED_NAMES {
+        if sib1.networks.names.len().max(sib1.networks.npn.len()) <= MAX_REMEMBERED_NAMES {
             *slot = Some((message.to_vec(), Arc::clone(&sib1)));
         }
         Ok(sib1)

@@ -17,7 +17,7 @@ mod verdict;
 pub mod verifier;
 
 pub use message::{DecodeError, Sib1};
-pub use networks::{Entry, Networks};
+pub use networks::{Entry, Networks, Npn, NpnId};
 pub use sign::{CellKey, Issuer, Precomputed, SignError, SignOptions};
 pub use signer::{Signed, Signer, Supplier};
 pub use trust::{Anchor, Fingerprint, Trust, TrustBuilder};

@@ -12,6 +12,8 @@ pub(super) const MAX_NAMES: usize = 2 * MAX_ITEMS * MAX_ITEMS;
 const TAC_BITS: u32 = 24;
 const RANAC_BITS: usize = 8;
 const CELL_BITS: u32 = 36;
+const CAG_BITS: u32 = 32;
+const NID_BITS: u32 = 44;
 
 /// One entry of SIB1's list of networks.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,10 +36,30 @@ impl Entry {
     }
 }
 
+/// What tells a non-public network from the others of its PLMN (TS 23.501 §5.30).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NpnId {
+    /// A closed access group, within a public network.
+    Cag(u32),
+    /// The network identifier of a stand-alone one (SNPN).
+    Nid(u64),
+}
+
+/// One identity in `npn-IdentityInfoList`, with what its entry says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Npn {
+    pub plmn: Plmn,
+    pub id: NpnId,
+    pub tac: u32,
+    pub cell: CellId,
+    pub reserved: bool,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Networks {
     pub entries: Vec<Entry>,
-    /// Each network with its cell, in order.
+    pub npn: Vec<Npn>,
+    /// Each PLMN of either list with its cell, in order. Signing and verdicts go by these.
     pub names: Vec<(Plmn, CellId)>,
 }
 
@@ -57,6 +79,7 @@ impl Networks {
 
     pub(super) fn clear(&mut self) {
         self.entries.clear();
+        self.npn.clear();
         self.names.clear();
     }
 
@@ -69,7 +92,72 @@ impl Networks {
             each(walker, |walker| self.entry(walker, &mut mcc, keep))
         })?;
         if extended {
+            let start = walker.reader.clone();
             walker.reader.skip_additions(false)?;
+            let after = std::mem::replace(&mut walker.reader, start);
+            walker
+                .within("npn-IdentityInfoList", |walker| self.additions(walker, &mut mcc, keep))?;
+            walker.reader = after;
+        }
+        Ok(())
+    }
+
+    /// Reads the first group of additions (X.691 §19.7), which Release 16 made.
+    fn additions(
+        &mut self,
+        walker: &mut Walker<'_>,
+        mcc: &mut Option<u16>,
+        keep: Keep,
+    ) -> Result<(), Flaw> {
+        let reader = &mut walker.reader;
+        let groups = if reader.bit()? { reader.length()? } else { reader.bits(6)? as usize + 1 };
+        if groups == 0 || !reader.bit()? {
+            return Ok(());
+        }
+        reader.skip(groups - 1)?;
+        let end = 8 * reader.length()? + reader.position();
+        // The presence of cellReservedForFutureUse, whose value takes no bits.
+        reader.skip(1)?;
+        if reader.bit()? {
+            each(walker, |walker| self.npn_entry(walker, mcc, keep))?;
+        }
+        if walker.reader.position() > end { Err(Flaw::Ended) } else { Ok(()) }
+    }
+
+    fn npn_entry(
+        &mut self,
+        walker: &mut Walker<'_>,
+        mcc: &mut Option<u16>,
+        keep: Keep,
+    ) -> Result<(), Flaw> {
+        let (extended, has_ranac) = (walker.reader.bit()?, walker.reader.bit()?);
+        // The presence of iab-Support, whose value takes no bits.
+        walker.reader.skip(1)?;
+        let mut identities = ArrayVec::<(Plmn, NpnId), { MAX_ITEMS * MAX_ITEMS }>::new();
+        let mut identity = |walker: &mut Walker<'_>| {
+            let (stands_alone, plmn) = (walker.reader.bit()?, plmn(walker, mcc)?);
+            each(walker, |Walker { reader, .. }| {
+                let id = if stands_alone {
+                    NpnId::Nid(reader.bits(NID_BITS)?)
+                } else {
+                    // The presence of manualCAGselectionAllowed, whose value takes no bits.
+                    reader.skip(1)?;
+                    NpnId::Cag(reader.bits(CAG_BITS)? as u32)
+                };
+                identities.push((plmn, id));
+                Ok(())
+            })
+        };
+        walker.within("npn-IdentityList", |walker| each(walker, &mut identity))?;
+        let tac = tac(walker)?;
+        let (cell, reserved) = cell(walker, has_ranac, extended)?;
+        for &(plmn, id) in &identities {
+            if !self.names.contains(&(plmn, cell)) {
+                self.names.push((plmn, cell));
+            }
+            if keep == Keep::All {
+                self.npn.push(Npn { plmn, id, tac, cell, reserved });
+            }
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Encodes the SIB1 of a made-up cell, for test captures.
 
-use super::{Entry, schema};
+use super::{Entry, Npn, NpnId, schema};
+use crate::nr::Plmn;
 use crate::nr::per::{BitWriter, Field, Type};
 
 /// The optional fields of an ordinary small cell, and the values that are not the lowest allowed.
@@ -54,6 +55,11 @@ const SETTINGS: &[(&str, i64)] = &[
 
 /// The unsigned BCCH-DL-SCH-Message of a cell with these entries, from 1 to 12, in this band.
 pub fn sample(entries: &[Entry], band: u16) -> Vec<u8> {
+    with_npn(entries, &[], band)
+}
+
+/// The same, with an entry for each of a few non-public networks.
+pub fn with_npn(entries: &[Entry], npn: &[Npn], band: u16) -> Vec<u8> {
     let mut encoder = Encoder { out: BitWriter::default(), band };
     encoder.out.bits(0b01, 2);
     for field in [&schema::FIRST].into_iter().chain(&schema::MIDDLE) {
@@ -61,7 +67,7 @@ pub fn sample(entries: &[Entry], band: u16) -> Vec<u8> {
     }
     encoder.out.bits(0, 2);
     encoder.field(&schema::FIRST);
-    encoder.access_info(entries);
+    access_info(&mut encoder.out, entries, npn);
     schema::MIDDLE.iter().for_each(|field| encoder.field(field));
     encoder.out.finish()
 }
@@ -123,28 +129,60 @@ impl Encoder {
             Type::Future => {}
         }
     }
+}
 
-    fn access_info(&mut self, entries: &[Entry]) {
-        let out = &mut self.out;
-        let digits = |out: &mut BitWriter, number: u16, count: u32| {
-            (0..count).rev().for_each(|place| out.bits((number / 10u16.pow(place) % 10).into(), 4));
-        };
-        out.bits(0, 2);
-        out.one_of(entries.len() as u64 - 1, 12);
-        for entry in entries {
-            out.bits(if entry.tac.is_some() { 0b010 } else { 0 }, 3);
-            out.one_of(entry.plmns.len() as u64 - 1, 12);
-            for plmn in &entry.plmns {
-                out.bits(1, 1);
-                digits(out, plmn.mcc, 3);
-                out.bits(plmn.long_mnc.into(), 1);
-                digits(out, plmn.mnc, 2 + u32::from(plmn.long_mnc));
-            }
-            if let Some(tac) = entry.tac {
-                out.bits(tac.into(), 24);
-            }
-            out.bits(entry.cell.value(), 36);
-            out.bits((!entry.reserved).into(), 1);
+fn access_info(out: &mut BitWriter, entries: &[Entry], npn: &[Npn]) {
+    out.bits(if npn.is_empty() { 0 } else { 0b10 }, 2);
+    out.one_of(entries.len() as u64 - 1, 12);
+    for entry in entries {
+        out.bits(if entry.tac.is_some() { 0b010 } else { 0 }, 3);
+        out.one_of(entry.plmns.len() as u64 - 1, 12);
+        for &network in &entry.plmns {
+            plmn(out, network);
         }
+        if let Some(tac) = entry.tac {
+            out.bits(tac.into(), 24);
+        }
+        out.bits(entry.cell.value(), 36);
+        out.bits((!entry.reserved).into(), 1);
     }
+    if !npn.is_empty() {
+        // One group of additions, which is present.
+        out.bits(1, 8);
+        let group = npn_group(npn);
+        out.bits(group.len() as u64, 8);
+        group.into_iter().for_each(|byte| out.bits(byte.into(), 8));
+    }
+}
+
+fn npn_group(npn: &[Npn]) -> Vec<u8> {
+    let mut out = BitWriter::default();
+    out.bits(0b01, 2);
+    out.one_of(npn.len() as u64 - 1, 12);
+    for entry in npn {
+        let (choice, id, width) = match entry.id {
+            NpnId::Cag(id) => (0, id.into(), 1 + 32),
+            NpnId::Nid(id) => (1, id, 44),
+        };
+        out.bits(0, 3);
+        out.one_of(0, 12);
+        out.bits(choice, 1);
+        plmn(&mut out, entry.plmn);
+        out.one_of(0, 12);
+        out.bits(id, width);
+        out.bits(entry.tac.into(), 24);
+        out.bits(entry.cell.value(), 36);
+        out.bits((!entry.reserved).into(), 1);
+    }
+    out.finish()
+}
+
+fn plmn(out: &mut BitWriter, plmn: Plmn) {
+    let digits = |out: &mut BitWriter, number: u16, count: u32| {
+        (0..count).rev().for_each(|place| out.bits((number / 10u16.pow(place) % 10).into(), 4));
+    };
+    out.bits(1, 1);
+    digits(out, plmn.mcc, 3);
+    out.bits(plmn.long_mnc.into(), 1);
+    digits(out, plmn.mnc, 2 + u32::from(plmn.long_mnc));
 }

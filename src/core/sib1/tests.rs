@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::block::{Content, KeyName};
 use super::decoder::Decoder;
-use super::message::{is_bare, plmns, unwrap, wrap};
+use super::message::{is_bare, unwrap, wrap};
 use super::trust::{AuthorityKey, PkgKey};
 use super::*;
 use crate::e2ibs::{MasterKey, Shape};
@@ -178,7 +178,7 @@ fn rows() -> Option<Vec<Row>> {
             Err(refusal) => panic!("{refusal}"),
         };
         let (mut trust, shared_cell) =
-            (trust(plmn), plmns(sib1.entries()).any(|other| other != plmn));
+            (trust(plmn), sib1.networks.plmns().any(|other| other != plmn));
         assert!(signed.len() == unsigned.len() + 111 && signed.len() <= 372);
         assert_eq!(
             verify(&signed, &trust, NOW).err().map(|rejection| rejection.verdict()),
@@ -246,6 +246,48 @@ fn pycrate_finds_the_block_and_no_other_change() {
         hex::encode([&block.header.encode()[..], &block.signature].concat())
     };
     assert_eq!(output.lines().collect::<Vec<_>>(), rows.iter().map(block).collect::<Vec<_>>());
+}
+
+#[test]
+fn pycrate_finds_the_same_non_public_networks() {
+    let Some(rows) = shared::require("the tables of messages", ROWS.as_ref()) else { return };
+    let Some(mut python) = shared::tool("python3", &["-c", "import pycrate_asn1dir"]) else {
+        return;
+    };
+    let ours = [npn(OTHER, NpnId::Nid(0xfed_cba9_8765), CELL), npn(HOME, NpnId::Cag(7), CELL)];
+    let made = sample::with_npn(&[entry(HOME, CELL)], &ours, 3);
+    assert_eq!(Sib1::decode(&made).unwrap().networks.npn, ours);
+    let messages: Vec<_> = rows.iter().map(|row| &row.unsigned).chain([&made]).collect();
+    let describe = |&Npn { plmn, id, tac, cell, reserved }: &Npn| {
+        format!("{plmn}/{id:?}/{tac}/{}/{reserved}", cell.value())
+    };
+    let listed = |message: &&Vec<u8>| {
+        crate::text::joined(Sib1::decode(message).unwrap().networks.npn.iter().map(describe), " ")
+    };
+    let listed: Vec<_> = messages.iter().map(listed).collect();
+    assert!(listed.iter().filter(|line| !line.is_empty()).count() > 10);
+    let input = crate::text::joined(messages.iter().map(hex::encode), "\n");
+    python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/judges/pycrate_npn.py"));
+    assert_eq!(output_of(&mut python, input.into()).lines().collect::<Vec<_>>(), listed);
+}
+
+fn npn(plmn: Plmn, id: NpnId, cell: CellId) -> Npn {
+    Npn { plmn, id, tac: 9, cell, reserved: false }
+}
+
+#[test]
+fn a_signer_goes_by_non_public_networks_too() {
+    let (other_cell, options) = (CellId::from_low_bits(0xabc), SignOptions::default());
+    let naming =
+        |plmn| sample::with_npn(&[entry(HOME, CELL)], &[npn(plmn, NpnId::Nid(1), other_cell)], 3);
+    let refusal = key(HOME, CELL, 1).sign(&naming(HOME), NOW, &options).unwrap_err();
+    assert!(matches!(refusal, SignError::CellMismatch(cell) if cell == other_cell));
+
+    let signed = key(OTHER, other_cell, 1).sign(&naming(OTHER), NOW, &options).unwrap();
+    let mut trust = trust(OTHER);
+    assert_eq!(verifier(&trust).verify(&signed, None, None, NOW).unvouched(), [HOME]);
+    trust.subscribe_to(OTHER);
+    assert_eq!(verify(&signed, &trust, NOW).unwrap().cell(), other_cell);
 }
 
 #[test]

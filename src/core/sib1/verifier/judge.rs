@@ -101,7 +101,7 @@ impl Judge<'_> {
         for plmn in sib1.networks.plmns() {
             if grant.plmns.contains(&plmn) {
                 ours.get_or_insert(plmn);
-            } else if self.checked.trust.subscriber.is_none() {
+            } else if self.checked.trust.subscriber.is_none() && !unvouched.contains(&plmn) {
                 unvouched.push(plmn);
             }
         }
