@@ -96,5 +96,8 @@ pub use fgauth_core::Timestamp;
 pub use fgauth_core::error::{Error, ParseError};
 
 #[cfg(test)]
+#[path = "../tests/common/processor.rs"]
+mod processor;
+#[cfg(test)]
 #[path = "../tests/common/shared.rs"]
 mod shared;

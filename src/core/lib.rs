@@ -15,5 +15,8 @@ pub use base::time::Timestamp;
 pub use base::{bounded, document, duration, error, hex, secret, text};
 
 #[cfg(test)]
+#[path = "../../tests/common/processor.rs"]
+mod processor;
+#[cfg(test)]
 #[path = "../../tests/common/shared.rs"]
 mod shared;

@@ -118,6 +118,7 @@ fn a_counter_is_accepted_exactly_when_its_positions_differ() {
 
 #[test]
 fn probes_agree_with_long_division() {
+    crate::processor::has!("avx2");
     let mut random = fastrand::Rng::with_seed(1);
     let windows = [(7960, 8), (333_676, 28), (147_000, 9), (1_300_000, 5), (1000, 9)];
     for ((bits, p), image_bits) in
@@ -163,6 +164,8 @@ fn probes_agree_with_long_division() {
 
 #[test]
 fn images_are_the_named_hashes_of_the_documented_input() {
+    crate::processor::has!("sha");
+    crate::processor::has!("avx2", "bmi2");
     use blake2::digest::consts::{U16, U20, U32};
     use blake2::{Blake2b, Blake2s, Digest};
     let owner = Owner { id: [9; 16], index: 0x0102_0304 };

@@ -105,6 +105,7 @@ mod tests {
     /// The chosen build is the AVX2 one on most machines, which leaves the plain one unrun.
     #[test]
     fn the_plain_build_agrees_with_the_chosen_one() {
+        crate::processor::has!("avx2", "bmi2");
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..50 {
             let [k, l] = [(); 2].map(|()| Digits([(); 4].map(|()| random.u64(..))));

@@ -16,6 +16,7 @@ fn lengths() -> impl Iterator<Item = usize> {
 
 #[test]
 fn engines_agree_at_every_class_of_length() {
+    report_absent_kernels();
     let mut random = fastrand::Rng::with_seed(1);
     let ragged = lengths().skip(1).flat_map(|bytes| [8 * bytes, 8 * bytes - 1 - bytes % 7]);
     for bits in (0..200).chain(ragged).chain([8 * 9007]) {
@@ -39,6 +40,7 @@ fn engines_agree_at_every_class_of_length() {
 
 #[test]
 fn one_pass_gives_what_two_passes_do() {
+    report_absent_kernels();
     let mut random = fastrand::Rng::with_seed(2);
     for (payload, clear) in lengths().flat_map(|bytes| [(bytes, 2), (bytes, 3 + bytes % 2)]) {
         for algorithm in REAL {

@@ -45,6 +45,7 @@ fn check(name: &str, key: &Key, params: Params, input: &[u8], bits: u64, expecte
 
 #[test]
 fn the_standards_test_sets() {
+    report_absent_kernels();
     let file = include_str!("../../../testvectors/published/nea-nia.json");
     let file: Value = serde_json::from_str(file).unwrap();
     let cases = file["tests"].as_array().unwrap();
@@ -67,6 +68,7 @@ fn the_standards_test_sets() {
 
 #[test]
 fn official_and_independent_answers() {
+    report_absent_kernels();
     let sections = [("official", 36), ("nea1_srsran", 6), ("edge_derived", 97)];
     for case in &sections.map(|(name, count)| section(name, count)).concat() {
         let (count, bearer) = (number(case, "count") as u32, number(case, "bearer") as u8);
@@ -78,6 +80,7 @@ fn official_and_independent_answers() {
 
 #[test]
 fn uia2_with_a_whole_fresh() {
+    crate::processor::has!("avx2", "aes", "pclmulqdq");
     fn tuned(kernels: impl Kernels, key: &Key, iv: &[u8; 16], input: &[u8], bits: usize) -> MacI {
         tuned::Nia1::new(&mut kernels.snow3g(key, iv)).finish(kernels, input, bits)
     }
@@ -97,6 +100,7 @@ fn uia2_with_a_whole_fresh() {
 
 #[test]
 fn keystreams() {
+    crate::processor::has!("avx2", "aes", "pclmulqdq");
     fn tuned(
         kernels: impl Kernels,
         snow: bool,

@@ -7,6 +7,12 @@ mod bearer;
 use super::engine::Keyed;
 use super::*;
 
+/// Says which kernels [`every_engine`] has to leave out.
+fn report_absent_kernels() {
+    use crate::processor::has;
+    let _ = has!("avx2", "aes", "pclmulqdq") && has!("vaes") && has!("avx512bw");
+}
+
 /// The algorithm under every set of kernels that this processor can run, the plain one first.
 fn every_engine(algorithm: Algorithm, key: &Key) -> Vec<(&'static str, Cipher, Integrity)> {
     let pair = |name, engine| {

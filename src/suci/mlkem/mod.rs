@@ -159,6 +159,7 @@ mod tests {
     /// Both of PQClean's builds against RustCrypto's, down to the secret of a rejected ciphertext.
     #[test]
     fn agrees_with_a_second_implementation() {
+        crate::processor::has!("avx2", "bmi2");
         macro_rules! compare {
             ($level:expr, $theirs:ty) => {
                 for round in 0..8 {

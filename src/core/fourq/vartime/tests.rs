@@ -7,6 +7,8 @@ use crate::fourq::{Point, Scalar};
 
 /// Every adder that runs on this processor.
 pub fn adders() -> Vec<Adder> {
+    crate::processor::has!("avx2", "fma");
+    crate::processor::has!("avx512ifma");
     let adders = [
         Some(Adder::Words),
         Some(Adder::IfmaModel),
@@ -30,6 +32,7 @@ fn parts(z: Fp2) -> [u128; 2] {
 
 #[test]
 fn the_field_is_right_with_words_at_their_bounds() {
+    crate::processor::has!("bmi2");
     let mut random = fastrand::Rng::with_seed(1);
     let mut word = || match random.usize(..9) {
         8 => random.u64(..),

@@ -178,8 +178,8 @@ mod tests {
 
     #[test]
     fn limbs_at_their_bounds_give_what_words_give() {
-        if Avx2::detect().is_none() {
-            return eprintln!("SKIPPED: this processor has no AVX2 and FMA");
+        if !crate::processor::has!("avx2", "fma") {
+            return;
         }
         let mut random = fastrand::Rng::with_seed(1);
         // At the bound, or just short of it so that every bit of a product counts.
