@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::Scope;
+use std::sync::{Mutex, PoisonError};
 
-/// How many jobs for each thread may be under way, which bounds the memory that they hold.
-const JOBS_PER_THREAD: usize = 4;
+/// How many batches for each thread may be under way, which bounds the memory that they hold.
+const BATCHES_PER_THREAD: usize = 4;
 
 /// The address space that a thread can take: its stack, and the arena that glibc reserves for it.
 const THREAD_BYTES: usize = 72 << 20;
@@ -26,99 +25,52 @@ pub(crate) trait Batch: Default + Send {
     fn is_full(&self) -> bool;
 }
 
-/// Lends `feed` a pool of `threads` threads, counting the caller's, that runs `work` on each batch.
-///
-/// Each thread has a scratch value `S` of its own that lasts from batch to batch.
-pub(crate) fn in_batches<S: Default, B: Batch, R: Send, T>(
-    threads: usize,
-    work: impl Fn(&mut S, B) -> R + Sync,
-    feed: impl FnOnce(&mut Ordered<'_, S, B, R>) -> T,
-) -> T {
-    std::thread::scope(|scope| feed(&mut Ordered::new(scope, threads, &work)))
-}
+/// A batch, and where its result goes.
+type Task<B, R> = (B, SyncSender<R>);
 
-/// A job, and where its result goes.
-type Task<J, R> = (J, SyncSender<R>);
-
-/// A pool that runs `work` on each job. The caller's thread is one of its threads, and takes jobs
-/// whenever it would otherwise wait.
-///
-/// A job should take a few hundred microseconds or more, so submit items in batches. Each thread
-/// has a scratch value `S` of its own that lasts from job to job.
-pub(crate) struct Ordered<'scope, S, J, R> {
+/// Threads that work on batches. The caller's is one of them, and takes a batch whenever it would
+/// otherwise wait.
+pub(crate) struct Pool<'a, S, B, R> {
     /// The batch to add items to.
-    pub batch: J,
-    work: &'scope (dyn Fn(&mut S, J) -> R + Sync),
+    pub batch: B,
+    work: &'a (dyn Fn(&mut S, B) -> R + Sync),
     scratch: S,
-    queue: Sender<Task<J, R>>,
+    queue: Sender<Task<B, R>>,
     /// An idle worker holds the lock.
-    tasks: Arc<Mutex<Receiver<Task<J, R>>>>,
+    tasks: &'a Mutex<Receiver<Task<B, R>>>,
     pending: VecDeque<Receiver<R>>,
+    /// How many batches may be under way.
     limit: usize,
 }
 
-impl<'scope, S: Default + 'scope, J: Default + Send + 'scope, R: Send + 'scope>
-    Ordered<'scope, S, J, R>
-{
-    pub fn new(
-        scope: &'scope Scope<'scope, '_>,
-        threads: usize,
-        work: &'scope (dyn Fn(&mut S, J) -> R + Sync),
-    ) -> Self {
-        let (queue, tasks) = mpsc::channel::<Task<J, R>>();
-        let tasks = Arc::new(Mutex::new(tasks));
-        let spawn = |_: &usize| {
-            let tasks = Arc::clone(&tasks);
-            let next = move || tasks.lock().unwrap_or_else(PoisonError::into_inner).recv();
-            let worker = move || {
-                let mut scratch = S::default();
-                while let Ok((job, result)) = next() {
-                    // Nobody listens if the caller has given up.
-                    let _ = result.send(work(&mut scratch, job));
-                }
-            };
-            std::thread::Builder::new().spawn_scoped(scope, worker).is_ok()
-        };
+/// Lends `feed` a pool of up to `threads` threads, counting the caller's, that runs `work` on each
+/// batch. Each thread has a scratch value `S` of its own that lasts from batch to batch.
+pub(crate) fn in_batches<S: Default, B: Batch, R: Send, T>(
+    threads: usize,
+    work: impl Fn(&mut S, B) -> R + Sync,
+    feed: impl FnOnce(&mut Pool<'_, S, B, R>) -> T,
+) -> T {
+    let (queue, tasks) = mpsc::channel::<Task<B, R>>();
+    let (tasks, work) = (&Mutex::new(tasks), &work);
+    let next = || tasks.lock().unwrap_or_else(PoisonError::into_inner).recv();
+    let worker = || {
+        let mut scratch = S::default();
+        while let Ok((batch, result)) = next() {
+            // Nobody listens if the caller has given up.
+            let _ = result.send(work(&mut scratch, batch));
+        }
+    };
+    std::thread::scope(|scope| {
         // If the system grants fewer threads, the work is only slower.
+        let spawn = |_: &usize| std::thread::Builder::new().spawn_scoped(scope, worker).is_ok();
         let workers = (1..threads.min(most_threads())).take_while(spawn).count();
-        let limit = if workers == 0 { 0 } else { JOBS_PER_THREAD * (workers + 1) };
-        Self {
-            batch: J::default(),
-            work,
-            scratch: S::default(),
-            queue,
-            tasks,
-            pending: VecDeque::new(),
-            limit,
-        }
-    }
-
-    /// Starts a job. If too many are under way, it waits for the oldest and returns its result.
-    #[must_use]
-    pub fn submit(&mut self, job: J) -> Option<R> {
-        let (sender, result) = mpsc::sync_channel(1);
-        self.queue.send((job, sender)).expect("the pool holds the other end");
-        self.pending.push_back(result);
-        if self.pending.len() > self.limit { self.wait() } else { None }
-    }
-
-    /// Waits for the oldest job under way. Call it until `None` before blocking on more input.
-    pub fn wait(&mut self) -> Option<R> {
-        let oldest = self.pending.pop_front()?;
-        let next = || self.tasks.try_lock().ok()?.try_recv().ok();
-        loop {
-            if let Ok(result) = oldest.try_recv() {
-                return Some(result);
-            }
-            let Some((job, result)) = next() else {
-                return Some(oldest.recv().expect("a worker finishes the job that it takes"));
-            };
-            let _ = result.send((self.work)(&mut self.scratch, job));
-        }
-    }
+        let limit = if workers == 0 { 0 } else { BATCHES_PER_THREAD * (workers + 1) };
+        let (batch, scratch, pending) = Default::default();
+        feed(&mut Pool { batch, work, scratch, queue, tasks, pending, limit })
+    })
 }
 
-impl<'scope, S: Default + 'scope, B: Batch + 'scope, R: Send + 'scope> Ordered<'scope, S, B, R> {
+impl<S, B: Batch, R> Pool<'_, S, B, R> {
     /// Call this after adding an item, and with `pause` when the input pauses or ends.
     ///
     /// It starts the batch if that is full, and hands `deliver` the results that are due, in order.
@@ -129,49 +81,67 @@ impl<'scope, S: Default + 'scope, B: Batch + 'scope, R: Send + 'scope> Ordered<'
         pause: bool,
         mut deliver: impl FnMut(R) -> Result<(), E>,
     ) -> Result<(), E> {
-        if pause || self.batch.is_full() {
-            let batch = std::mem::take(&mut self.batch);
-            self.submit(batch).map_or(Ok(()), &mut deliver)?;
+        if !pause && !self.batch.is_full() {
+            return Ok(());
         }
-        while pause && let Some(result) = self.wait() {
-            deliver(result)?;
+        let (sender, result) = mpsc::sync_channel(1);
+        self.queue.send((std::mem::take(&mut self.batch), sender)).expect("the other end is held");
+        self.pending.push_back(result);
+        let due = self.pending.len().saturating_sub(if pause { 0 } else { self.limit });
+        (0..due).try_for_each(|_| deliver(self.oldest()))
+    }
+
+    /// Waits for the oldest batch under way.
+    fn oldest(&mut self) -> R {
+        let oldest = self.pending.pop_front().expect("one is under way");
+        let next = || self.tasks.try_lock().ok()?.try_recv().ok();
+        loop {
+            if let Ok(result) = oldest.try_recv() {
+                return result;
+            }
+            let Some((batch, result)) = next() else {
+                return oldest.recv().expect("a worker finishes the batch that it takes");
+            };
+            let _ = result.send((self.work)(&mut self.scratch, batch));
         }
-        Ok(())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashSet;
+
     use super::*;
 
-    #[test]
-    fn results_keep_their_order_on_any_number_of_threads() {
-        let work = |(): &mut (), job: u64| {
-            std::thread::sleep(std::time::Duration::from_micros(job * 7 % 5 * 100));
-            job * job
-        };
-        for threads in [1, 2, 7] {
-            let results = std::thread::scope(|scope| {
-                let mut pool = Ordered::new(scope, threads, &work);
-                let mut results: Vec<_> = (0..100).filter_map(|job| pool.submit(job)).collect();
-                results.extend(std::iter::from_fn(|| pool.wait()));
-                results
-            });
-            assert_eq!(results, (0..100).map(|n| n * n).collect::<Vec<_>>());
+    #[derive(Default)]
+    struct Numbers(Vec<u64>);
+
+    impl Batch for Numbers {
+        fn is_full(&self) -> bool {
+            self.0.len() == 3
         }
     }
 
     #[test]
-    fn no_more_threads_work_than_were_asked_for_counting_the_callers() {
-        let work = |(): &mut (), (): ()| {
-            std::thread::sleep(std::time::Duration::from_micros(200));
-            std::thread::current().id()
+    fn all_is_delivered_in_order_at_each_pause_by_no_more_threads_than_were_asked_for() {
+        let work = |(): &mut (), Numbers(batch)| {
+            let micros = batch.iter().sum::<u64>() * 7 % 5 * 100;
+            std::thread::sleep(std::time::Duration::from_micros(micros));
+            (batch, std::thread::current().id())
         };
-        for threads in [1, 2, 3] {
-            let mut seen = std::collections::HashSet::from([std::thread::current().id()]);
-            std::thread::scope(|scope| {
-                let mut pool = Ordered::new(scope, threads, &work);
-                seen.extend((0..50).filter_map(|_| pool.submit(())));
+        for threads in [1, 2, 7] {
+            let (mut done, mut seen) = (Vec::new(), HashSet::from([std::thread::current().id()]));
+            in_batches(threads, work, |pool| {
+                for number in 1..=400 {
+                    let pause = number % 200 == 0;
+                    pool.batch.0.push(number);
+                    let Ok(()) = pool.advance(pause, |(batch, thread)| {
+                        done.extend(batch);
+                        seen.insert(thread);
+                        Ok::<_, std::convert::Infallible>(())
+                    });
+                    assert!(!pause || done == Vec::from_iter(1..=number));
+                }
             });
             assert!(seen.len() <= threads, "{} threads for {threads}", seen.len());
         }

@@ -78,13 +78,6 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(escape).collect::<String>().into()
 }
 
-/// `text` as it has to stand in HTML, in an element or an attribute.
-pub fn html_escaped(text: &str) -> String {
-    [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")]
-        .iter()
-        .fold(printable(text).into(), |text: String, (from, to)| text.replace(*from, to))
-}
-
 /// Whether a line has a second column, whose digits would be read as more of a value in hex. Bytes
 /// as C writes them (`0x01, 0x00`) and numbers such as `2,74E+14` are left to the parsers.
 pub fn has_columns(line: &[u8]) -> bool {
