@@ -32,13 +32,13 @@ struct StoredKey {
 }
 
 impl Seen {
-    /// Reads a record. An empty file, as `mktemp` makes, is an empty record.
+    /// Reads a record. An empty file is none, since emptying one would let every replay through.
     pub fn parse(text: &str) -> Result<Self> {
-        let mut seen = Self::default();
-        if text.is_empty() {
-            return Ok(seen);
+        if text.trim().is_empty() {
+            let hint = "put the record back; to start a new one, name a file that does not exist";
+            return Err(Error::input("it is empty, so what it recorded may be lost").hint(hint));
         }
-        let file: Stored = FORMAT.parse(text)?;
+        let (mut seen, file) = (Self::default(), FORMAT.parse::<Stored>(text)?);
         if file.keys != file.key.len() {
             let cause = format!("it announces {} keys and lists {}", file.keys, file.key.len());
             return Err(Error::input(cause).hint(RECOPY));

@@ -350,5 +350,5 @@ fn a_record_joins_runs_and_notices_a_lost_end() {
     let text = seen.to_text();
     assert!(text.contains("indices = [[0, 2], [5, 5]]"), "{}", *text);
     assert_eq!(Seen::parse(&text).unwrap().to_text(), text);
-    assert!((1..text.len() - 1).all(|length| Seen::parse(&text[..length]).is_err()));
+    assert!((0..text.len() - 1).all(|length| Seen::parse(&text[..length]).is_err()));
 }

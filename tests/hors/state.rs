@@ -154,6 +154,22 @@ fn of_concurrent_verifiers_one_accepts_each_signature() {
 }
 
 #[test]
+fn emptied_state_is_refused_and_left_as_it_is() {
+    let sandbox = two_signatures();
+    let verify = "hors verify m --key pub --signature sig0 --seen seen";
+    sandbox.ok(verify);
+    for emptied in [&b""[..], b"\n", b"\xef\xbb\xbf", b"\xff\xfe", &[0; 64]] {
+        for (file, command) in [("seen", verify), ("key", "hors sign m --key key -o sig2")] {
+            sandbox.write(file, emptied);
+            assert_eq!(sandbox.run(command).exits(2).stdout, "");
+            assert_eq!(sandbox.read(file), emptied);
+        }
+    }
+    sandbox.write("seen", "");
+    sandbox.run(verify).says("seen: it is empty");
+}
+
+#[test]
 fn the_record_takes_only_valid_signatures_and_is_never_overwritten_blindly() {
     let sandbox = two_signatures();
     assert_eq!(verdict(&sandbox, "key --key pub --signature sig0 --seen seen"), "bad-signature");

@@ -5,7 +5,7 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fgauth_core::error::{Error, Result};
 use zeroize::Zeroizing;
@@ -82,6 +82,21 @@ fn check_on_disk(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Makes a record of no signatures. It appears whole, so that an empty file is never one of ours.
+fn start_record(out: &mut Output, path: &Path) -> Result<()> {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(files::parent(link).join(fs::read_link(link).ok()?));
+    let target = std::iter::successors(Some(path.into()), follow).take(MOST_LINKS).last();
+    let file = NewFile::create(target.as_deref().unwrap_or(path), Access::Public, false);
+    match file.and_then(|file| file.finish(Seen::default().to_text().as_bytes())) {
+        Ok(()) => out.note(format_args!("starting a new record in {}", path.display())),
+        // Another verifier was first.
+        Err(_) if path.exists() => {}
+        Err(error) => return Err(error),
+    }
+    Ok(())
+}
+
 /// Adds a signature by the key `id` to the record at `path`, and says whether it was new.
 pub(super) fn record(
     out: &mut Output,
@@ -91,8 +106,7 @@ pub(super) fn record(
 ) -> Result<bool> {
     check_on_disk(path)?;
     if !path.exists() {
-        let created = File::options().append(true).create(true).open(path);
-        created.map_err(|cause| Error::io("create", path, &cause))?;
+        start_record(out, path)?;
     }
     let locked = Locked::open(path)?;
     let refusal =
@@ -102,9 +116,6 @@ pub(super) fn record(
     }
     if locked.metadata.len() > files::SMALL {
         return refusal("is over the limit of 16 MiB", "keep a record for each key");
-    }
-    if locked.bytes.is_empty() {
-        out.note(format_args!("starting a new record in {}", path.display()));
     }
     let seen = fgauth_core::text::decode(&locked.bytes).and_then(|text| Seen::parse(&text));
     let mut seen = seen.map_err(|error| error.about(path.display()))?;
