@@ -51,13 +51,21 @@ pub(super) fn defer() {
     DEFERRED.store(true, Relaxed);
 }
 
-/// Whether the process was told to stop.
+/// Whether the process was told to stop. Before [`defer`] the answer is never yes, because the
+/// process ends instead: a command must not take a part of its input for the whole.
 pub(super) fn requested() -> bool {
-    SIGNAL.load(Relaxed) != 0
+    let requested = SIGNAL.load(Relaxed) != 0;
+    if requested && !DEFERRED.load(Relaxed) {
+        exit();
+    }
+    requested
 }
 
 fn signal() -> c_int {
-    if requested() { SIGNAL.load(Relaxed) as c_int } else { SIGINT }
+    match SIGNAL.load(Relaxed) {
+        0 => SIGINT,
+        signal => signal as c_int,
+    }
 }
 
 /// The exit status of a process that was told to stop, as a shell would give it.
