@@ -7,6 +7,7 @@ use fgauth_core::error::{Error, Result};
 use zeroize::Zeroizing;
 
 use crate::host::files;
+use crate::host::text::printable;
 use crate::pkg::{Passphrase, Pkg, Unlocked};
 
 #[derive(Args)]
@@ -35,7 +36,8 @@ impl PkgArgs {
         let get = || match &self.passphrase_file {
             Some(file) => from_file(file),
             None => {
-                ask(&format!("Passphrase for {}: ", self.pkg.display()), "pass --passphrase-file")
+                let name = self.pkg.to_string_lossy();
+                ask(&format!("Passphrase for {}: ", printable(&name)), "pass --passphrase-file")
             }
         };
         sealed.then(get).transpose()

@@ -75,5 +75,7 @@ pub(super) fn keys() -> Vec<Vec<u8>> {
         sample!("samples/v1/cell.request").into(),
         sample!("samples/v1/cell.response").into(),
         sample!("samples/v1/cell.secret").into(),
+        sample!("samples/split-v2/cell.response").into(),
+        sample!("samples/split-v2/cell.secret").into(),
     ]
 }

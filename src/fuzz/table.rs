@@ -23,7 +23,9 @@ fn value<T: FromStr<Err: Debug> + Display>(text: &str) -> bool {
 pub(super) fn check(input: &[u8]) -> bool {
     let table = CellTable::parse(input).and_then(|table| {
         table.near_misses().for_each(drop);
-        table.rows().for_each(|row| drop((row.cell(), row.pci(), row.ssb_arfcn(), row.plmn())));
+        table.rows().for_each(|row| {
+            drop((row.cell(), row.pci(), row.ssb_arfcn(), row.plmn(), row.fingerprint()))
+        });
         Inventory::new(&table)
     });
     let text = String::from_utf8_lossy(input);

@@ -8,3 +8,4 @@ pub(crate) mod source;
 pub(crate) mod spelling;
 pub(crate) mod text;
 pub(crate) mod watch;
+pub(crate) mod turn;

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use super::audit::RunDigest;
+use fgauth_core::error::Error;
+
+use super::audit::{Audit, RunDigest};
 use super::event::Event;
 use super::ledger::{Record, all_records};
 use super::store::{self, Role, Store};
 use super::{Result, Unlocked};
 use crate::Timestamp;
-use crate::host::files::NewFile;
+use crate::host::turn::Contested;
 
 /// Hands `visit` each record of an archive, in order and unchecked.
 pub(crate) fn read_archive(path: &Path, visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
@@ -16,16 +18,21 @@ pub(crate) fn read_archive(path: &Path, visit: impl FnMut(Record) -> Result<()>)
 }
 
 impl Unlocked {
-    /// Moves the records of keys that expired before `before` into `file`, and counts them. If
+    /// Moves the records of keys that expired before `before` into `to`, and counts them. If
     /// there are none, no file is written.
     ///
     /// Keys under a warrant stay, so that its audit is always whole.
-    pub fn archive(&self, file: NewFile, before: Timestamp, now: Timestamp) -> Result<u64> {
-        let archive = Store::draft(&file)?;
+    pub fn archive(&self, to: Contested, before: Timestamp, now: Timestamp) -> Result<u64> {
+        let archive = Store::draft(&to.file)?;
         archive.db.execute_batch(store::RECORDS_SCHEMA)?;
         let filling = archive.write()?;
         let mut ledger = self.begin(now)?;
-        let cells = self.require_intact()?.cells;
+        // Another run makes its archive under the lock that we now hold.
+        if to.was_written() {
+            let error = Error::input(format!("{} was written meanwhile", to.path.display()));
+            return Err(error.hint("nothing was moved; choose another name").into());
+        }
+        let Audit { cells, requests, .. } = self.require_intact()?;
         let last_list = ledger.state.last_list.map(|(number, _)| number);
 
         let (mut moved, mut kept) = (RunDigest::new(), RunDigest::new());
@@ -59,6 +66,7 @@ impl Unlocked {
                 .prepare_cached("DELETE FROM records WHERE n BETWEEN ? AND ?")?
                 .execute(run)?;
         }
+        ledger.reload()?;
         // This record stands in both files, and ties them together.
         let closing = ledger.append(&Event::Archive { records, digest: moved.value() })?;
         closing.insert(&archive)?;
@@ -66,11 +74,12 @@ impl Unlocked {
         ledger.append(&Event::Checkpoint {
             digest: kept.value(),
             cells: cells.into_iter().collect(),
+            requests: Some(requests.into_iter().map(|((cell, seq), id)| (cell, seq, id)).collect()),
         })?;
 
         // The archive is on disk before the ledger lets go of anything.
         filling.commit()?;
-        archive.finish(Role::Archive, file)?;
+        archive.finish(Role::Archive, to.file)?;
         ledger.commit().map(|()| keys)
     }
 

@@ -8,6 +8,7 @@ use fgauth_core::nr::CellId;
 use fgauth_core::sib1::Anchor;
 use ring::digest::{Context, SHA256};
 
+use super::answered::{self, Answered};
 use super::cells::Cell;
 use super::event::Event;
 use super::ledger::{Head, Record, all_records};
@@ -26,6 +27,7 @@ pub(crate) struct Audit {
     pub state: State,
     /// What the records add up to.
     pub(super) cells: BTreeMap<CellId, Cell>,
+    pub(super) requests: Answered,
 }
 
 /// A hash of a run of records, which fixes their number and order.
@@ -64,7 +66,10 @@ impl Audit {
             ));
         }
         event.cells().iter().for_each(|id| self.cells.entry(*id).or_default().apply(event));
-        self.state.apply(record.time, event);
+        if let Event::Key { cell, seq, request: Some(request), .. } = *event {
+            answered::replay(&mut self.requests, cell, seq, request);
+        }
+        self.state.apply(record, event);
     }
 }
 
@@ -75,6 +80,7 @@ impl Unlocked {
         if audit.problems.is_empty() {
             self.check_keys(&mut audit)?;
         }
+        self.store.check_unchanged()?;
         Ok(audit)
     }
 
@@ -104,13 +110,17 @@ impl Unlocked {
                     audit.problem(format!("record {n} does not follow from record {}", last.n));
                 }
                 match record.event()? {
-                    Event::Checkpoint { digest, cells } => {
+                    Event::Checkpoint { digest, cells, requests } => {
                         if digest != kept.value() {
                             audit.problem(format!(
                                 "records before {n} were removed or added since they were archived"
                             ));
                         }
                         audit.cells = cells.into_iter().collect();
+                        if let Some(rows) = requests {
+                            audit.requests =
+                                rows.into_iter().map(|(cell, seq, id)| ((cell, seq), id)).collect();
+                        }
                     }
                     event => audit.replay(&record, &event),
                 }
@@ -132,6 +142,13 @@ impl Unlocked {
         // A broken chain would only be reported again here, cell by cell.
         if audit.problems.is_empty() {
             self.check_cells(&mut audit)?;
+        }
+        // With no witness, the next change makes the table anew.
+        if audit.problems.is_empty()
+            && last.is_witnessed(&self.store, &self.chain, &audit.state)?
+            && !answered::matches(&self.store, &audit.requests)?
+        {
+            audit.problem("the answered requests are not those that the records name".into());
         }
         Ok(audit)
     }

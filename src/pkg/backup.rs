@@ -9,9 +9,10 @@ use super::event::{Cause, Event};
 use super::ledger::Ledger;
 use super::store::{self, Role, Store};
 use super::vault::Passphrase;
-use super::{Failure, Pkg, Result, revoke};
+use super::{Failure, Pkg, Result};
 use crate::Timestamp;
 use crate::host::files::{self, Access, NewFile};
+use crate::host::turn::take_turn;
 
 /// How far a restore moves sequence, list and endorsement numbers: 190 years of ten-minute keys.
 const JUMP: u64 = 10_000_000;
@@ -19,15 +20,18 @@ const JUMP: u64 = 10_000_000;
 const KEY_ID_JUMP: u64 = 8;
 
 impl Pkg {
-    /// Writes a snapshot of one instant, while other processes go on issuing.
-    pub fn backup(&self, file: NewFile) -> Result<()> {
-        self.store.copy_to(&file)?.finish(Role::Backup, file)
+    /// Fills `file` with a snapshot of one instant, while other processes go on issuing. Gives the
+    /// number of its last record.
+    pub fn backup(&self, file: &NewFile) -> Result<u64> {
+        let copy = self.store.copy_to(file)?;
+        let last = copy.last_record()?;
+        copy.close(Role::Backup).map(|()| last)
     }
 }
 
 pub(crate) struct Backup {
     pkg: Pkg,
-    /// The file beside it that counts its restores.
+    /// The file beside it with the time and the jump of each of its restores.
     tally: PathBuf,
 }
 
@@ -62,6 +66,10 @@ impl Backup {
         self.pkg.is_sealed()
     }
 
+    pub fn last_record(&self) -> Result<u64> {
+        self.pkg.store.last_record()
+    }
+
     /// Makes a PKG in `dir` from the backup, whole or not at all.
     pub fn restore(
         self,
@@ -90,11 +98,20 @@ impl Backup {
         let as_of = ledger.head.time;
         let merged = list.map_or(Ok(0), |list| merge(&mut ledger, list))?;
 
-        // Two restores of one backup must not land on the same numbers either. So the jump grows
-        // with each restore that is counted, and by one for each second of the backup's age.
-        let earlier = files::read_text(&self.tally, files::SMALL)
-            .map_or(0, |text| text.lines().count() as u64);
-        let jump = JUMP * (earlier + 1) + now.since(as_of).as_secs();
+        // Two restores must not land on the same numbers either. So the jump starts beyond that of
+        // any earlier one, and grows by one for each second of the backup's age. The tally shows the
+        // restores of this backup. Those of another show in the list, whose number jumped too.
+        let turn = take_turn(&self.tally);
+        let tally = files::read_text(&self.tally, files::SMALL).unwrap_or_default();
+        let mut earlier = JUMP * tally.lines().count() as u64;
+        for line in tally.lines() {
+            let jump = line.split_whitespace().nth(1).and_then(|jump| jump.parse::<u32>().ok());
+            earlier = earlier.max(jump.unwrap_or(0).into());
+        }
+        if let Some(list) = list {
+            earlier = earlier.max(list.number.saturating_sub(ledger.state.last_list_number()));
+        }
+        let jump = earlier + JUMP + now.since(as_of).as_secs();
         let listed =
             list.iter().flat_map(|list| &list.revoked.cells).map(|entry| entry.through_seq);
         let last_seq = cells
@@ -104,14 +121,13 @@ impl Backup {
             .fold(ledger.state.seq_floor, u32::max);
         let state = &ledger.state;
         let serials = state.withdrawals.iter().map(|withdrawal| withdrawal.through_serial);
-        let last_number = serials
-            .chain(list.map(|list| list.number))
-            .fold(state.last_serial().max(state.last_list_number()), u64::max);
+        let last_number = serials.fold(state.last_serial().max(state.last_list_number()), u64::max);
         let last_key_id = state.retired.keys().copied().fold(state.last_key_id(), u8::max);
         let (seq_floor, number_floor) =
             (u32::try_from(u64::from(last_seq) + jump).unwrap_or(u32::MAX), last_number + jump);
         // One id is left for the rotation that often follows a restore.
-        let key_id_jump = u8::try_from(KEY_ID_JUMP * (earlier + 1)).unwrap_or(u8::MAX);
+        let key_id_jump =
+            u8::try_from(KEY_ID_JUMP * ((earlier + JUMP / 2) / JUMP + 1)).unwrap_or(u8::MAX);
         let key_id_floor =
             last_key_id.saturating_add(key_id_jump).min(u8::MAX - 1).max(last_key_id);
         ledger.append(&Event::Restore { seq_floor, number_floor, key_id_floor })?;
@@ -121,7 +137,10 @@ impl Backup {
         let in_force = ledger.state.covered_until(now).is_some();
         ledger.commit()?;
 
-        let uncounted = self.count_restore(now).err();
+        let tally = format!("{}{now} {jump}\n", *tally);
+        let counted = NewFile::create(&self.tally, Access::Public, true);
+        let uncounted = counted.and_then(|file| file.finish(tally.as_bytes())).err();
+        drop(turn);
         pkg.store.finish(Role::Ledger, file)?;
         Ok(Restored {
             as_of,
@@ -133,13 +152,6 @@ impl Backup {
             uncounted,
         })
     }
-
-    /// Adds a line with the time to the tally.
-    fn count_restore(&self, now: Timestamp) -> Result<(), Error> {
-        let earlier = files::read_text(&self.tally, files::SMALL).unwrap_or_default();
-        NewFile::create(&self.tally, Access::Public, true)?
-            .finish(format!("{}{now}\n", *earlier).as_bytes())
-    }
 }
 
 /// Records what a published list revokes and the backup does not. Gives the number of such entries.
@@ -147,7 +159,7 @@ fn merge(ledger: &mut Ledger<'_>, list: &RevocationList) -> Result<usize> {
     if ledger.state.last_list.is_some_and(|(number, _)| number >= list.number) {
         return Ok(0);
     }
-    let known = revoke::revoked(ledger)?;
+    let known = ledger.state.revoked();
     let mut events = Vec::new();
     for entry in &list.revoked.cells {
         let first = known.cells.partition_point(|known| known.cell < entry.cell);

@@ -72,10 +72,12 @@ pub(crate) enum Event {
         digest: Hex<32>,
     },
     /// Stands in for the chain before it, which now has gaps. `digest` covers the records that
-    /// were kept, and `cells` is what all earlier records added up to.
+    /// were kept, and `cells` and `requests` are what all earlier records added up to.
     Checkpoint {
         digest: Hex<32>,
         cells: Vec<(CellId, Cell)>,
+        /// fgauth 0.1.0 wrote none.
+        requests: Option<Vec<(CellId, u32, Fingerprint)>>,
     },
 }
 

@@ -9,13 +9,15 @@ use fgauth_core::nr::CellId;
 use fgauth_core::sib1::block::KeyName;
 use fgauth_core::sib1::keyfile::{Issued, KeyRequest, Response};
 use fgauth_core::sib1::sign::DEFAULT_WINDOW;
+use fgauth_core::sib1::trust::AuthorityKey;
 use fgauth_core::sib1::{CellKey, Fingerprint, Issuer, SignOptions};
 
 use super::cells::Cell;
 use super::event::{Cause, Event};
-use super::ledger::Ledger;
+use super::ledger::{Ledger, put_back};
 use super::policy::{DEFAULT_LIFETIME, Policy};
-use super::{Limit, Refusal, Result, State, Unlocked};
+use super::store::Store;
+use super::{Failure, Limit, Refusal, Result, State, Unlocked, answered};
 use crate::Timestamp;
 
 /// How far `--seq` may skip, so that a slip cannot use up a cell's numbers.
@@ -70,38 +72,53 @@ impl Order {
 struct Ticket(KeyName);
 
 /// The outcome of some orders.
-pub(crate) struct Batch<E = Refusal> {
+pub(crate) struct Batch {
     /// For each order, its key or its refusal.
-    pub keys: Vec<Result<Issued, E>>,
+    pub keys: Vec<Result<Issued, Refusal>>,
     /// How far the clock is behind the ledger's last record.
     pub clock_behind: Duration,
     /// What a key's life was cut short by, if any was.
     pub cut_short_by: Option<Limit>,
+    /// The cells that got a key for another request than last time, with none pinned.
+    pub changed_requests: Vec<ChangedRequest>,
+}
+
+pub(crate) struct ChangedRequest {
+    pub cell: CellId,
+    pub from: Fingerprint,
+    pub to: Fingerprint,
 }
 
 impl Unlocked {
     /// Issues a batch under one commit. A refusal concerns its own order alone.
-    pub fn issue<E: From<Refusal>>(
-        &mut self,
-        orders: &[Order],
-        policy: &Policy,
-        now: Timestamp,
-    ) -> Result<Batch<E>> {
+    pub fn issue(&mut self, orders: &[Order], policy: &Policy, now: Timestamp) -> Result<Batch> {
         let mut ledger = self.begin(now)?;
         let mut batch = Batch {
             keys: Vec::new(),
             clock_behind: ledger.head.time.since(now),
             cut_short_by: None,
+            changed_requests: Vec::new(),
         };
         let mut tickets = Vec::with_capacity(orders.len());
         for order in orders {
             let cell = ledger.cell(order.cell)?;
-            tickets.push(match decide(&ledger, &cell, order, policy) {
+            tickets.push(match decide(&self.store, &ledger, &cell, order, policy) {
                 Ok((name, cut_short_by)) => {
                     batch.cut_short_by = batch.cut_short_by.or(cut_short_by);
+                    if let (Some(request), None) = (order.request, order.pinned)
+                        && let Some(from) = answered::last(&self.store, name.cell)?
+                        && from != request.fingerprint()
+                    {
+                        batch.changed_requests.push(ChangedRequest {
+                            cell: name.cell,
+                            from,
+                            to: request.fingerprint(),
+                        });
+                    }
                     Ok(record(&mut ledger, &cell, order, name)?)
                 }
-                Err(refusal) => Err(refusal),
+                Err(Failure::Refused(refusal)) => Err(refusal),
+                Err(failure) => return Err(failure),
             });
         }
         let key_ids: std::collections::BTreeSet<_> =
@@ -109,8 +126,9 @@ impl Unlocked {
         let unready = key_ids.into_iter().filter(|id| !self.masters.contains_key(id));
         let masters: Vec<_> =
             unready.map(|id| Ok((id, self.master(&ledger.state, id)?))).collect::<Result<_>>()?;
+        let authority = self.secrets.authority();
         let issuer = Arc::new(Issuer {
-            fingerprint: self.secrets.authority().public().fingerprint(),
+            fingerprint: authority.public().fingerprint(),
             plmns: ledger.state.plmns.clone(),
         });
         ledger.commit()?;
@@ -119,7 +137,7 @@ impl Unlocked {
         batch.keys = tickets
             .into_iter()
             .zip(orders)
-            .map(|(ticket, order)| Ok(self.extract(ticket?, order, &issuer)))
+            .map(|(ticket, order)| Ok(self.extract(ticket?, order, &issuer, &authority)))
             .collect();
         Ok(batch)
     }
@@ -138,7 +156,13 @@ impl Unlocked {
         ))
     }
 
-    fn extract(&self, Ticket(name): Ticket, order: &Order, issuer: &Arc<Issuer>) -> Issued {
+    fn extract(
+        &self,
+        Ticket(name): Ticket,
+        order: &Order,
+        issuer: &Arc<Issuer>,
+        authority: &AuthorityKey,
+    ) -> Issued {
         let (master, issuer, defaults) =
             (&self.masters[&name.key_id], Arc::clone(issuer), order.defaults);
         match &order.request {
@@ -150,14 +174,16 @@ impl Unlocked {
             }),
             Some(request) => {
                 let partial = master.extract_partial(&name.encode(), &request.point);
-                Issued::Response(Response {
+                let response = Response {
                     name,
                     issuer,
                     defaults,
                     params: *master.params().digest(),
                     request: request.point.encode(),
                     partial,
-                })
+                    signature: None,
+                };
+                Issued::Response(response.signed(authority))
             }
         }
     }
@@ -188,18 +214,31 @@ fn record(ledger: &mut Ledger<'_>, cell: &Cell, order: &Order, name: KeyName) ->
 
 /// The key that an order gets and what cut its life short, or why it gets none.
 fn decide(
+    store: &Store,
     ledger: &Ledger<'_>,
     cell: &Cell,
     order: &Order,
     policy: &Policy,
-) -> Result<(KeyName, Option<Limit>), Refusal> {
+) -> Result<(KeyName, Option<Limit>)> {
     let id = order.cell;
     order.check_request()?;
     if !policy.allows(id) {
-        return Err(Refusal::OutsidePolicy(id));
+        return Err(Refusal::OutsidePolicy(id).into());
     }
     if cell.barred {
-        return Err(Refusal::Barred(id));
+        return Err(Refusal::Barred(id).into());
+    }
+    let (last_seq, revoked) = (ledger.last_seq(cell), ledger.state.revoked_through(id));
+    if last_seq < revoked {
+        return Err(put_back(id));
+    }
+    if let Some(request) = order.request.map(|request| request.fingerprint()) {
+        if answered::had_key(store, id, revoked, request)? {
+            return Err(Refusal::RequestRevoked { request, cell: id }.into());
+        }
+        if order.replace && answered::had_key(store, id, last_seq, request)? {
+            return Err(Refusal::RequestReplaced { request, cell: id }.into());
+        }
     }
     let warrant = ledger.state.warrant_for(id, cell, order.warrant.as_deref(), ledger.now)?;
     let mut longest = (policy.max_lifetime.0, Limit::Policy);
@@ -210,7 +249,7 @@ fn decide(
     let lifetime = order.lifetime.unwrap_or(DEFAULT_LIFETIME.min(longest));
     if lifetime > longest {
         let (lifetime, longest) = (Span(lifetime), Span(longest));
-        return Err(Refusal::LifeTooLong { lifetime, longest, limit });
+        return Err(Refusal::LifeTooLong { lifetime, longest, limit }.into());
     }
 
     let start = order.start.unwrap_or(ledger.now);
@@ -226,10 +265,10 @@ fn decide(
         .filter(|_| expiry >= start + order.defaults.window.unwrap_or(DEFAULT_WINDOW))
         .ok_or(Refusal::LifeTooShort { start, expiry })?;
 
-    let next = ledger.last_seq(cell).checked_add(1).ok_or(Refusal::SeqUsedUp(id))?;
+    let next = last_seq.checked_add(1).ok_or(Refusal::SeqUsedUp(id))?;
     let (seq, allowed) = (order.seq.unwrap_or(next), next..=next.saturating_add(MAX_SKIP));
     if !allowed.contains(&seq) {
-        return Err(Refusal::SeqOutOfRange { cell: id, seq, allowed });
+        return Err(Refusal::SeqOutOfRange { cell: id, seq, allowed }.into());
     }
     Ok((KeyName { key_id: pkg_key.key_id, cell: id, expiry, seq }, cut_short_by))
 }

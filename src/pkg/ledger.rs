@@ -1,15 +1,18 @@
 //! The ledger: records chained under a keyed hash, and a head that marks the last of them.
+//!
+//! Walking the chain takes too long for each change. So a commit also leaves a witness: a MAC over
+//! the head and the digest of the [`State`]. While that fits, none of the state's records is missing.
 
 use fgauth_core::error::Error;
 use fgauth_core::nr::CellId;
 use fgauth_core::secret::MacKey;
-use rusqlite::{OptionalExtension, Row, Transaction};
+use rusqlite::{OptionalExtension, Params, Row, Transaction};
 
 use super::cells::Cell;
 use super::event::Event;
 use super::state::State;
-use super::store::{RESTORE, Store};
-use super::{Failure, Result};
+use super::store::{RESTORE, Store, WITNESS};
+use super::{Failure, Result, Unlocked, answered};
 use crate::Timestamp;
 
 /// HMAC-SHA-256, cut to 128 bits.
@@ -17,6 +20,10 @@ pub(super) type Mac = [u8; 16];
 
 pub(super) fn tampered(what: impl std::fmt::Display) -> Failure {
     Error::input(format!("the PKG's ledger is not intact: {what}")).hint(RESTORE).into()
+}
+
+pub(super) fn put_back(cell: CellId) -> Failure {
+    tampered(format_args!("the state of cell {cell} was removed, or an older one put back"))
 }
 
 pub(crate) struct Record {
@@ -83,38 +90,19 @@ impl Record {
     }
 }
 
-fn select(store: &Store, query: &str, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
-    store
-        .db
-        .prepare_cached(query)?
-        .query_map([], Record::read)?
-        .try_for_each(|record| visit(record?))
+pub(super) fn select(
+    store: &Store,
+    query: &str,
+    values: impl Params,
+    mut visit: impl FnMut(Record) -> Result<()>,
+) -> Result<()> {
+    let mut query = store.db.prepare_cached(query)?;
+    query.query_map(values, Record::read)?.try_for_each(|record| visit(record?))
 }
 
 /// Hands `visit` every record, in order.
 pub(super) fn all_records(store: &Store, visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
-    select(store, "SELECT * FROM records ORDER BY n", visit)
-}
-
-/// Hands `visit` the events of the records that an SQL `clause` picks among those that are not
-/// keys. With `key`, each record has to be authentic.
-pub(super) fn events(
-    store: &Store,
-    key: Option<&MacKey>,
-    clause: &str,
-    mut visit: impl FnMut(Timestamp, Event),
-) -> Result<()> {
-    select(
-        store,
-        &format!("SELECT * FROM records INDEXED BY events WHERE kind != 'key' AND {clause}"),
-        |record| {
-            if key.is_some_and(|key| !record.is_authentic(key)) {
-                return Err(tampered(format_args!("record {} was edited", record.n)));
-            }
-            visit(record.time, record.event()?);
-            Ok(())
-        },
-    )
+    select(store, "SELECT * FROM records ORDER BY n", [], visit)
 }
 
 /// The last record. Its own tag keeps anyone from cutting records off the end.
@@ -139,6 +127,16 @@ impl Head {
             &(self.time.nanos() as i64).to_be_bytes(),
             &self.mac,
         ])
+    }
+
+    fn witness(&self, key: &MacKey, state: &State) -> Mac {
+        *key.tag(&[b"witness", &self.mac, &state.digest])
+    }
+
+    /// Whether the commit that made this head left just this state.
+    pub fn is_witnessed(&self, store: &Store, key: &MacKey, state: &State) -> Result<bool> {
+        let query = "SELECT 1 FROM blobs WHERE name = ? AND content = ?";
+        Ok(store.db.prepare_cached(query)?.exists((WITNESS, self.witness(key, state)))?)
     }
 
     /// The stored head, unless it is missing or was edited.
@@ -168,42 +166,54 @@ pub(super) struct Ledger<'a> {
     transaction: Transaction<'a>,
     store: &'a Store,
     key: &'a MacKey,
-    /// The last record from before the change.
-    start: i64,
+    known: &'a std::cell::Cell<State>,
+    /// Whether the head and the witness have to be written.
+    changed: bool,
     pub head: Head,
     pub now: Timestamp,
     pub state: State,
 }
 
 impl<'a> Ledger<'a> {
-    pub fn begin(store: &'a Store, key: &'a MacKey, now: Timestamp) -> Result<Self> {
+    pub fn begin(pkg: &'a Unlocked, now: Timestamp) -> Result<Self> {
+        let Unlocked { store, chain: key, known, .. } = pkg;
         let transaction = store.write()?;
-        let last = store.number("SELECT coalesce(max(n), 0) FROM records")?;
+        let last = store.last_record()?;
         let head = Head::load(store, key)?
             .filter(|head| head.n as u64 == last)
             .ok_or_else(|| tampered("its last records were removed or added"))?;
-        Ok(Self {
-            transaction,
-            store,
-            key,
-            start: head.n,
-            head,
-            now: now.whole_millis(),
-            state: State::load(store, Some(key))?,
-        })
+        let (now, state) = (now.whole_millis(), known.take());
+        let mut ledger = Self { transaction, store, key, known, changed: false, head, now, state };
+        ledger.state.catch_up(store, key)?;
+        if !head.is_witnessed(store, key, &ledger.state)? {
+            // Another process may have archived records that we remember.
+            ledger.reload()?;
+        }
+        if !head.is_witnessed(store, key, &ledger.state)? {
+            // A record was removed, or fgauth 0.1.0 wrote last. The chain tells which.
+            answered::rebuild(store, &pkg.require_intact()?.requests)?;
+            ledger.changed = true;
+        }
+        Ok(ledger)
+    }
+
+    /// Reads the state anew, after records were moved out.
+    pub fn reload(&mut self) -> Result<()> {
+        self.state = State::default();
+        self.state.catch_up(self.store, self.key)
     }
 
     pub fn cell(&self, id: CellId) -> Result<Cell> {
-        Cell::load(self.store, self.key, id)
+        let cell = Cell::load(self.store, self.key, id)?;
+        if !self.state.agrees_with(id, &cell) {
+            return Err(put_back(id));
+        }
+        Ok(cell)
     }
 
     /// The highest sequence number that a cell may have been given.
     pub fn last_seq(&self, cell: &Cell) -> u32 {
         cell.last_seq.max(self.state.seq_floor)
-    }
-
-    pub fn events(&self, clause: &str, mut visit: impl FnMut(Event)) -> Result<()> {
-        events(self.store, Some(self.key), clause, |_, event| visit(event))
     }
 
     pub fn append(&mut self, event: &Event) -> Result<Record> {
@@ -225,16 +235,22 @@ impl<'a> Ledger<'a> {
             cell.apply(event);
             cell.save(self.store, self.key, id)?;
         }
-        self.head = Head::of(&record);
-        self.state.apply(self.now, event);
+        if let Event::Key { cell, seq, request: Some(request), .. } = *event {
+            answered::note(self.store, cell, seq, request)?;
+        }
+        (self.head, self.changed) = (Head::of(&record), true);
+        self.state.apply(&record, event);
         Ok(record)
     }
 
     /// Makes the change durable.
     pub fn commit(self) -> Result<()> {
-        if self.head.n != self.start {
+        if self.changed {
+            self.store.put_blob(WITNESS, &self.head.witness(self.key, &self.state))?;
             self.head.save(self.store, self.key)?;
         }
-        Ok(self.transaction.commit()?)
+        self.transaction.commit()?;
+        self.known.set(self.state);
+        Ok(())
     }
 }

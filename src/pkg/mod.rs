@@ -3,6 +3,7 @@
 //! Every change is one transaction, and is on disk before its result is handed out. A crash can
 //! waste a number, but cannot reuse one or leave a change half made. Time arrives as an argument.
 
+mod answered;
 mod archive;
 mod audit;
 mod backup;
@@ -34,7 +35,7 @@ use fgauth_core::sib1::Anchor;
 pub(crate) use self::archive::read_archive;
 pub(crate) use self::backup::Backup;
 pub(crate) use self::event::{Cause, Event, Warrant};
-pub(crate) use self::issue::{Batch, Order};
+pub(crate) use self::issue::{Batch, ChangedRequest, Order};
 pub(crate) use self::keys::{KeyPlan, Setup};
 use self::ledger::Ledger;
 pub(crate) use self::ledger::Record;
@@ -81,12 +82,12 @@ impl Pkg {
         let _snapshot = self.store.read()?;
         let count = |query| self.store.number(query);
         Ok(Overview {
-            state: State::load(&self.store, None)?,
+            state: State::glance(&self.store)?,
             anchor: self.anchor(false)?,
             sealed: self.is_sealed()?,
             cells: count("SELECT count(*) FROM cells")?,
             barred_cells: count("SELECT count(*) FROM cells WHERE barred")?,
-            last_record: count("SELECT coalesce(max(n), 0) FROM records")?,
+            last_record: self.store.last_record()?,
         })
     }
 
@@ -110,16 +111,19 @@ pub(crate) struct Unlocked {
     chain: MacKey,
     /// By key id, each made ready on first use.
     masters: BTreeMap<u8, MasterKey>,
+    /// As our last commit left it, so that the next change reads only the records since.
+    known: std::cell::Cell<State>,
 }
 
 impl Unlocked {
     fn new(store: Store, secrets: Secrets, seal: Seal) -> Self {
-        Self { store, seal, chain: secrets.chain_key(), secrets, masters: BTreeMap::new() }
+        let (masters, known) = Default::default();
+        Self { store, seal, chain: secrets.chain_key(), secrets, masters, known }
     }
 
     /// Starts a change, after any other process's has ended.
     fn begin(&self, now: Timestamp) -> Result<Ledger<'_>> {
-        Ledger::begin(&self.store, &self.chain, now)
+        Ledger::begin(self, now)
     }
 
     /// The secrets as they are on disk now, since another process may have rotated.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use fgauth_core::nr::{CellId, Radio};
-use fgauth_core::sib1::SignOptions;
 use fgauth_core::sib1::keyfile::KeyRequest;
+use fgauth_core::sib1::{Fingerprint, SignOptions};
 
 use super::table::Row;
 use super::{Order, Policy, Refusal, Result};
@@ -30,13 +30,16 @@ impl Requests {
         true
     }
 
-    fn of(&self, cell: CellId) -> Result<KeyRequest, Refusal> {
-        match self.0.get(&cell).map(Vec::as_slice) {
-            Some([(_, request)]) => Ok(*request),
-            Some([(first, _), (second, _), ..]) => {
+    fn of(&self, cell: CellId, pinned: Option<Fingerprint>) -> Result<KeyRequest, Refusal> {
+        let found = self.0.get(&cell).map_or(&[][..], Vec::as_slice);
+        // A pin tells the base station's request from any other that lies beside it.
+        let chosen = found.iter().find(|(_, request)| Some(request.fingerprint()) == pinned);
+        match (chosen, found) {
+            (Some((_, request)), _) | (None, [(_, request)]) => Ok(*request),
+            (None, [(first, _), (second, _), ..]) => {
                 Err(Refusal::TwoRequests { cell, first: first.clone(), second: second.clone() })
             }
-            _ => Err(Refusal::NoRequest(cell)),
+            (None, []) => Err(Refusal::NoRequest(cell)),
         }
     }
 }
@@ -46,7 +49,8 @@ struct Wish {
     line: u64,
     radio: Option<Radio>,
     window: Option<Duration>,
-    request: Option<Box<KeyRequest>>,
+    /// With the fingerprint that is pinned for it.
+    request: Option<Box<(KeyRequest, Option<Fingerprint>)>>,
 }
 
 pub(crate) struct Network<'a> {
@@ -65,15 +69,23 @@ impl<'a> Network<'a> {
     /// Takes a row, if it is in order and the caller can `deliver` to its cell.
     pub fn add(&mut self, row: &Row<'_>, deliver: impl FnOnce(CellId) -> Result<()>) -> Result<()> {
         let cell = row.cell()?;
-        let radio = Radio::from_pair(row.pci()?, row.ssb_arfcn()?)?;
-        let window = row.text("profile").map(|name| self.policy.window(name)).transpose()?;
-        let request = self.requests.as_ref().map(|all| all.of(cell).map(Box::new)).transpose()?;
+        let SignOptions { radio, window, .. } = row.defaults(self.policy)?;
+        let mut request = None;
+        if let Some(requests) = &self.requests {
+            let pinned = row.fingerprint()?;
+            request = Some(Box::new((requests.of(cell, pinned)?, pinned)));
+        }
         if let Some(first) = self.wishes.get(&cell) {
             return Err(Refusal::ListedTwice { cell, first_line: first.line }.into());
         }
         deliver(cell)?;
         self.wishes.insert(cell, Wish { line: row.line, radio, window, request });
         Ok(())
+    }
+
+    /// The radio and window that a cell's row gives it.
+    pub fn defaults(&self, cell: CellId) -> Option<SignOptions> {
+        self.wishes.get(&cell).map(|wish| SignOptions::new(None, wish.radio, wish.window))
     }
 
     pub fn cells(&self) -> usize {
@@ -85,8 +97,11 @@ impl<'a> Network<'a> {
         let wishes = std::iter::from_fn(|| self.wishes.pop_first()).take(BATCH);
         let order = |(cell, wish): (CellId, Wish)| {
             let mut order = usual(cell);
-            order.defaults = SignOptions::new(None, wish.radio, wish.window).or(order.defaults);
-            order.request = wish.request.map(|request| *request);
+            order.defaults.radio = wish.radio;
+            order.defaults.window = wish.window.or(order.defaults.window);
+            if let Some(request) = wish.request {
+                (order.request, order.pinned) = (Some(request.0), request.1);
+            }
             (wish.line, order)
         };
         wishes.map(order).unzip()

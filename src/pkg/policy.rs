@@ -15,7 +15,7 @@ pub(super) const DEFAULT_LIFETIME: Duration = Duration::from_secs(600);
 /// The block counts the signing time in 32 bits of milliseconds before the key's expiry.
 const LONGEST_LIFETIME: Duration = Duration::from_secs(49 * 86_400);
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Policy {
     pub max_lifetime: Lifetime,
@@ -39,7 +39,7 @@ impl Default for Policy {
 }
 
 impl Policy {
-    pub(super) fn allows(&self, cell: CellId) -> bool {
+    pub fn allows(&self, cell: CellId) -> bool {
         self.cells.as_ref().is_none_or(|cells| cells.contains(cell))
     }
 
@@ -93,7 +93,7 @@ impl TryFrom<String> for Lifetime {
 }
 
 /// Ranges of cells, in order and apart.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(from = "Vec<CellRange>")]
 struct Cells(Vec<CellRange>);
 
@@ -119,7 +119,7 @@ impl Cells {
 }
 
 /// One cell, or `FIRST-LAST`.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "CellText")]
 struct CellRange(RangeInclusive<CellId>);
 

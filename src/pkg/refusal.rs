@@ -50,6 +50,8 @@ pub(crate) enum Refusal {
     TwoRequests { cell: CellId, first: PathBuf, second: PathBuf },
     RequestOfOtherCell { request: Fingerprint, its_cell: CellId, cell: CellId },
     RequestNotPinned { request: Fingerprint, pinned: Fingerprint },
+    RequestRevoked { request: Fingerprint, cell: CellId },
+    RequestReplaced { request: Fingerprint, cell: CellId },
     OutsidePolicy(CellId),
     Barred(CellId),
     NeedsWarrant { cell: CellId, warrant: String, is_open: bool },

@@ -1,10 +1,9 @@
 //! Revoking cells, and the signed list of all that is revoked.
 
 use fgauth_core::nr::CellId;
-use fgauth_core::sib1::trust::{RetiredKey, RevocationList, Revoked, RevokedCell};
+use fgauth_core::sib1::trust::RevocationList;
 
 use super::event::{Cause, Event};
-use super::ledger::Ledger;
 use super::{Refusal, Result, Unlocked};
 use crate::Timestamp;
 
@@ -47,30 +46,10 @@ impl Unlocked {
     /// Signs the next revocation list.
     pub fn revocations(&self, next_update: Timestamp, now: Timestamp) -> Result<RevocationList> {
         let mut ledger = self.begin(now)?;
-        let (number, revoked) = (ledger.state.last_list_number() + 1, revoked(&ledger)?);
+        let (number, revoked) = (ledger.state.last_list_number() + 1, ledger.state.revoked());
         ledger.append(&Event::Revocations { number, next_update, entries: revoked.count() })?;
         let issued = ledger.now;
         ledger.commit()?;
         Ok(RevocationList::sign(&self.secrets.authority(), number, issued, next_update, revoked))
     }
-}
-
-/// All that was ever revoked. Nothing drops off, so that an old capture is judged the same by
-/// every later list.
-pub(super) fn revoked(ledger: &Ledger<'_>) -> Result<Revoked> {
-    let mut cells = Vec::new();
-    ledger.events("kind = 'revoke'", |event| {
-        if let Event::Revoke { cell, through_seq, since, .. } = event {
-            cells.push(RevokedCell { cell, through_seq, since, barred: false });
-        }
-    })?;
-    // An entry adds nothing to one that starts no later and reaches as far.
-    cells.sort_by_key(|entry| (entry.cell, entry.since, std::cmp::Reverse(entry.through_seq)));
-    cells.dedup_by(|later, kept| later.cell == kept.cell && later.through_seq <= kept.through_seq);
-    for entry in &mut cells {
-        entry.barred = ledger.cell(entry.cell)?.barred;
-    }
-    let keys =
-        ledger.state.retired.iter().map(|(&key_id, &since)| RetiredKey { key_id, since }).collect();
-    Ok(Revoked { cells, keys, endorsements: ledger.state.withdrawals.clone() })
 }

@@ -1,16 +1,24 @@
-//! What the ledger's rare records add up to: keys, warrants, endorsements and counters.
+//! What the ledger's records add up to, those of cell keys aside: PKG keys, revocations, warrants,
+//! endorsements and counters.
 
 use std::collections::BTreeMap;
 
-use fgauth_core::nr::Plmn;
-use fgauth_core::secret::MacKey;
-use fgauth_core::sib1::trust::Withdrawal;
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::secret::{MacKey, sha256};
+use fgauth_core::sib1::trust::{RetiredKey, Revoked, RevokedCell, Withdrawal};
 
+use super::cells::Cell;
 use super::event::{Endorsed, Event, Generation, Warrant};
-use super::ledger::events;
+use super::ledger::{Record, select, tampered};
 use super::store::Store;
 use super::{Refusal, Result};
 use crate::Timestamp;
+
+/// The kinds of record that make up the state, with the next constant. Any other kind but `key`
+/// and `checkpoint` has to be added here.
+const FEW: &str = "'setup', 'pkg-key', 'retire', 'warrant', 'warrant-end', 'endorse', 'withdraw', \
+                   'restore', 'reseal', 'archive'";
+const MANY: &str = "'revoke', 'reinstate', 'revocations'";
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -25,6 +33,15 @@ pub(crate) struct State {
     pub withdrawals: Vec<Withdrawal>,
     /// The number and next-update time of the last revocation list.
     pub last_list: Option<(u64, Timestamp)>,
+    /// When the first revocation, retirement or withdrawal after that list was made.
+    pub unpublished_since: Option<Timestamp>,
+    /// The highest sequence number of a cell that is revoked as of a time.
+    revoked: BTreeMap<(CellId, Timestamp), u32>,
+    /// The cells that are barred or set aside for a warrant.
+    marked: BTreeMap<CellId, Cell>,
+    /// The last record that was taken in, and a hash of them all.
+    seen: i64,
+    pub(super) digest: [u8; 32],
     /// After a restore, the numbers that count as used.
     pub(super) seq_floor: u32,
     pub(super) number_floor: u64,
@@ -32,27 +49,61 @@ pub(crate) struct State {
 }
 
 impl State {
-    /// With `key`, each record has to be authentic.
-    pub(super) fn load(store: &Store, key: Option<&MacKey>) -> Result<Self> {
+    /// Unchecked, and without what concerns single cells.
+    pub(super) fn glance(store: &Store) -> Result<Self> {
         let mut state = Self::default();
-        let kinds = "kind IN ('setup', 'pkg-key', 'retire', 'warrant', 'warrant-end', 'endorse', \
-                     'withdraw', 'restore') ORDER BY n";
-        for clause in [kinds, "kind = 'revocations' ORDER BY n DESC LIMIT 1"] {
-            events(store, key, clause, |time, event| state.apply(time, &event))?;
+        let few = format!("kind IN ({FEW}) ORDER BY n");
+        for clause in [&few, "kind = 'revocations' ORDER BY n DESC LIMIT 1"] {
+            let query =
+                format!("SELECT * FROM records INDEXED BY events WHERE kind != 'key' AND {clause}");
+            select(store, &query, [], |record| {
+                record.event().map(|event| state.apply(&record, &event))
+            })?;
         }
         Ok(state)
     }
 
-    pub(super) fn apply(&mut self, time: Timestamp, event: &Event) {
+    /// Takes in the records that it has not seen. Each has to be authentic.
+    pub(super) fn catch_up(&mut self, store: &Store, key: &MacKey) -> Result<()> {
+        let query = format!(
+            "SELECT * FROM records WHERE n IN (SELECT n FROM records INDEXED BY events \
+             WHERE kind != 'key' AND kind IN ({FEW}, {MANY}) AND n > ?) ORDER BY n"
+        );
+        select(store, &query, [self.seen], |record| {
+            if !record.is_authentic(key) {
+                return Err(tampered(format_args!("record {} was edited", record.n)));
+            }
+            self.apply(&record, &record.event()?);
+            Ok(())
+        })
+    }
+
+    pub(super) fn apply(&mut self, record: &Record, event: &Event) {
+        if matches!(event, Event::Key { .. } | Event::Checkpoint { .. }) {
+            return;
+        }
+        let time = record.time;
+        (self.seen, self.digest) = (record.n, sha256(&[&self.digest, &record.mac]));
+        for &id in event.cells() {
+            let mut cell = self.marked.remove(&id).unwrap_or_default();
+            cell.apply(event);
+            if cell != Cell::default() {
+                self.marked.insert(id, cell);
+            }
+        }
+        if matches!(event, Event::Revoke { .. } | Event::Retire { .. } | Event::Withdraw { .. }) {
+            self.unpublished_since.get_or_insert(time);
+        }
         match *event {
+            Event::Revoke { cell, through_seq, since, .. } => {
+                let known = self.revoked.entry((cell, since)).or_default();
+                *known = through_seq.max(*known);
+            }
             Event::Setup { ref plmns } => self.plmns.clone_from(plmns),
             Event::PkgKey(ref key) => self.keys.push(key.clone()),
             Event::Retire { key_id, since } => {
-                _ = self
-                    .retired
-                    .entry(key_id)
-                    .and_modify(|known| *known = since.min(*known))
-                    .or_insert(since)
+                let known = self.retired.entry(key_id).or_insert(since);
+                *known = since.min(*known);
             }
             Event::Warrant(ref warrant) => self.warrants.push((warrant.clone(), None)),
             Event::WarrantEnd { ref warrant } => {
@@ -66,7 +117,7 @@ impl State {
                 self.withdrawals.push(Withdrawal { partner, through_serial, since })
             }
             Event::Revocations { number, next_update, .. } => {
-                self.last_list = Some((number, next_update))
+                (self.last_list, self.unpublished_since) = (Some((number, next_update)), None)
             }
             Event::Restore { seq_floor, number_floor, key_id_floor } => {
                 (self.seq_floor, self.number_floor, self.key_id_floor) =
@@ -74,6 +125,35 @@ impl State {
             }
             _ => {}
         }
+    }
+
+    /// Whether a cell's row has the bar and the warrant that the records give it.
+    pub(super) fn agrees_with(&self, id: CellId, row: &Cell) -> bool {
+        let unmarked = Cell::default();
+        let cell = self.marked.get(&id).unwrap_or(&unmarked);
+        cell.barred == row.barred && cell.warrant == row.warrant
+    }
+
+    /// The highest sequence number of a cell that is revoked, or 0.
+    pub(super) fn revoked_through(&self, cell: CellId) -> u32 {
+        let entries = self.revoked.range((cell, Timestamp::from_nanos(i128::MIN))..);
+        let own = entries.take_while(|((other, _), _)| *other == cell);
+        own.map(|(_, through)| *through).max().unwrap_or(0)
+    }
+
+    /// All that was ever revoked. Nothing drops off, so that an old capture is judged the same by
+    /// every later list.
+    pub(super) fn revoked(&self) -> Revoked {
+        let mut cells = Vec::<RevokedCell>::with_capacity(self.revoked.len());
+        for (&(cell, since), &through_seq) in &self.revoked {
+            // An entry adds nothing to one that starts earlier and reaches as far.
+            if cells.last().is_none_or(|last| last.cell != cell || last.through_seq < through_seq) {
+                let barred = self.marked.get(&cell).is_some_and(|cell| cell.barred);
+                cells.push(RevokedCell { cell, through_seq, since, barred });
+            }
+        }
+        let keys = self.retired.iter().map(|(&key_id, &since)| RetiredKey { key_id, since });
+        Revoked { cells, keys: keys.collect(), endorsements: self.withdrawals.clone() }
     }
 
     fn is_usable(&self, key: &Generation, at: Timestamp) -> bool {
@@ -95,6 +175,19 @@ impl State {
     pub fn covered_until(&self, now: Timestamp) -> Option<Timestamp> {
         let next = |at: &Timestamp| self.issuing_key(*at).ok().map(|key| key.expiry);
         std::iter::successors(next(&now), next).last()
+    }
+
+    /// The start and end of each time to come with no PKG key to issue from, before one that waits.
+    pub fn gaps(&self, now: Timestamp) -> Vec<(Timestamp, Timestamp)> {
+        let (mut gaps, mut at) = (Vec::new(), now);
+        loop {
+            let from = self.covered_until(at).unwrap_or(at);
+            let usable = self.keys.iter().filter(|key| self.is_usable(key, key.activation));
+            let starts = usable.filter(|key| key.scheduled).map(|key| key.activation);
+            let Some(until) = starts.filter(|start| *start > from).min() else { return gaps };
+            gaps.push((from, until));
+            at = until;
+        }
     }
 
     pub fn status(&self, key: &Generation, now: Timestamp) -> &'static str {

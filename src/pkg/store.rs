@@ -10,6 +10,7 @@ use zeroize::Zeroizing;
 
 use super::{Failure, Result};
 use crate::host::files::{self, Access, NewFile};
+use crate::host::turn::Stamp;
 
 pub(super) const FILE_NAME: &str = "ledger.sqlite";
 const VERSION: u32 = 1;
@@ -20,6 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(600);
 pub(super) const VAULT: &str = "vault";
 pub(super) const ANCHOR: &str = "anchor";
 pub(super) const CARD_ANCHOR: &str = "card-anchor";
+pub(super) const WITNESS: &str = "witness";
 
 pub(super) const RECORDS_SCHEMA: &str = "
     CREATE TABLE records (n INTEGER PRIMARY KEY, time INTEGER NOT NULL, kind TEXT NOT NULL,
@@ -30,9 +32,9 @@ pub(super) const LEDGER_SCHEMA: &str = "
     CREATE INDEX events ON records (kind, n) WHERE kind != 'key';
     CREATE TABLE head (id INTEGER PRIMARY KEY, n INTEGER NOT NULL, time INTEGER NOT NULL,
         mac BLOB NOT NULL, tag BLOB NOT NULL) STRICT;
-    CREATE TABLE cells (cell INTEGER PRIMARY KEY, last_seq INTEGER NOT NULL, barred INTEGER NOT \
-                                        NULL,
-        in_service INTEGER NOT NULL, warrant TEXT, tag BLOB NOT NULL) STRICT;
+    CREATE TABLE cells (cell INTEGER PRIMARY KEY, last_seq INTEGER NOT NULL,
+        barred INTEGER NOT NULL, in_service INTEGER NOT NULL, warrant TEXT,
+        tag BLOB NOT NULL) STRICT;
     CREATE TABLE blobs (name TEXT PRIMARY KEY, content BLOB NOT NULL) STRICT;";
 
 /// What a file is for, as its SQLite application id. A backup has its own, so that it cannot be
@@ -78,6 +80,8 @@ impl From<rusqlite::Error> for Failure {
 
 pub(super) struct Store {
     pub db: Connection,
+    /// The file as it was opened, if it is read with no lock.
+    unlocked: Option<(PathBuf, Stamp)>,
 }
 
 impl Store {
@@ -133,16 +137,26 @@ impl Store {
     }
 
     fn connect(path: &Path) -> rusqlite::Result<Self> {
-        let db = Connection::open_with_flags(
-            literal(path),
-            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-        )?;
+        let (db, unlocked) = match without_locks(path) {
+            Some(uri) => {
+                let stamp = Stamp::of(path);
+                let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+                let db = Connection::open_with_flags(uri, flags)?;
+                // This keeps the index of a write-ahead log in memory, and not in a file.
+                db.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+                (db, Some((path.into(), stamp)))
+            }
+            None => {
+                let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+                (Connection::open_with_flags(literal(path), flags)?, None)
+            }
+        };
         db.busy_timeout(PATIENCE)?;
         db.execute_batch(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA \
              trusted_schema = OFF;",
         )?;
-        Ok(Self { db })
+        Ok(Self { db, unlocked })
     }
 
     /// Opens the draft of `file`, to be filled and then [`Self::finish`]ed.
@@ -153,23 +167,40 @@ impl Store {
         Ok(store)
     }
 
-    /// Marks the draft of `file` with its role, closes it, and gives it its name.
+    /// Closes the draft of `file`, and gives it its name.
     pub fn finish(self, role: Role, file: NewFile) -> Result<()> {
+        self.close(role)?;
+        Ok(file.commit()?)
+    }
+
+    /// Marks a draft with its role, and closes it.
+    pub fn close(self, role: Role) -> Result<()> {
         self.db.pragma_update(None, "application_id", role as u32)?;
         self.db.pragma_update(None, "user_version", VERSION)?;
         if role == Role::Ledger {
             // So that a backup or an audit never holds up the issue of keys.
             self.db.pragma_update(None, "journal_mode", "WAL")?;
         }
-        self.db.close().map_err(|(_, error)| error)?;
-        Ok(file.commit()?)
+        Ok(self.db.close().map_err(|(_, error)| error)?)
     }
 
     /// Copies a consistent snapshot into the draft of `file`, and opens that.
     pub fn copy_to(&self, file: &NewFile) -> Result<Self> {
         let path = literal(draft_path(file)?);
         self.db.execute("VACUUM INTO CAST(? AS TEXT)", [path.as_os_str().as_encoded_bytes()])?;
+        self.check_unchanged()?;
         Self::draft(file)
+    }
+
+    /// Fails if what was read with no lock may be a mixture of two states.
+    pub fn check_unchanged(&self) -> Result<()> {
+        match &self.unlocked {
+            Some((path, stamp)) if Stamp::of(path) != *stamp => {
+                let error = Error::input(format!("{} changed while it was read", path.display()));
+                Err(error.hint("run it again, or as a user who may write there").into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Holds one view of the file until it is dropped.
@@ -195,6 +226,10 @@ impl Store {
         Ok(self.db.query_row(query, [], |row| row.get::<_, i64>(0))? as u64)
     }
 
+    pub fn last_record(&self) -> Result<u64> {
+        self.number("SELECT coalesce(max(n), 0) FROM records")
+    }
+
     pub fn blob(&self, name: &str) -> Result<Zeroizing<Vec<u8>>> {
         Ok(Zeroizing::new(self.db.query_row(
             "SELECT content FROM blobs WHERE name = ?",
@@ -217,6 +252,30 @@ impl Store {
 /// A path that SQLite cannot mistake for a `file:` URI or for `:memory:`.
 fn literal(path: &Path) -> PathBuf {
     Path::new(".").join(path)
+}
+
+/// The URI to read a file by, if we may not write the two files that SQLite keeps beside it while
+/// it is in use, and they are not there to be read.
+fn without_locks(path: &Path) -> Option<String> {
+    use rustix::fs::{Access, AtFlags, CWD, accessat};
+    let path = path.canonicalize().ok()?;
+    let may_write = |path| accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS).is_ok();
+    if may_write(path.as_path()) && may_write(path.parent()?) {
+        return None;
+    }
+    let beside = |suffix| {
+        let mut name = path.clone().into_os_string();
+        name.push(suffix);
+        Path::new(&name).exists()
+    };
+    let option = match (beside("-wal"), beside("-shm")) {
+        (true, true) => return None,
+        // The log holds commits, which `immutable` would ignore.
+        (true, false) => "vfs=unix-none",
+        (false, _) => "immutable=1",
+    };
+    let bytes = path.as_os_str().as_encoded_bytes().iter();
+    Some(format!("file:{}?{option}", bytes.map(|byte| format!("%{byte:02x}")).collect::<String>()))
 }
 
 fn draft_path(file: &NewFile) -> Result<&Path, Error> {

@@ -1,14 +1,23 @@
 //! An operator's table of cells, read from CSV as a spreadsheet saves it.
 
+use std::io::Read;
+
 use fgauth_core::error::{Error, ParseError, Result};
 use fgauth_core::nr::{CellId, Plmn, Radio};
+use fgauth_core::sib1::keyfile::check_memory;
+use fgauth_core::sib1::{Fingerprint, SignOptions};
+
+use super::Policy;
 
 /// How far down the header may be, below titles and notes.
 const MAX_TITLE_ROWS: usize = 50;
 const MAX_LINES: usize = 5_000_000;
+const MAX_ROW_BYTES: u64 = 1 << 20;
+/// The most that an inventory or the orders for a network keep of a row.
+const MEMORY_FOR_A_ROW: usize = 144;
 const CELL_COLUMNS: [&str; 3] = ["cell", "cell_hex", "cell_decimal"];
-const OTHER_COLUMNS: [&str; 9] =
-    ["profile", "pci", "ssb_arfcn", "plmn", "mcc", "mnc", "tac", "tac_hex", "band"];
+const OTHER_COLUMNS: [&str; 10] =
+    ["profile", "pci", "ssb_arfcn", "plmn", "mcc", "mnc", "tac", "tac_hex", "band", "fingerprint"];
 
 /// A table whose cells are still text, so that a column that is not needed cannot be in the way.
 pub(crate) struct CellTable {
@@ -16,13 +25,14 @@ pub(crate) struct CellTable {
     delimiter: u8,
     /// The column of cell identities.
     cell_at: usize,
-    rows: Vec<(u64, csv::StringRecord)>,
+    /// Rows are read as they are asked for, since they take many times their size once they are split.
+    text: String,
 }
 
 pub(crate) struct Row<'a> {
     pub line: u64,
     table: &'a CellTable,
-    fields: &'a csv::StringRecord,
+    fields: csv::StringRecord,
 }
 
 type Field<T> = std::result::Result<T, ParseError>;
@@ -41,32 +51,30 @@ impl CellTable {
         if file.starts_with(b"PK\x03\x04") || file.starts_with(b"\xd0\xcf\x11\xe0") {
             return Err(Error::input("it is a workbook, not CSV").hint("save the sheet as CSV"));
         }
-        if b"\r\n".iter().any(|end| file.iter().filter(|byte| *byte == end).count() > MAX_LINES) {
+        let [lines, returns] = b"\n\r".map(|end| file.iter().filter(|byte| **byte == end).count());
+        if lines.max(returns) > MAX_LINES {
             return Err(Error::input(format!("it has over {MAX_LINES} lines, which is the limit"))
                 .hint("split the table, and run the command for each part"));
         }
+        check_memory((3 * file.len()).max(lines.max(returns) * MEMORY_FOR_A_ROW))
+            .map_err(|error| error.hint("split the table, or allow more memory"))?;
         // In an old code page only the columns that we do not read have letters beyond ASCII.
-        let text = fgauth_core::text::decode(file)
-            .map_or_else(|_| String::from_utf8_lossy(file).into_owned(), |text| text.to_string());
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let is_header = |(_, record): &(u64, csv::StringRecord)| {
-            !is_comment(record)
-                && record.iter().any(|title| CELL_COLUMNS.contains(&column_name(title).as_str()))
-        };
+        let decoded = fgauth_core::text::decode_lossy(file);
+        let mut text = String::with_capacity(decoded.len() + 1);
+        for line in decoded.split("\r\n").flat_map(|part| part.split('\r')) {
+            text.extend([line, "\n"]);
+        }
         // The delimiter is the one that splits the header most finely.
         let delimiters = b"|\t;,".iter().filter_map(|&delimiter| {
-            Some((
-                records(&text, delimiter).take(MAX_TITLE_ROWS).find(is_header)?.1.len(),
-                delimiter,
-            ))
+            let mut top = records(&text, delimiter).flatten().take(MAX_TITLE_ROWS);
+            Some((top.find(|(_, row)| is_header(row))?.1, delimiter))
         });
-        let (_, delimiter) = delimiters.max_by_key(|(columns, _)| *columns).ok_or_else(|| {
-            Error::input("it has no header with a column `cell`, `cell_hex` or `cell_decimal`")
-                .hint("name the column of cell identities; in `cell` they start with 0x")
-        })?;
-        let mut rows = records(&text, delimiter).skip_while(|row| !is_header(row));
-        let header: Vec<_> =
-            rows.next().iter().flat_map(|(_, titles)| titles).map(column_name).collect();
+        let (titles, delimiter) =
+            delimiters.max_by_key(|(titles, _)| titles.len()).ok_or_else(|| {
+                Error::input("it has no header with a column `cell`, `cell_hex` or `cell_decimal`")
+                    .hint("name the column of cell identities; in `cell` they start with 0x")
+            })?;
+        let header: Vec<_> = titles.iter().map(column_name).collect();
         let count =
             |names: &[&str]| header.iter().filter(|name| names.contains(&name.as_str())).count();
         if count(&CELL_COLUMNS) > 1 {
@@ -80,23 +88,32 @@ impl CellTable {
         }
         let is_cells = |name: &String| CELL_COLUMNS.contains(&name.as_str());
         let cell_at = header.iter().position(is_cells).unwrap_or_default();
-        // Tables that were pasted together repeat their header.
-        let rows: Vec<_> = rows
-            .filter(|row| {
-                !is_header(row) || !row.1.iter().map(column_name).eq(header.iter().cloned())
-            })
-            .filter(|(_, row)| !is_comment(row) || row.get(cell_at).is_some_and(is_identity))
-            .collect();
-        if rows.is_empty() {
+        if let Some(line) = records(&text, delimiter).find_map(std::result::Result::err) {
+            let error =
+                Error::input(format!("a row is over the limit of {} MiB", MAX_ROW_BYTES >> 20));
+            return Err(error.on_line(line).hint("look for a quote that is not closed"));
+        }
+        let table = Self { header, delimiter, cell_at, text };
+        if table.rows().next().is_none() {
             return Err(
                 Error::input("it lists no cell").hint("add one row for each cell below the header")
             );
         }
-        Ok(Self { header, delimiter, cell_at, rows })
+        Ok(table)
     }
 
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
-        self.rows.iter().map(|(line, fields)| Row { line: *line, table: self, fields })
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        // Tables that were pasted together repeat their header.
+        let is_title = |row: &csv::StringRecord| {
+            row.get(self.cell_at).is_some_and(|field| !is_identity(field))
+                && row.iter().map(column_name).eq(self.header.iter().cloned())
+        };
+        records(&self.text, self.delimiter)
+            .flatten()
+            .skip_while(|(_, row)| !is_header(row))
+            .filter(move |(_, row)| !is_title(row))
+            .filter(|(_, row)| !is_comment(row) || row.get(self.cell_at).is_some_and(is_identity))
+            .map(|(line, fields)| Row { line, table: self, fields })
     }
 
     /// A remark for each column that is ignored, though its name is close to one that is read.
@@ -106,6 +123,7 @@ impl CellTable {
             let close = |known: &&str| {
                 (known.len() > 4 && strsim::damerau_levenshtein(name, known) <= 2)
                     || (*known == "ssb_arfcn" && name.contains("arfcn"))
+                    || (*known == "fingerprint" && (name.contains(known) || name == "request"))
             };
             let meant = OTHER_COLUMNS
                 .into_iter()
@@ -114,6 +132,11 @@ impl CellTable {
             Some(format!("column `{name}` is ignored; the one that is read is `{meant}`"))
         })
     }
+}
+
+fn is_header(record: &csv::StringRecord) -> bool {
+    !is_comment(record)
+        && record.iter().any(|title| CELL_COLUMNS.contains(&column_name(title).as_str()))
 }
 
 fn is_comment(record: &csv::StringRecord) -> bool {
@@ -126,27 +149,36 @@ fn is_identity(field: &str) -> bool {
     u64::from_str_radix(text.trim_start_matches("0x"), 16).is_ok()
 }
 
-/// The rows that hold anything, each with its line.
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, csv::StringRecord)> {
-    let reader = csv::ReaderBuilder::new()
+/// The rows that hold anything, each with its line. A row that is too long ends them with its line.
+fn records(
+    text: &str,
+    delimiter: u8,
+) -> impl Iterator<Item = std::result::Result<(u64, csv::StringRecord), u64>> {
+    let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
         .flexible(true)
         .trim(csv::Trim::All)
-        .from_reader(text.as_bytes());
-    // Reading text that is UTF-8, from memory and with rows of any length, cannot fail.
-    reader
-        .into_records()
-        .flatten()
-        .filter(|record| record.iter().any(|field| !field.is_empty()))
-        .map(|record| {
-            // A record's position is from before the blank lines that lead up to it.
-            let blank = |start: &csv::Position| {
-                text.bytes().skip(start.byte() as usize).take_while(|&byte| byte == b'\n').count()
-                    as u64
-            };
-            (record.position().map_or(0, |start| start.line() + blank(start)), record)
-        })
+        .from_reader(text.as_bytes().take(MAX_ROW_BYTES));
+    std::iter::from_fn(move || {
+        let mut record = csv::StringRecord::new();
+        while !reader.is_done() {
+            // The reader's position is from before the blank lines that lead up to the row.
+            let start = reader.position();
+            let blank = text.bytes().skip(start.byte() as usize).take_while(|&byte| byte == b'\n');
+            let (line, blank) = (start.line(), blank.count() as u64);
+            reader.get_mut().set_limit(blank + MAX_ROW_BYTES);
+            // Reading UTF-8 from memory, with rows of any length, fails only where it is cut off.
+            let more = reader.read_record(&mut record).unwrap_or(false);
+            if reader.get_ref().limit() == 0 {
+                return Some(Err(line + blank));
+            }
+            if more && !record.iter().all(str::is_empty) {
+                return Some(Ok((line + blank, record)));
+            }
+        }
+        None
+    })
 }
 
 impl Row<'_> {
@@ -203,7 +235,7 @@ impl Row<'_> {
                  quotes",
             ));
         }
-        if is_comment(self.fields) {
+        if is_comment(&self.fields) {
             return Err(ParseError::new(
                 "it starts with `# ` and names a cell; drop the row, or the `#`",
             ));
@@ -235,6 +267,18 @@ impl Row<'_> {
 
     pub fn ssb_arfcn(&self) -> Field<Option<u32>> {
         self.number("ssb_arfcn", Radio::MAX_ARFCN.into())
+    }
+
+    /// The radio and window for the cell's key file.
+    pub fn defaults(&self, policy: &Policy) -> Result<SignOptions> {
+        let radio = Radio::from_pair(self.pci()?, self.ssb_arfcn()?)?;
+        let window = self.text("profile").map(|name| policy.window(name)).transpose()?;
+        Ok(SignOptions::new(None, radio, window))
+    }
+
+    /// That of the cell's request.
+    pub fn fingerprint(&self) -> Field<Option<Fingerprint>> {
+        self.read("fingerprint", str::parse)
     }
 
     pub fn tac(&self) -> Field<Option<u32>> {

@@ -7,9 +7,11 @@ use fgauth_core::e2ibs::Shape;
 use fgauth_core::error::{Error, Kind};
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::block::KeyName;
+use fgauth_core::sib1::keyfile::PendingKey;
 
 use super::*;
 use crate::host::files::{Access, NewFile};
+use crate::host::turn::Contested;
 
 const CELL: CellId = CellId::from_low_bits(0x19b0);
 const SPY: CellId = CellId::from_low_bits(0xf001);
@@ -60,6 +62,7 @@ impl Fixture {
             .keys
             .remove(0)
             .map(|key| key.name())
+            .map_err(Error::from)
     }
 
     fn issue(&mut self, seconds: i64) -> KeyName {
@@ -76,8 +79,15 @@ impl Fixture {
         self.pkg.check().unwrap().problems.join("; ")
     }
 
-    fn file(&self, name: &str) -> NewFile {
-        NewFile::create(&self.dir.path().join(name), Access::Secret, false).unwrap()
+    fn file(&self, name: &str) -> Contested {
+        let path = self.dir.path().join(name);
+        Contested::new(NewFile::create(&path, Access::Secret, false).unwrap(), &path, false)
+    }
+
+    fn backup(&self, name: &str) {
+        let file = self.file(name).file;
+        Pkg::open(self.dir.path()).unwrap().backup(&file).unwrap();
+        file.commit().unwrap();
     }
 }
 
@@ -92,7 +102,7 @@ fn numbers_rise_across_rotations_and_a_clock_that_steps_back() {
         issued.iter().map(|key| (key.seq, key.key_id)).collect::<Vec<_>>(),
         [(1, 1), (2, 2), (3, 2), (4, 2), (5, 3)]
     );
-    let batch: Batch = fixture
+    let batch = fixture
         .pkg
         .issue(&[Order::new(CELL), Order::new(CELL)], &Policy::default(), at(1000))
         .unwrap();
@@ -268,7 +278,7 @@ fn archives_stay_checkable_and_numbers_go_on() {
 fn a_restore_reuses_no_number_and_keeps_what_was_published() {
     let mut fixture = Fixture::new();
     fixture.issue(0);
-    Pkg::open(fixture.dir.path()).unwrap().backup(fixture.file("backup")).unwrap();
+    fixture.backup("backup");
     fixture.order(Order::new(SPY), 10).unwrap();
     fixture.pkg.revoke(&[SPY], at(20), at(20)).unwrap();
     fixture.pkg.rotate(&plan(None), at(30)).unwrap();
@@ -317,4 +327,130 @@ fn a_process_follows_anothers_rotation_and_is_stopped_by_its_reseal() {
         let bytes = std::fs::read(file.unwrap().path()).unwrap();
         assert!(!bytes.windows(16).any(|window| window == old_salt || window == &new.msk[..16]));
     }
+}
+
+impl Fixture {
+    /// Changes the file behind the PKG's back, and opens it as the next command would.
+    fn tampered(self, sql: &str) -> Self {
+        self.pkg.store.db.execute_batch(sql).unwrap();
+        Self::open(self.dir)
+    }
+}
+
+#[test]
+fn nothing_is_signed_or_issued_once_a_record_of_the_state_is_gone() {
+    for kind in ["revoke", "retire", "withdraw", "revocations", "warrant-end"] {
+        // As it is, and with the witness removed too, as in a ledger of fgauth 0.1.0.
+        for more in ["", "DELETE FROM blobs WHERE name = 'witness'"] {
+            let mut fixture = Fixture::new();
+            let mut ledger = fixture.pkg.begin(at(0)).unwrap();
+            let partner = fixture.pkg.secrets.authority().public();
+            ledger.append(&Event::Withdraw { partner, through_serial: 1, since: at(0) }).unwrap();
+            ledger.append(&Event::WarrantEnd { warrant: "W".into() }).unwrap();
+            ledger.append(&Event::Retire { key_id: 9, since: at(0) }).unwrap();
+            ledger.commit().unwrap();
+            fixture.pkg.revoke(&[SPY], at(0), at(0)).unwrap();
+            assert_eq!(fixture.pkg.revocations(at(99), at(0)).unwrap().revoked.count(), 3);
+            fixture.issue(0);
+
+            let mut fixture =
+                fixture.tampered(&format!("DELETE FROM records WHERE kind = '{kind}'; {more}"));
+            let listing = Error::from(fixture.pkg.revocations(at(99), at(1)).unwrap_err());
+            for error in [listing, fixture.order(Order::new(CELL), 1).unwrap_err()] {
+                assert!(error.message.contains("records are missing"), "{kind}: {error}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_cells_row_that_is_removed_or_put_back_lifts_no_bar() {
+    for sql in ["DELETE FROM cells", "REPLACE INTO cells SELECT * FROM earlier"] {
+        let mut fixture = Fixture::new();
+        fixture.issue(0);
+        fixture.pkg.store.db.execute_batch("CREATE TABLE earlier AS SELECT * FROM cells").unwrap();
+        fixture.pkg.revoke(&[CELL], at(0), at(0)).unwrap();
+        let mut fixture = fixture.tampered(sql);
+        assert!(fixture.order(Order::new(CELL), 1).unwrap_err().message.contains("not intact"));
+        assert!(fixture.pkg.revocations(at(99), at(1)).unwrap().revoked.cells[0].barred);
+    }
+}
+
+/// An edited record of a key shows whether the whole chain was walked.
+#[test]
+fn no_change_has_to_walk_the_chain_after_another() {
+    let mut fixture = Fixture::new();
+    let mut other = Pkg::open(fixture.dir.path()).unwrap().unlock(None).unwrap();
+    fixture.issue(0);
+    other.revocations(at(10), at(0)).unwrap();
+    fixture.pkg.revocations(at(5000), at(0)).unwrap();
+    fixture.issue(1000);
+    assert_eq!(fixture.pkg.archive(fixture.file("old"), at(1000), at(1000)).unwrap(), 1);
+    let mut fixture = fixture.tampered("UPDATE records SET time = 0 WHERE kind = 'key'");
+
+    other.revoke(&[SPY], at(1000), at(1000)).unwrap();
+    fixture.refuses(Order::new(SPY), 1000, "is revoked");
+    other.reinstate(&[SPY], at(1000)).unwrap();
+    other.reseal(None, at(1000)).unwrap();
+    assert_eq!(fixture.order(Order::new(SPY), 1000).unwrap().seq, 1);
+    assert!(!other.check().unwrap().problems.is_empty());
+}
+
+#[test]
+fn a_request_is_remembered_after_its_keys_are_archived() {
+    let mut fixture = Fixture::new();
+    let [first, second, third] = [(); 3].map(|()| Order {
+        request: Some(PendingKey::generate(CELL).request()),
+        ..Order::new(CELL)
+    });
+    for (order, seconds) in [(&first, 0), (&second, 1000)] {
+        fixture.order(order.clone(), seconds).unwrap();
+        let file = fixture.file(&seconds.to_string());
+        assert_eq!(fixture.pkg.archive(file, at(9999), at(seconds + 700)).unwrap(), 1);
+    }
+    fixture.order(Order { replace: true, ..third.clone() }, 2000).unwrap();
+    let mut fixture = fixture.tampered("DELETE FROM requests WHERE seq = 1");
+    assert!(fixture.problems().contains("answered requests"));
+    fixture = fixture.tampered("DROP TABLE requests; DELETE FROM blobs WHERE name = 'witness'");
+    fixture.refuses(first, 2000, "a key that is revoked");
+    fixture.refuses(second, 2000, "a key that is revoked");
+    assert_eq!(fixture.order(third, 2000).unwrap().seq, 4);
+    assert_eq!(fixture.problems(), "");
+}
+
+#[test]
+fn backups_that_are_restored_in_turn_reuse_no_number() {
+    for names in [["monday", "tuesday", "monday"], ["tuesday", "monday", "tuesday"]] {
+        let mut fixture = Fixture::new();
+        fixture.issue(0);
+        fixture.backup("monday");
+        let mut list = fixture.pkg.revocations(at(9000), at(5000)).unwrap();
+        let mut last = (fixture.issue(5000).seq, 1);
+        fixture.backup("tuesday");
+        for name in names {
+            let dir = tempfile::tempdir().unwrap();
+            let backup = Backup::open(&fixture.dir.path().join(name)).unwrap();
+            backup.restore(dir.path(), None, Some(&list), at(6000)).unwrap();
+            let mut restored = Fixture::open(dir);
+            let next = restored.pkg.revocations(at(9000), at(6000)).unwrap();
+            let key_id = restored.pkg.rotate(&plan(None), at(6000)).unwrap().id;
+            let seq = restored.issue(6000).seq;
+            assert!(seq > last.0 + 9_000_000 && key_id >= last.1 + 8, "{name}: {seq}, {key_id}");
+            assert!(next.number > list.number + 9_000_000);
+            (list, last) = (next, (seq, key_id));
+        }
+    }
+}
+
+#[test]
+fn an_archive_does_not_replace_one_that_was_made_meanwhile() {
+    let mut fixture = Fixture::new();
+    let path = fixture.dir.path().join("old");
+    let slow = Contested::new(NewFile::create(&path, Access::Secret, true).unwrap(), &path, true);
+    fixture.issue(0);
+    fixture.issue(1000);
+    assert_eq!(fixture.pkg.archive(fixture.file("old"), at(1000), at(1000)).unwrap(), 1);
+    let refusal = Error::from(fixture.pkg.archive(slow, at(2000), at(2000)).unwrap_err());
+    assert!(refusal.message.contains("written meanwhile"), "{refusal}");
+    assert_eq!(fixture.pkg.check_archive(&path).unwrap(), None);
 }

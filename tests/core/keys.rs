@@ -265,6 +265,10 @@ fn bundles_of_keys_and_of_responses() {
     );
     sandbox.ok("key extract --pkg pkg --cells cells.csv -o bundle").prints("issued 3000 keys");
     assert_eq!(sandbox.verdict_with("bundle", "--trust anchor.toml"), "valid");
+    let damaged = sandbox.text("bundle").replace("\"0x000001b57\"", "\"a cell\"");
+    let line = damaged.lines().position(|line| line.contains("a cell\"")).unwrap() + 1;
+    sandbox.write("damaged", damaged);
+    sandbox.run("key show damaged").exits(2).says(&format!("damaged: line {line}: `a cell`"));
 
     sandbox.write("cells.csv", "cell\n0x19b0\n0x19b1\n0x19b2");
     sandbox.write("requests/.keep", "");

@@ -13,9 +13,12 @@ mod keys;
 mod live;
 mod manual;
 mod packets;
+mod races;
 mod reports;
+mod requests;
 mod signing;
 mod stored;
+mod traps;
 mod trust;
 
 use common::{Run, Sandbox};

@@ -7,16 +7,17 @@ use clap::{ArgGroup, Args};
 use fgauth_core::duration::Span;
 use fgauth_core::error::Result;
 use fgauth_core::nr::CellId;
-use fgauth_core::sib1::keyfile::KeyRequest;
+use fgauth_core::sib1::keyfile::{KEYS, KeyRequest, RESPONSES};
 use fgauth_core::sib1::{Fingerprint, SignOptions};
 
-use super::{KeyRecord, network};
+use super::{delivery, network};
 use crate::cli::args::{OutputPath, RadioArgs, parse_window};
+use crate::cli::config::Config;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{Context, load, now};
-use crate::host::files::{Access, NewFile};
-use crate::pkg::{Batch, Lifetime, Limit, Order, Policy};
+use crate::pkg::table::CellTable;
+use crate::pkg::{Batch, ChangedRequest, Lifetime, Limit, Order, Policy};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").required(true).args(["cell", "cells"])))]
@@ -28,7 +29,7 @@ pub(in crate::cli) struct Extract {
     /// The cell, such as 0x0000019b0
     #[arg(long)]
     cell: Option<CellId>,
-    /// A table with a column cell, cell_hex or cell_decimal, and optionally profile, pci and ssb_arfcn
+    /// A table with a column cell, cell_hex or cell_decimal, and optionally profile, pci, ssb_arfcn and fingerprint
     #[arg(long, value_name = "CSV")]
     cells: Option<PathBuf>,
     /// Answer this request from `key request`, so that the PKG never sees the key
@@ -72,8 +73,8 @@ pub(in crate::cli) struct Extract {
 }
 
 impl Extract {
-    pub fn run(self, Context { out, config }: &mut Context) -> Result<()> {
-        let policy = config.policy()?;
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let policy = context.config.policy()?;
         let window =
             self.profile.as_deref().map(|name| policy.window(name)).transpose()?.or(self.window);
         let order = |cell| Order {
@@ -85,26 +86,82 @@ impl Extract {
             ..Order::new(cell)
         };
         match (self.cell, &self.out, &self.cells) {
-            (Some(cell), Some(path), _) => self.one(out, order(cell), path, &policy),
-            (.., Some(table)) => network::extract(&self, out, table, order, &policy),
+            (Some(cell), Some(path), _) => self.one(context, order(cell), path, &policy),
+            (.., Some(table)) => network::extract(&self, context, table, order, &policy),
             _ => unreachable!("the parser demands --cell with --out, or --cells"),
         }
     }
 
-    fn one(&self, out: &mut Output, mut order: Order, path: &Path, policy: &Policy) -> Result<()> {
+    fn one(
+        &self,
+        Context { out, config }: &mut Context,
+        mut order: Order,
+        path: &Path,
+        policy: &Policy,
+    ) -> Result<()> {
         order.request =
             self.request.as_deref().map(|path| load(path, KeyRequest::parse)).transpose()?;
         order.pinned = self.fingerprint;
         order.check_request()?;
         out.writes_file(path);
-        let access = if order.request.is_some() { Access::Public } else { Access::Secret };
-        let file = NewFile::create(path, access, self.force)?;
-        let mut batch: Batch = self.at.unlock()?.issue(&[order], policy, now())?;
+        let format = if order.request.is_some() { RESPONSES } else { KEYS };
+        let file = delivery::create(path, format, self.force)?;
+        let (own, given) = (order.cell, order.defaults);
+        let mut batch = self.at.unlock()?.issue(&[order], policy, now())?;
         let issued = batch.keys.remove(0)?;
-        file.finish(issued.to_file().as_bytes()).map_err(|error| error.hint(SPENT))?;
-        KeyRecord::new(&issued, path).print(out)?;
+        delivery::single(file, &issued, out).map_err(delivery::spent)?.print(out)?;
+        warn_of_changes(out, &batch, "with --fingerprint");
+        self.warn_of_losses(out, config, policy, |cell| (cell == own).then_some(given));
         self.remark(out, &batch);
         Ok(())
+    }
+
+    /// Warns if `--replace` leaves a cell without the radio or window that the config's table gives
+    /// it. `given` has those of each new key.
+    pub(super) fn warn_of_losses(
+        &self,
+        out: &mut Output,
+        config: &Config,
+        policy: &Policy,
+        given: impl Fn(CellId) -> Option<SignOptions>,
+    ) {
+        let mut settings = config.settings.iter();
+        let setting =
+            settings.find(|setting| setting.table == "key.extract" && setting.key == "cells");
+        let Some(path) = setting.and_then(|setting| setting.shown.as_str()).map(Path::new) else {
+            return;
+        };
+        if !self.replace || self.cells.as_deref() == Some(path) || !path.is_file() {
+            return;
+        }
+        let table = match load(path, CellTable::parse) {
+            Ok(table) => table,
+            Err(error) => {
+                return out.warn(format_args!("{error}; the new key may lack what it gives"));
+            }
+        };
+        for row in table.rows() {
+            let Ok(cell) = row.cell() else { continue };
+            let Some(given) = given(cell) else { continue };
+            let Ok(listed) = row.defaults(policy) else { continue };
+            let mut lost = Vec::new();
+            if let (None, Some(radio)) = (given.radio, listed.radio) {
+                lost.push(format!(
+                    "radio (--pci {} --ssb-arfcn {})",
+                    radio.pci(),
+                    radio.ssb_arfcn()
+                ));
+            }
+            if let (None, Some(window)) = (given.window, listed.window) {
+                lost.push(format!("window (--window {})", Span(window)));
+            }
+            if !lost.is_empty() {
+                let (lost, table) = (lost.join(" and "), path.display());
+                out.warn(format_args!(
+                    "the new key of cell {cell} lacks the {lost} that {table} gives it"
+                ));
+            }
+        }
     }
 
     pub(super) fn remark(&self, out: &mut Output, batch: &Batch) {
@@ -129,5 +186,12 @@ impl Extract {
     }
 }
 
-pub(super) const SPENT: &str =
-    "the sequence number is spent, which does no harm; mend the cause and run it again";
+/// `how` says where a fingerprint is pinned.
+pub(super) fn warn_of_changes(out: &mut Output, batch: &Batch, how: &str) {
+    for ChangedRequest { cell, from, to } in &batch.changed_requests {
+        out.warn(format_args!(
+            "the request of cell {cell} changed from {from} to {to}, and whoever made it gets the \
+             key; confirm it with the base station, and pin it {how}"
+        ));
+    }
+}

@@ -1,5 +1,6 @@
 //! `fgauth key`.
 
+mod delivery;
 mod extract;
 mod network;
 mod show;

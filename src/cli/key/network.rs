@@ -1,28 +1,25 @@
 //! `key extract --cells`: keys for a whole network, as a cron job issues them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use fgauth_core::document::{Writer, declared};
+use fgauth_core::document::declared;
 use fgauth_core::error::{Error, Kind, Result};
 use fgauth_core::nr::CellId;
-use fgauth_core::sib1::keyfile::{Issued, KEYS, KeyRequest, REQUEST, RESPONSES};
-use fgauth_core::text::counted;
+use fgauth_core::sib1::keyfile::{KeyRequest, REQUEST};
 
-use super::KeyRecord;
-use super::extract::{Extract, SPENT};
+use super::delivery::{Delivery, spent};
+use super::extract::{Extract, warn_of_changes};
 use crate::cli::output::Output;
 use crate::cli::pkg::Report;
-use crate::cli::{load, now};
-use crate::host::files::{self, Access, NewFile};
+use crate::cli::{Context, load, now};
+use crate::host::files;
+use crate::host::text::counted;
 use crate::pkg::table::CellTable;
-use crate::pkg::{Batch, Network, Order, Policy, Requests};
-
-/// Files for each sync. They are all open at once, and some systems allow only 256.
-const FILES: usize = 200;
+use crate::pkg::{Network, Order, Policy, Requests};
 
 pub(super) fn extract(
     options: &Extract,
-    out: &mut Output,
+    Context { out, config }: &mut Context,
     path: &Path,
     order: impl Fn(CellId) -> Order,
     policy: &Policy,
@@ -45,31 +42,37 @@ pub(super) fn extract(
         }
     }
     drop(table);
+    options.warn_of_losses(out, config, policy, |cell| {
+        let mut given = network.defaults(cell)?;
+        given.window = given.window.or(order(cell).defaults.window);
+        Some(given)
+    });
 
     let (bar, mut issued, mut last) = (out.progress(network.cells() as u64, "keys"), 0, None);
     while network.cells() > 0 {
         let (lines, orders) = network.next_batch(&order);
-        let mut batch: Batch = pkg.issue(&orders, policy, now())?;
-        for (&line, key) in lines.iter().zip(std::mem::take(&mut batch.keys)) {
+        let stamps: Vec<_> = orders.iter().map(|order| delivery.stamp(order.cell)).collect();
+        let mut batch = pkg.issue(&orders, policy, now())?;
+        warn_of_changes(out, &batch, "in the table's column `fingerprint`");
+        for ((line, seen), key) in
+            lines.into_iter().zip(stamps).zip(std::mem::take(&mut batch.keys))
+        {
             match key {
                 Ok(key) => {
-                    delivery.deliver(&key, out).map_err(|error| {
-                        if error.kind == Kind::Input { error.hint(SPENT) } else { error }
-                    })?;
+                    delivery.deliver(&key, seen, out).map_err(spent)?;
                     issued += 1;
                 }
                 Err(why) => refuse(out, line, why.into()),
             }
             bar.inc(1);
         }
-        if let Delivery::Directory { drafts, .. } = &mut delivery {
-            commit(drafts, out)?;
-        }
+        delivery.sync(out).map_err(spent)?;
         // Only the first batch sees the ledger as the last run left it.
         last.get_or_insert(batch);
     }
     bar.finish_and_clear();
-    let place = delivery.finish(out)?;
+    let place = delivery.path;
+    delivery.finish(out).map_err(spent)?;
     if let Some(batch) = last.filter(|_| issued > 0) {
         options.remark(out, &batch);
     }
@@ -87,6 +90,7 @@ fn read_requests(dir: &Path, out: &mut Output) -> Result<Requests> {
         if declared(&text) != Some(REQUEST.name) {
             continue;
         }
+        files::spare(&path);
         match KeyRequest::parse(text.as_bytes()) {
             Ok(request) if requests.add(&path, request) => {}
             Ok(KeyRequest { cell, .. }) => {
@@ -96,104 +100,4 @@ fn read_requests(dir: &Path, out: &mut Output) -> Result<Requests> {
         }
     }
     Ok(requests)
-}
-
-enum Delivery<'a> {
-    /// One file, whose keys are reported once it is whole.
-    Bundle { path: &'a Path, file: NewFile, records: Vec<KeyRecord> },
-    Directory {
-        dir: &'a Path,
-        responses: bool,
-        force: bool,
-        /// The files that are written, and wait to be synced together.
-        drafts: Vec<(NewFile, KeyRecord)>,
-    },
-}
-
-impl<'a> Delivery<'a> {
-    fn new(options: &'a Extract, out: &mut Output) -> Result<Self> {
-        let responses = options.requests.is_some();
-        let access = if responses { Access::Public } else { Access::Secret };
-        match (&options.out, &options.out_dir) {
-            (Some(path), _) => {
-                out.writes_file(path);
-                Ok(Self::Bundle {
-                    path,
-                    file: NewFile::create(path, access, options.force)?,
-                    records: Vec::new(),
-                })
-            }
-            (None, Some(dir)) => files::create_dir(dir, access).map(|()| Self::Directory {
-                dir,
-                responses,
-                force: options.force,
-                drafts: Vec::new(),
-            }),
-            (None, None) => unreachable!("the parser demands one of them"),
-        }
-    }
-
-    fn file_of(dir: &Path, responses: bool, cell: CellId) -> PathBuf {
-        dir.join(format!("{cell}.{}", if responses { "response" } else { "key" }))
-    }
-
-    /// Refuses a cell whose file holds something other than an older key of that cell.
-    fn check(&self, cell: CellId) -> Result<()> {
-        let &Self::Directory { dir, responses, force, .. } = self else { return Ok(()) };
-        let path = Self::file_of(dir, responses, cell);
-        let ours = || {
-            load(&path, |file| Issued::parse(if responses { RESPONSES } else { KEYS }, file))
-                .is_ok_and(|held| held.iter().all(|key| key.name().cell == cell))
-        };
-        if !path.exists() || (path.is_file() && (force || ours())) {
-            return Ok(());
-        }
-        Err(Error::refused(format!(
-            "{} is in the way, and is not an older key of cell {cell}",
-            path.display()
-        ))
-        .hint("move it, or pass --force to replace it"))
-    }
-
-    fn deliver(&mut self, key: &Issued, out: &mut Output) -> Result<()> {
-        match self {
-            Self::Bundle { path, file, records } => {
-                let mut text =
-                    if records.is_empty() { key.file_header() } else { Writer::default() };
-                key.write(&mut text);
-                records.push(KeyRecord::new(key, path));
-                file.write(text.finish().as_bytes())
-            }
-            &mut Self::Directory { dir, responses, ref mut drafts, .. } => {
-                let path = Self::file_of(dir, responses, key.name().cell);
-                let access = if responses { Access::Public } else { Access::Secret };
-                let mut file = NewFile::create(&path, access, true)?;
-                file.write(key.to_file().as_bytes())?;
-                drafts.push((file, KeyRecord::new(key, &path)));
-                if drafts.len() < FILES { Ok(()) } else { commit(drafts, out) }
-            }
-        }
-    }
-
-    fn finish(self, out: &mut Output) -> Result<&'a Path> {
-        match self {
-            Self::Directory { dir, .. } => Ok(dir),
-            // An empty bundle would only replace a good one.
-            Self::Bundle { path, records, .. } if records.is_empty() => Ok(path),
-            Self::Bundle { path, file, records } => {
-                file.commit().map_err(|error| error.hint(SPENT))?;
-                records
-                    .iter()
-                    .take(if out.json { usize::MAX } else { 0 })
-                    .try_for_each(|record| out.record(record))
-                    .map(|()| path)
-            }
-        }
-    }
-}
-
-fn commit(drafts: &mut Vec<(NewFile, KeyRecord)>, out: &mut Output) -> Result<()> {
-    let (files, records): (Vec<_>, Vec<_>) = drafts.drain(..).unzip();
-    NewFile::commit_all(files).map_err(|error| error.hint(SPENT))?;
-    if out.json { records.iter().try_for_each(|record| out.record(record)) } else { Ok(()) }
 }

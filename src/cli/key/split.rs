@@ -6,15 +6,16 @@ use clap::Args;
 use fgauth_core::error::Result;
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::Anchor;
-use fgauth_core::sib1::keyfile::{Issued, PendingKey, RESPONSES};
+use fgauth_core::sib1::keyfile::{Completed, Issued, PendingKey, RESPONSES};
 
-use super::KeyRecord;
+use super::delivery;
 use crate::cli::args::OutputPath;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::pkg::Report;
 use crate::cli::{load, now};
 use crate::host::files::{Access, NewFile};
+use crate::host::turn::{Contested, Stamp, take_turn};
 
 #[derive(Args)]
 pub(in crate::cli) struct Request {
@@ -36,8 +37,11 @@ impl Request {
             self.to.create(out, Access::Public)?,
         );
         let pending = PendingKey::generate(self.cell);
+        // Or two runs at once could leave the secret of one beside the request of the other.
+        let turn = take_turn(&self.secret);
         secret_file.finish(pending.to_file().as_bytes())?;
         request_file.finish(pending.request().to_file().as_bytes())?;
+        drop(turn);
         let fingerprint = pending.request().fingerprint();
         let record =
             Report::Request { cell: self.cell, fingerprint, file: self.to.out.to_string_lossy() };
@@ -66,14 +70,21 @@ impl Complete {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let (pending, anchor) =
             (load(&self.secret, PendingKey::parse)?, load(&self.trust, Anchor::parse)?);
-        let key = load(&self.response, |file| {
+        let Completed { key, was_signed } = load(&self.response, |file| {
             pending.complete(&Issued::parse(RESPONSES, file)?, &anchor)
         })?;
+        if !was_signed {
+            out.warn(
+                "the response is not signed, so its window and radio may have been altered; upgrade \
+                 the PKG's fgauth, then make a new request, whose secret takes only signed ones",
+            );
+        }
         if key.expiry() <= now() {
             out.warn(format_args!("the key expired at {}", key.expiry()));
         }
-        let key = Issued::Key(key);
-        self.to.create(out, Access::Secret)?.finish(key.to_file().as_bytes())?;
-        KeyRecord::new(&key, &self.to.out).print(out)
+        let to = Contested::new(self.to.create(out, Access::Secret)?, &self.to.out, self.to.force);
+        // A response may be late, so even a key that was there before we started can be newer.
+        let to = Contested { seen: Stamp::default(), ..to };
+        delivery::single(to, &Issued::Key(key), out)?.print(out)
     }
 }

@@ -2,7 +2,6 @@
 
 use clap::Args;
 use fgauth_core::error::Result;
-use fgauth_core::text::counted;
 
 use super::Report;
 use crate::Timestamp;
@@ -11,6 +10,7 @@ use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{now, parse_time};
 use crate::host::files::Access;
+use crate::host::text::counted;
 
 #[derive(Args)]
 pub(in crate::cli) struct Archive {
@@ -25,7 +25,7 @@ pub(in crate::cli) struct Archive {
 
 impl Archive {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let file = self.to.create(out, Access::Secret)?;
+        let file = super::contested(&self.to, out, Access::Secret)?;
         let keys = self.at.unlock()?.archive(file, self.before, now())?;
         let record =
             Report::Archive { file: (keys > 0).then(|| self.to.out.to_string_lossy()), keys };

@@ -1,6 +1,6 @@
 //! `pkg backup` and `pkg restore`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use fgauth_core::error::{Error, Result};
@@ -28,7 +28,12 @@ pub(in crate::cli) struct Save {
 impl Save {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let pkg = self.at.open()?;
-        pkg.backup(self.to.create(out, Access::Secret)?)?;
+        let to = super::contested(&self.to, out, Access::Secret)?;
+        let ours = pkg.backup(&to.file)?;
+        let last_record = |path: &Path| Backup::open(path)?.last_record();
+        if !to.commit_unless(|path| last_record(path).is_ok_and(|theirs| theirs > ours))? {
+            return super::overtaken(out, &self.to, "backup");
+        }
         let sealed = pkg.is_sealed()?;
         let record = Report::Backup { file: self.to.out.to_string_lossy(), sealed };
         let secrets = if sealed { "sealed under today's passphrase" } else { "not sealed" };
@@ -88,20 +93,23 @@ impl Restore {
         let merged = number.map_or("no revocation list was merged".into(), |number| {
             format!("new entries merged from revocation list {number}: {}", done.merged)
         });
+        let Restored { as_of, next_seq, next_list, .. } = record;
         out.result(
             &record,
-            format_args!(
-                "restored {} as it was at {}\nlater numbers are unknown, so sequence numbers jump \
-                 ahead to {} and lists to {}\n{merged}",
-                self.at.pkg.display(),
-                done.as_of,
-                done.next_seq,
-                done.next_list
-            ),
+            format_args!("restored {} as it was at {as_of}", self.at.pkg.display()),
         )?;
+        out.text(format_args!(
+            "later numbers are unknown, so sequence numbers jump ahead to {next_seq} and lists to \
+             {next_list}"
+        ))?;
+        out.text(merged)?;
         out.note(
             "later rotations, warrants, endorsements and reinstatements are lost, as is any \
              revocation that no list has published; the old directory must never issue again",
+        );
+        out.warn(
+            "a backup cannot know the requests that were first answered after it, and would answer \
+             a stolen one again; where a split key was revoked since, make a new request and pin it",
         );
         if !done.open_warrants.is_empty() {
             out.warn(format_args!(

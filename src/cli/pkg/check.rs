@@ -6,13 +6,13 @@ use std::time::Duration;
 use clap::Args;
 use fgauth_core::duration::{Span, parse_duration};
 use fgauth_core::error::Result;
-use fgauth_core::text::counted;
 use serde::Serialize;
 
 use crate::Timestamp;
 use crate::cli::now;
 use crate::cli::output::{Output, Status};
 use crate::cli::unlock::PkgArgs;
+use crate::host::text::counted;
 use crate::pkg::State;
 
 #[derive(Args)]
@@ -46,6 +46,20 @@ struct Head {
     mac: String,
 }
 
+fn warn_of_lists(out: &mut Output, state: &State) {
+    let publish = "run `fgauth pkg revocations`";
+    if let Some((number, due)) = state.last_list.filter(|(_, due)| *due < now()) {
+        out.warn(format_args!(
+            "revocation list {number} is overdue: the next was due at {due}; {publish}"
+        ));
+    }
+    if let Some(time) = state.unpublished_since {
+        out.warn(format_args!(
+            "a revocation made at {time} is unpublished: no list follows it; {publish}"
+        ));
+    }
+}
+
 impl Check {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let (mut problems, state, chain) = if self.expiry_only {
@@ -61,6 +75,9 @@ impl Check {
             }
             (audit.problems, audit.state, Some((audit.records, audit.head)))
         };
+        if !self.expiry_only && problems.is_empty() {
+            warn_of_lists(out, &state);
+        }
         let covered_until = state.covered_until(now());
         problems.extend(self.check_expiry(out, &state, covered_until));
         if !problems.is_empty() {
@@ -93,6 +110,8 @@ impl Check {
         let Some(within) = self.expires_within else {
             if covered_until.is_none() {
                 out.warn(format_args!("no PKG key is in force; {rotate}"));
+            } else {
+                super::warn_of_gaps(out, state);
             }
             return None;
         };

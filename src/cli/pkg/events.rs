@@ -1,7 +1,8 @@
 //! The ledger's events in words.
 
-use fgauth_core::text::{counted, joined};
+use fgauth_core::text::joined;
 
+use crate::host::text::counted;
 use crate::pkg::{Cause, Event};
 
 /// An event in words.

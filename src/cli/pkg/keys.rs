@@ -18,6 +18,7 @@ use crate::cli::output::Output;
 use crate::cli::unlock::{PkgArgs, new_passphrase};
 use crate::cli::{now, parse_deadline, parse_time};
 use crate::host::files::{self, Access};
+use crate::host::turn::take_turn;
 use crate::pkg::{self, KeyPlan, Pkg};
 
 #[derive(Args)]
@@ -103,13 +104,17 @@ pub(in crate::cli) struct Export {
 
 impl Export {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let anchor = self.at.open()?.anchor(self.format == Form::Usim)?;
-        match self.format {
-            Form::Toml => {
-                self.to.create(out, Access::Public)?.finish(anchor.to_text().as_bytes())?
-            }
-            Form::Usim => self.to.create_binary(out)?.finish(&anchor.to_binary())?,
-        }
+        let (pkg, for_card) = (self.at.open()?, self.format == Form::Usim);
+        let file = if for_card {
+            self.to.create_binary(out)
+        } else {
+            self.to.create(out, Access::Public)
+        }?;
+        // An anchor has no number to compare, so it is read only once it is our turn to write.
+        let turn = take_turn(&self.to.out);
+        let anchor = pkg.anchor(for_card)?;
+        file.finish(&if for_card { anchor.to_binary() } else { anchor.to_text().into() })?;
+        drop(turn);
         let record = show::AnchorRecord::new(&anchor, Some(&self.to.out));
         out.result(
             &record,
@@ -160,6 +165,7 @@ impl Rotate {
             ),
         )?;
         out.note("verifiers need the new anchor by then: run `fgauth pkg export`");
+        super::warn_of_gaps(out, &self.at.open()?.overview()?.state);
         Ok(())
     }
 }
@@ -185,7 +191,10 @@ impl Retire {
             format_args!("PKG key {key_id} is retired as of {since}"),
         )?;
         out.note(PUBLISH);
-        if !another_in_force {
+        super::warn_if_future(out, since, "verifiers accept its signatures until then");
+        if another_in_force {
+            super::warn_of_gaps(out, &at.open()?.overview()?.state);
+        } else {
             out.warn(super::NONE_IN_FORCE);
         }
         Ok(())

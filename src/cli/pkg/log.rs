@@ -47,6 +47,9 @@ impl Log {
         if let Some(id) = &self.warrant {
             pkg.overview()?.state.warrant(id)?;
         }
+        if let Some(since) = self.since {
+            super::warn_if_future(out, since, "no record is that new");
+        }
         let mut print = |record: Record| {
             if self.since.is_some_and(|since| record.time < since) {
                 return Ok(());

@@ -16,7 +16,13 @@ mod warrant;
 use clap::Subcommand;
 use fgauth_core::error::Result;
 
-use super::Context;
+use super::destination::Destination;
+use super::output::Output;
+use super::{Context, now};
+use crate::Timestamp;
+use crate::host::files::Access;
+use crate::host::turn::Contested;
+use crate::pkg::State;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -114,6 +120,35 @@ pub(super) use show::print_anchor;
 const NONE_IN_FORCE: &str =
     "no PKG key is in force now, so no cell gets a key: run `fgauth pkg rotate`";
 const PUBLISH: &str = "verifiers learn of this from the next list: run `fgauth pkg revocations`";
+
+/// Starts a file that another command may write before we do.
+fn contested(to: &Destination, out: &mut Output, access: Access) -> Result<Contested> {
+    Ok(Contested::new(to.create(out, access)?, &to.out, to.force))
+}
+
+/// Says that a file was not written, since another command was quicker.
+fn overtaken(out: &mut Output, to: &Destination, noun: &str) -> Result<()> {
+    out.warn(format_args!("{} got a newer {noun} meanwhile, which stays", to.name()));
+    Ok(())
+}
+
+/// A date such as 2026122607 is read as Unix seconds, and lies years ahead.
+fn warn_if_future(out: &mut Output, since: Timestamp, effect: &str) {
+    if since > now() {
+        out.warn(format_args!(
+            "--since is {since}, in the future, so {effect}; a bare number is Unix seconds"
+        ));
+    }
+}
+
+fn warn_of_gaps(out: &mut Output, state: &State) {
+    for (from, until) in state.gaps(now()) {
+        out.warn(format_args!(
+            "there is no PKG key to issue from between {from} and {until}; run `fgauth pkg rotate` \
+             for one that covers the gap"
+        ));
+    }
+}
 
 /// The values without repeats, in their order.
 fn distinct<T: Ord + Copy>(mut values: Vec<T>) -> Vec<T> {

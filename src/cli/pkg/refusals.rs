@@ -6,6 +6,8 @@ use fgauth_core::text::joined;
 use crate::pkg::{Failure, Limit, Refusal};
 
 const SEE_WARRANTS: &str = "`fgauth pkg warrant list` shows what each warrant allows";
+const NEW_REQUEST: &str =
+    "its secret may have leaked too, so have the base station run `fgauth key request` again";
 const OWN_CELLS: &str =
     "a warrant needs cell identities of its own, since ending it revokes their keys";
 
@@ -44,6 +46,14 @@ impl From<Refusal> for Error {
             RequestNotPinned { request, pinned } => {
                 no!("the request has fingerprint {request}, not {pinned}")
                     .hint("it was swapped or altered on its way; nothing was issued")
+            }
+            RequestRevoked { request, cell } => {
+                no!("request {request} of cell {cell} was given a key that is revoked")
+                    .hint(NEW_REQUEST)
+            }
+            RequestReplaced { request, cell } => {
+                no!("request {request} of cell {cell} was given a key that --replace would revoke")
+                    .hint(format!("nothing was revoked; {NEW_REQUEST}"))
             }
             OutsidePolicy(cell) => no!("cell {cell} is not among the policy's cells")
                 .hint("add it to `cells` in the config's [policy]"),

@@ -3,6 +3,7 @@
 use clap::Args;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::CellId;
+use fgauth_core::sib1::trust::RevocationList;
 
 use super::events::describe;
 use super::{PUBLISH, distinct, list_record};
@@ -10,7 +11,7 @@ use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
-use crate::cli::{now, parse_deadline, parse_time};
+use crate::cli::{load, now, parse_deadline, parse_time};
 use crate::host::files::Access;
 use crate::pkg::Event;
 
@@ -34,6 +35,7 @@ impl Revoke {
                 out.warn(format_args!("cell {cell} has never had a key; check its identity"));
             }
         }
+        super::warn_if_future(out, self.since, "the keys stay valid until then");
         out.note(PUBLISH);
         Ok(())
     }
@@ -79,9 +81,15 @@ impl Revocations {
             ))
             .hint("give a later --next-update"));
         }
-        let file = self.to.create(out, Access::Public)?;
+        let mut to = super::contested(&self.to, out, Access::Public)?;
         let list = self.at.unlock()?.revocations(self.next_update, now())?;
-        file.finish(list.to_text().as_bytes())?;
+        to.file.write(list.to_text().as_bytes())?;
+        let is_newer = |theirs: RevocationList| {
+            theirs.authority == list.authority && theirs.number > list.number
+        };
+        if !to.commit_unless(|path| load(path, RevocationList::parse).is_ok_and(is_newer))? {
+            return super::overtaken(out, &self.to, "list");
+        }
         let (number, entries, due) = (list.number, list.revoked.count(), list.next_update);
         out.result(
             &list_record(&list, &self.to.out),

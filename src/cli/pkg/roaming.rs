@@ -6,6 +6,7 @@ use clap::Args;
 use fgauth_core::error::Result;
 use fgauth_core::nr::Plmn;
 use fgauth_core::sib1::Anchor;
+use fgauth_core::sib1::trust::{ENDORSEMENT, Endorsement};
 use fgauth_core::text::joined;
 
 use super::events::describe;
@@ -50,19 +51,23 @@ impl Endorse {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let partner = load(&self.partner, Anchor::parse)?;
         let (Some(path), Some(until)) = (self.out, self.until) else {
-            let event = self.at.unlock()?.withdraw(
-                &partner,
-                self.since.unwrap_or(now().whole_millis()),
-                now(),
-            )?;
+            let since = self.since.unwrap_or(now().whole_millis());
+            let event = self.at.unlock()?.withdraw(&partner, since, now())?;
             out.result(&event_record(&event), describe(&event))?;
+            super::warn_if_future(out, since, "the endorsements hold until then");
             out.note(PUBLISH);
             return Ok(());
         };
         let to = Destination { out: path, force: self.force };
-        let file = to.create(out, Access::Public)?;
+        let mut draft = super::contested(&to, out, Access::Public)?;
         let made = self.at.unlock()?.endorse(partner, distinct(self.plmn), until, now())?;
-        file.finish(made.to_text().as_bytes())?;
+        draft.file.write(made.to_text().as_bytes())?;
+        let read = |file: &[u8]| Endorsement::parse(&ENDORSEMENT.decode(file)?);
+        let is_newer =
+            |theirs: Endorsement| theirs.home == made.home && theirs.serial > made.serial;
+        if !draft.commit_unless(|path| load(path, read).is_ok_and(is_newer))? {
+            return super::overtaken(out, &to, "endorsement");
+        }
         let partner = made.partner.fingerprint();
         out.result(
             &endorsement_record(&made, &to.out),

@@ -7,7 +7,7 @@ use fgauth_core::error::Result;
 use fgauth_core::nr::Plmn;
 use fgauth_core::sib1::trust::PkgKey;
 use fgauth_core::sib1::{Anchor, Fingerprint};
-use fgauth_core::text::{counted, joined};
+use fgauth_core::text::joined;
 use serde::Serialize;
 
 use crate::Timestamp;
@@ -15,6 +15,7 @@ use crate::cli::now;
 use crate::cli::output::Output;
 use crate::cli::table::Table;
 use crate::cli::unlock::PkgArgs;
+use crate::host::text::counted;
 
 #[derive(Args)]
 pub(in crate::cli) struct Show {

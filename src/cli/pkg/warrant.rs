@@ -4,7 +4,7 @@ use clap::Subcommand;
 use fgauth_core::duration::Span;
 use fgauth_core::error::Result;
 use fgauth_core::nr::CellId;
-use fgauth_core::text::{counted, joined};
+use fgauth_core::text::joined;
 use serde::Serialize;
 
 use super::events::describe;
@@ -13,6 +13,7 @@ use crate::Timestamp;
 use crate::cli::table::Table;
 use crate::cli::unlock::PkgArgs;
 use crate::cli::{Context, now, parse_deadline};
+use crate::host::text::counted;
 use crate::pkg::{Event, Lifetime, Warrant};
 
 #[derive(Subcommand)]
@@ -67,7 +68,7 @@ struct Listed<'a> {
 
 fn parse_reference(text: &str) -> std::result::Result<String, &'static str> {
     let plain =
-        text.trim() == text && !text.contains('\n') && fgauth_core::text::printable(text) == text;
+        text.trim() == text && !text.contains('\n') && crate::host::text::printable(text) == text;
     if plain && (1..=200).contains(&text.len()) {
         Ok(text.into())
     } else {
@@ -79,9 +80,15 @@ impl Command {
     pub fn run(self, Context { out, config }: &mut Context) -> Result<()> {
         match self {
             Self::Add { at, id, cell, from, until, max_lifetime } => {
-                let max_lifetime = Span(max_lifetime.unwrap_or(config.policy()?.max_lifetime).0);
+                let policy = config.policy()?;
+                let max_lifetime = Span(max_lifetime.unwrap_or(policy.max_lifetime).0);
                 let warrant = Warrant { id, cells: distinct(cell), from, until, max_lifetime };
                 at.unlock()?.add_warrant(&warrant, now())?;
+                for cell in warrant.cells.iter().filter(|cell| !policy.allows(**cell)) {
+                    out.warn(format_args!(
+                        "cell {cell} is not among the policy's cells, and gets no key until it is"
+                    ));
+                }
                 let event = Event::Warrant(warrant);
                 out.result(&event, describe(&event))
             }

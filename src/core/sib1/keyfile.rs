@@ -1,5 +1,6 @@
 //! Files of cell keys, and the three files with which a key is made in two halves.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -7,22 +8,38 @@ use zeroize::Zeroizing;
 
 use super::block::KeyName;
 use super::sign::{Issuer, window_millis};
+use super::trust::AuthorityKey;
 use super::{Anchor, CellKey, Fingerprint, SignOptions};
 use crate::Timestamp;
 use crate::document::{Format, Hex, RECOPY, Writer};
 use crate::duration::Span;
 use crate::e2ibs::{Commitment, PartialKey, Request, RequestSecret, SigningKey};
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::fourq::Scalar;
 use crate::nr::{CellId, Plmn, Radio};
 use crate::secret::sha256;
+use crate::text::line_of;
 
 pub const KEYS: Format = Format { name: "keys", version: 1, made_by: "key extract" };
 pub const RESPONSES: Format =
     Format { name: "responses", version: 1, made_by: "key extract --request" };
 pub const REQUEST: Format = Format { name: "request", version: 1, made_by: "key request" };
+/// Version 2 differs from 1 only in that it takes no unsigned response.
 pub const REQUEST_SECRET: Format =
-    Format { name: "request-secret", version: 1, made_by: "key request" };
+    Format { name: "request-secret", version: 2, made_by: "key request" };
+
+/// How a response's signature starts. It is a comment, since fgauth 0.1.0 refuses unknown fields,
+/// and base stations are upgraded after their PKG.
+const SIGNATURE: &str = "# signature";
+/// A TOML tree is ten times the size of its text, so a bundle is read this many keys at a time.
+const PIECE: usize = 1000;
+
+/// Fails unless the process can have this much more memory, where running out would abort it.
+pub fn check_memory(bytes: usize) -> Result<()> {
+    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).map_err(|_| {
+        Error::input(format!("it takes up to {} MiB of memory, which cannot be had", bytes >> 20))
+    })
+}
 
 /// The PKG's answer to a request. It is not secret.
 pub struct Response {
@@ -33,6 +50,33 @@ pub struct Response {
     /// The request's Q.
     pub request: [u8; 32],
     pub partial: PartialKey,
+    /// By the PKG's authority. fgauth 0.1.0 made none.
+    pub signature: Option<[u8; 64]>,
+}
+
+impl Response {
+    /// All that goes into the completed key.
+    fn values(&self) -> Vec<u8> {
+        let window = self.defaults.window.map_or(0, |window| window.as_nanos() as u64);
+        let radio = self.defaults.radio.map_or(u32::MAX, |radio| radio.0);
+        let PartialKey { commitment, z, .. } = &self.partial;
+        let half = [self.params, *commitment, self.request, *z.to_bytes()];
+        [&self.name.encode(), half.as_flattened(), &window.to_be_bytes(), &radio.to_be_bytes()]
+            .concat()
+    }
+
+    pub fn signed(self, authority: &AuthorityKey) -> Self {
+        Self { signature: Some(authority.sign_response(&self.values())), ..self }
+    }
+
+    /// Checks that it is from a PKG key of the anchor, and its signature if it has one. Says
+    /// whether it has.
+    pub fn check(&self, anchor: &Anchor) -> Result<bool> {
+        anchor.params_for(&self.name, &self.params)?;
+        let Some(signature) = &self.signature else { return Ok(false) };
+        let verified = anchor.authority.verify_response(&self.values(), signature);
+        verified.map(|()| true).map_err(|error| Error { kind: Kind::Refused, ..error })
+    }
 }
 
 /// What a PKG hands out.
@@ -51,29 +95,24 @@ struct Bundle {
 }
 
 impl Bundle {
-    /// Reads a long bundle a thousand keys at a time. A TOML tree is ten times the size of its text.
-    fn in_pieces(format: Format, text: &str) -> Option<Self> {
-        let starts = text.match_indices("\n[[key]]").map(|(at, _)| at).step_by(1000);
-        let cuts: Vec<_> = starts.chain([text.len()]).collect();
-        let mut pieces = cuts.windows(2).map(|cut| {
-            format
-                .parse::<Self>(&Zeroizing::new([&text[..cuts[0]], &text[cut[0]..cut[1]]].concat()))
-                .ok()
-        });
-        let mut bundle = pieces.next()??;
-        // Reserved in full, so that growing leaves no copy of a secret behind.
-        let mut keys = Vec::with_capacity(bundle.key.len() * (cuts.len() - 1));
-        keys.extend(bundle.key.iter().cloned());
-        for piece in pieces {
-            keys.extend(piece?.key.iter().cloned());
+    /// Reads the keys in `text[piece]`, under the file's opening, which ends at `opening`.
+    fn piece(format: Format, text: &str, opening: usize, piece: Range<usize>) -> Result<Self> {
+        let mut joined = Zeroizing::new([&text[..opening], &text[piece.clone()]].concat());
+        if format == RESPONSES {
+            *joined = joined.replace(&format!("\n{SIGNATURE} ="), "\nsignature =");
         }
-        bundle.key = keys;
-        Some(bundle)
+        format.parse(&joined).map_err(|mut error| {
+            let Some(line) = error.line.filter(|line| *line > line_of(text, opening)) else {
+                return error;
+            };
+            error.message = error.message.replacen(&format!("line {line}: "), "", 1);
+            error.on_line(line + line_of(text, piece.start) - line_of(text, opening))
+        })
     }
 }
 
 /// One `[[key]]` of a key file or a response file.
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Stored {
     cell: CellId,
@@ -89,10 +128,12 @@ struct Stored {
     #[serde(alias = "partial")]
     secret: Hex<32>,
     check: Hex<8>,
+    signature: Option<Hex<64>>,
 }
 
 /// Finds damage and edits that would otherwise show only as bad signatures on air. A signer has no
-/// anchor to check its key against. The window and the radio are left out, and may be edited.
+/// anchor to check its key against. The window and the radio are left out, and may be edited
+/// in a key.
 fn check(name: &KeyName, params: &[u8; 32], commitment: &Commitment, scalar: &[u8; 32]) -> Hex<8> {
     Hex(sha256(&[b"fgauth/1/key-check", params, &name.encode(), commitment, scalar]))
 }
@@ -159,6 +200,9 @@ impl Issued {
             writer.text("request", Hex(response.request));
         }
         writer.text(label, Hex(*scalar)).text("check", check(&name, params, commitment, &scalar));
+        if let Self::Response(response) = self {
+            writer.optional(SIGNATURE, response.signature.map(Hex));
+        }
     }
 
     /// A file with this key alone.
@@ -170,19 +214,33 @@ impl Issued {
 
     /// Reads a file of the format [`KEYS`] or [`RESPONSES`].
     pub fn parse(format: Format, file: &[u8]) -> Result<Vec<Self>> {
-        let text = crate::text::decode(file).unwrap_or_default();
-        // If a piece fails, the whole is read for the sake of the right line in the error.
-        let bundle = Bundle::in_pieces(format, &text).map_or_else(|| format.parse(&text), Ok)?;
-        if bundle.key.is_empty() {
+        // For its text, its keys, and what a signer or `key show` makes of them.
+        check_memory(3 * file.len())
+            .map_err(|error| error.hint("issue smaller bundles, or allow more memory"))?;
+        let text = format.decode(file)?;
+        let starts = text.match_indices("\n[[key]]").map(|(at, _)| at);
+        let mut cuts: Vec<_> = starts.step_by(PIECE).chain([text.len()]).collect();
+        if cuts.len() == 1 {
+            cuts.push(text.len());
+        }
+        let (mut keys, mut issuer) = (Vec::new(), None);
+        for cut in cuts.windows(2) {
+            let Bundle { pkg, plmns, key } = Bundle::piece(format, &text, cuts[0], cut[0]..cut[1])?;
+            if issuer.is_none() {
+                // In full, so that growing leaves no copy of a secret behind.
+                keys.reserve_exact(key.len() * (cuts.len() - 1));
+            }
+            let issuer = issuer.get_or_insert_with(|| Arc::new(Issuer { fingerprint: pkg, plmns }));
+            for stored in &key {
+                let about =
+                    |error: Error| error.about(format_args!("the key of cell {}", stored.cell));
+                keys.push(stored.read(format, issuer).map_err(about)?);
+            }
+        }
+        if keys.is_empty() {
             return Err(Error::input("it holds no key").hint(RECOPY));
         }
-        let issuer = Arc::new(Issuer { fingerprint: bundle.pkg, plmns: bundle.plmns });
-        let read = |stored: &Stored| {
-            stored
-                .read(format, &issuer)
-                .map_err(|error| error.about(format_args!("the key of cell {}", stored.cell)))
-        };
-        bundle.key.iter().map(read).collect()
+        Ok(keys)
     }
 }
 
@@ -201,7 +259,7 @@ impl Stored {
             SignOptions { mib: None, radio: Radio::from_pair(self.pci, self.ssb_arfcn)?, window };
         let issuer = Arc::clone(issuer);
         match &self.request {
-            None if format == KEYS => Ok(Issued::Key(CellKey {
+            None if format == KEYS && self.signature.is_none() => Ok(Issued::Key(CellKey {
                 name,
                 issuer,
                 defaults,
@@ -216,6 +274,7 @@ impl Stored {
                     params,
                     request: request.0,
                     partial,
+                    signature: self.signature.as_ref().map(|signature| signature.0),
                 }))
             }
             _ => Err(damaged()),
@@ -272,11 +331,20 @@ impl KeyRequest {
 pub struct PendingKey {
     cell: CellId,
     secret: RequestSecret,
+    /// Whether it is of format version 1, from when no response was signed.
+    takes_unsigned: bool,
+}
+
+/// A key that is made of both halves.
+pub struct Completed {
+    pub key: CellKey,
+    /// If not, anyone may have set its window and radio.
+    pub was_signed: bool,
 }
 
 impl PendingKey {
     pub fn generate(cell: CellId) -> Self {
-        Self { cell, secret: RequestSecret::generate() }
+        Self { cell, secret: RequestSecret::generate(), takes_unsigned: false }
     }
 
     pub fn request(&self) -> KeyRequest {
@@ -284,7 +352,8 @@ impl PendingKey {
     }
 
     pub fn to_file(&self) -> Zeroizing<String> {
-        let mut writer = REQUEST_SECRET.writer(
+        let version = if self.takes_unsigned { 1 } else { REQUEST_SECRET.version };
+        let mut writer = Format { version, ..REQUEST_SECRET }.writer(
             "A base station's half of its cell key. Secret: it never leaves the base station.",
         );
         writer.text("cell", self.cell).text("secret", Hex(*self.secret.to_bytes()));
@@ -301,11 +370,12 @@ impl PendingKey {
         let stored: Stored = REQUEST_SECRET.read(file)?;
         let secret = RequestSecret::from_bytes(&stored.secret.0)
             .ok_or(Error::input("its secret is out of range").hint(RECOPY))?;
-        Ok(Self { cell: stored.cell, secret })
+        let takes_unsigned = Format { version: 1, ..REQUEST_SECRET }.read::<Stored>(file).is_ok();
+        Ok(Self { cell: stored.cell, secret, takes_unsigned })
     }
 
     /// Joins our half to the newest of `responses` that answers our request, and checks the key.
-    pub fn complete(&self, responses: &[Issued], anchor: &Anchor) -> Result<CellKey> {
+    pub fn complete(&self, responses: &[Issued], anchor: &Anchor) -> Result<Completed> {
         let request = self.request();
         let point = request.point.encode();
         let ours = responses.iter().filter_map(|issued| match issued {
@@ -327,15 +397,25 @@ impl PendingKey {
                  swapped on its way",
             )
         })?;
+        let was_signed = response.check(anchor)?;
+        if !was_signed && !self.takes_unsigned {
+            return Err(Error::refused(
+                "it is not signed, so its window and radio may have been altered",
+            )
+            .hint(
+                "upgrade the PKG's fgauth, and pass the response on unchanged, comments included",
+            ));
+        }
         let params = anchor.params_for(&response.name, &response.params)?;
         let secret = self.secret.complete(&response.partial, params).map_err(|why| {
             Error::refused(why).hint("the response is not genuine; ask for it again")
         })?;
-        Ok(CellKey {
+        let key = CellKey {
             name: response.name,
             issuer: Arc::new(anchor.issuer()),
             defaults: response.defaults,
             secret,
-        })
+        };
+        Ok(Completed { key, was_signed })
     }
 }

@@ -14,6 +14,8 @@ use crate::nr::{CellId, Plmn};
 use crate::secret::sha256;
 use crate::text::serde_as_text;
 
+const RESPONSE: &[u8] = b"fgauth/1/response\0";
+
 /// The public key of a PKG's authority.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Authority(pub [u8; 32]);
@@ -28,6 +30,11 @@ impl Authority {
             Error::input("its signature does not verify, so it is forged, edited or damaged")
                 .hint("get it again from its PKG")
         })
+    }
+
+    /// Checks the signature on the `values` of a response to a request.
+    pub(crate) fn verify_response(&self, values: &[u8], signature: &[u8; 64]) -> Result<()> {
+        self.verify(Statement::new(RESPONSE, self).bytes(values), signature)
     }
 }
 
@@ -73,11 +80,17 @@ impl AuthorityKey {
             .try_into()
             .expect("an Ed25519 signature has 64 bytes")
     }
+
+    pub(crate) fn sign_response(&self, values: &[u8]) -> [u8; 64] {
+        let pair = self.pair();
+        let statement = [RESPONSE, pair.public_key().as_ref(), values].concat();
+        pair.sign(&statement).as_ref().try_into().expect("an Ed25519 signature has 64 bytes")
+    }
 }
 
 /// A 128-bit hash for people to compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fingerprint([u8; 16]);
+pub struct Fingerprint(pub [u8; 16]);
 
 impl Fingerprint {
     pub fn of_request(cell: CellId, point: &[u8; 32]) -> Self {
