@@ -7,5 +7,5 @@ pub(crate) mod process;
 pub(crate) mod source;
 pub(crate) mod spelling;
 pub(crate) mod text;
-pub(crate) mod watch;
 pub(crate) mod turn;
+pub(crate) mod watch;
