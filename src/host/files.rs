@@ -252,7 +252,8 @@ fn exists(path: &Path) -> Error {
         .hint("choose another name, or pass --force to replace it")
 }
 
-fn parent(path: &Path) -> &Path {
+/// The directory that holds `path`.
+pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
