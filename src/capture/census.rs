@@ -16,6 +16,13 @@ pub(crate) struct Gap {
     pub first_frame: u64,
 }
 
+impl Gap {
+    /// Whether they are IP fragments or pieces of SCTP messages.
+    pub fn is_in_pieces(&self) -> bool {
+        matches!(self.why, Unreadable::Fragment | Unreadable::Piece)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Census {
     sought: Sought,
@@ -86,12 +93,6 @@ impl Census {
         let why = Unreadable::Piece;
         let loose = self.pieces.loose().map(|(count, first_frame)| Gap { why, count, first_frame });
         self.gaps.iter().copied().chain(loose)
-    }
-
-    /// How many IP fragments and pieces of SCTP messages have not become part of a message.
-    pub fn loose_pieces(&self) -> u64 {
-        let loose = |gap: &Gap| matches!(gap.why, Unreadable::Fragment | Unreadable::Piece);
-        self.gaps().filter(loose).map(|gap| gap.count).sum()
     }
 
     /// What was found other than SIB1, the most common first.

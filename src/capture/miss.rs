@@ -22,6 +22,10 @@ pub(crate) enum Unreadable {
     LogVersion(u32),
     #[error("behind mac-nr tag {0:#04x}, which is not known")]
     MacTag(u8),
+    #[error("in {0}, which is not read")]
+    Unsupported(&'static str),
+    #[error("more than one message in hex; take out any time or other column")]
+    Columns,
     #[error("in damaged {0}")]
     Damaged(&'static str),
 }

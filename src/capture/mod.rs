@@ -12,7 +12,7 @@ mod miss;
 pub(crate) mod transport;
 
 pub(crate) use annotate::Annotated;
-pub(crate) use census::Census;
+pub(crate) use census::{Census, Gap};
 pub(crate) use file::packet::{Edit, Link, Packet};
 pub(crate) use file::pcap;
 pub(crate) use file::reader::Reader;

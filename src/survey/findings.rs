@@ -2,7 +2,7 @@
 
 use fgauth_core::nr::{CellId, Plmn};
 
-use super::{CellLog, Sighting};
+use super::{Sighting, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Check {
@@ -51,37 +51,37 @@ pub(super) const INVENTORY_MISMATCH: Check = Check {
 
 type Found = Option<(Check, String)>;
 
-/// The checks that hold a sighting against what was seen of the cell before.
-pub(super) const CHANGES: [fn(&CellLog, &Sighting) -> Found; 5] =
+/// The checks that hold a sighting against what its interface saw of the cell before.
+pub(super) const CHANGES: [fn(&View, &Sighting) -> Found; 5] =
     [tac, radio, alternation, barring, signing];
 
 pub(crate) fn tac_text(tac: Option<u32>) -> String {
     tac.map_or("none".into(), |tac| format!("{tac:#08x}"))
 }
 
-fn tac(log: &CellLog, seen: &Sighting) -> Found {
-    (log.latest.tac != seen.tac).then(|| {
+fn tac(view: &View, seen: &Sighting) -> Found {
+    (view.latest.tac != seen.tac).then(|| {
         (
             TAC_CHANGED,
-            format!("its TAC was {}, and is now {}", tac_text(log.latest.tac), tac_text(seen.tac)),
+            format!("its TAC was {}, and is now {}", tac_text(view.latest.tac), tac_text(seen.tac)),
         )
     })
 }
 
-fn radio(log: &CellLog, seen: &Sighting) -> Found {
-    let (first, now) = (log.radios.first()?, seen.radio?);
-    (*first != now).then(|| (SEVERAL_RADIOS, format!("it was heard as {first}, and as {now}")))
+fn radio(view: &View, seen: &Sighting) -> Found {
+    let (first, now) = (view.first_radio?, seen.radio?);
+    (first != now).then(|| (SEVERAL_RADIOS, format!("it was heard as {first}, and as {now}")))
 }
 
 /// A single change of SIB1 is ordinary. A return to an earlier one is what two senders look like.
-fn alternation(log: &CellLog, seen: &Sighting) -> Found {
+fn alternation(view: &View, seen: &Sighting) -> Found {
     let returned =
-        seen.content != log.latest.content && log.earlier_contents.contains(&seen.content);
+        seen.content != view.latest.content && view.earlier_contents.contains(&seen.content);
     returned.then(|| (SIB1_ALTERNATES, "its SIB1 changed, and then changed back".into()))
 }
 
-pub(super) fn barring(log: &CellLog, seen: &Sighting) -> Found {
-    let detail = match (log.latest.barred.zip(seen.barred), log.latest.reserved, seen.reserved) {
+pub(super) fn barring(view: &View, seen: &Sighting) -> Found {
+    let detail = match (view.latest.barred.zip(seen.barred), view.latest.reserved, seen.reserved) {
         (Some((false, true)), ..) => "its MIB now says barred",
         (Some((true, false)), ..) => "its MIB no longer says barred",
         (_, false, true) => "it is now reserved for the operator's use",
@@ -91,7 +91,7 @@ pub(super) fn barring(log: &CellLog, seen: &Sighting) -> Found {
     Some((BARRING_FLIPS, detail.into()))
 }
 
-fn signing(log: &CellLog, seen: &Sighting) -> Found {
-    (log.latest.has_block && !seen.has_block)
+fn signing(view: &View, seen: &Sighting) -> Found {
+    (view.latest.has_block && !seen.has_block)
         .then(|| (SIGNING_STOPPED, "its SIB1 had a signature block, and now has none".into()))
 }

@@ -142,6 +142,7 @@ fn require(holds: bool, otherwise: impl std::fmt::Display) -> Result<()> {
 impl Scenario {
     pub fn parse(file: &[u8]) -> Result<Self> {
         let text = fgauth_core::text::decode(file)?;
+        fgauth_core::document::check_room(&text, usize::MAX)?;
         let failed = |error: toml::de::Error| {
             Error::input(error.message()).on_line(line_of_error(&text, &error))
         };

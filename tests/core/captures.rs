@@ -112,6 +112,25 @@ fn every_capture_has_its_counts_and_verifies_once_signed() {
 }
 
 #[test]
+fn no_real_capture_is_taken_for_incomplete() {
+    let sandbox = Sandbox::new();
+    for folder in ["", "attach", "diag", "fakes", "live", "made"] {
+        let Some(folder) = shared::path(&format!("captures/{folder}")) else { return };
+        let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let files: Vec<_> = files.filter(|path| path.to_string_lossy().contains(".pcap")).collect();
+        for command in ["sib1 inspect --json", "suci scan --json"] {
+            let run = crate::Run::of(sandbox.command(command).args(&files), b"");
+            assert_eq!(
+                run.column("summary", "incomplete"),
+                vec!["null"; files.len()],
+                "{}",
+                run.stderr
+            );
+        }
+    }
+}
+
+#[test]
 fn a_capture_without_sib1_says_what_it_holds() {
     let sandbox = Sandbox::with_pkg();
     for (name, holds) in [

@@ -1,8 +1,6 @@
 //! Framings, containers and faults that no public capture shows.
 
-use std::io::Write;
-
-use crate::common::Sandbox;
+use crate::common::{Sandbox, shared};
 use crate::packets::*;
 
 impl Sandbox {
@@ -14,7 +12,7 @@ impl Sandbox {
         self.ok("sib1 verify out --trust anchor.toml --json --strict").column("sib1", "mib")
     }
 
-    fn inspect(&self, capture: &[u8]) -> crate::Run {
+    pub fn inspect(&self, capture: &[u8]) -> crate::Run {
         self.pipe("sib1 inspect -", capture)
     }
 }
@@ -111,9 +109,7 @@ fn big_endian_nanosecond_pcap_and_gzip() {
         &packet[..],
     ]
     .concat();
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all(&file).unwrap();
-    assert_eq!(sandbox.round_trip(&gzip.finish().unwrap()).len(), 1);
+    assert_eq!(sandbox.round_trip(&gzip(&file)).len(), 1);
     assert_eq!(sandbox.read("out")[16..20], (length + 111).to_be_bytes());
     sandbox.ok("sib1 sign in -o out.gz --pkg pkg");
     assert!(sandbox.read("out.gz").starts_with(b"\x1f\x8b"));
@@ -366,4 +362,123 @@ fn a_file_of_the_wrong_kind_is_named() {
         sandbox.run(command).exits(2).says(cause);
     }
     assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn joined_files_are_read_as_one_and_written_back_whole() {
+    let sandbox = Sandbox::with_pkg();
+    let packet = exported("nr-rrc.bcch.dl.sch", &sib1());
+    let mut pcapng = Pcapng::new(true);
+    pcapng.interface(252, 0, 6);
+    pcapng.packet(0, 1, &packet, "kept");
+    let length = packet.len() as u32;
+    let big = [0xa1b2_3c4d, 0x0002_0004, 0, 0, 0, 252, START, 7, length, length];
+    let big = [big.map(u32::to_be_bytes).concat(), packet].concat();
+    let raw_ip = pcap(101, &[ipv4(&udp(9999, &mac_nr(4, &sib1())))]);
+    let files = [broadcasts([0, 160]), raw_ip, pcap(1, &[]), pcapng.bytes, big, broadcasts([5])];
+    let joined = files.concat();
+    assert_eq!(sandbox.round_trip(&joined).len(), 6);
+    assert_eq!(sandbox.round_trip(&files.map(|file| gzip(&file)).concat()).len(), 6);
+    // A pcapng packet is padded to four bytes, and all else keeps its size.
+    assert!(sandbox.read("out").len().abs_diff(joined.len() + 6 * 111) < 4);
+    let run = sandbox.ok("sib1 verify out --trust anchor.toml --json --annotate notes");
+    assert_eq!(run.column("sib1", "frame"), ["1", "2", "3", "4", "5", "6"]);
+    assert_eq!(run.column("sib1", "time")[4], "2025-01-01T00:00:00.000000007Z");
+    let Some(notes) = sandbox.tshark("-r notes -T fields -e frame.comment") else { return };
+    assert_eq!(notes.matches("fgauth: valid").count(), 6);
+}
+
+#[test]
+fn a_mib_of_zeros_is_none_in_qualcomms_logs_alone() {
+    let sandbox = Sandbox::new();
+    let barred = |port, frame: fn(u8, &[u8]) -> Vec<u8>| {
+        let packets = [frame(1, &[0; 4]), frame(2, &sib1())].map(|it| ipv4(&udp(port, &it)));
+        sandbox.pipe("sib1 inspect - --json", &pcap(101, &packets)).column("cell", "barred")
+    };
+    assert_eq!(
+        (barred(47928, qcsuper), barred(4729, gsmtap)),
+        (vec!["null".into()], vec!["true".into()])
+    );
+}
+
+#[test]
+fn f1ap_gives_the_mib_in_either_form_and_the_ssb_that_takes_no_guess() {
+    let sandbox = Sandbox::with_pkg();
+    sandbox.write("in", broadcasts([0]));
+    let signed = |mib: &str, sib1: &[u8], timing| {
+        sandbox.write("f1", pcap(154, &[f1_setup(&hex::decode(mib).unwrap(), sib1, timing)]));
+        sandbox.ok("sib1 sign in -o out --force --pkg pkg --mib-from f1 --strict");
+        sandbox.ok("sib1 inspect out --json").records("sib1")[0]["block"].clone()
+    };
+    // The cell has 15 kHz. Bare and open, bare and barred, wrapped, and wrapped with its spare set.
+    for (given, read) in
+        [("00cc0c", "006606"), ("00cc04", "006602"), ("000606", "000606"), ("000605", "000605")]
+    {
+        for sib1 in [bare_sib1(), sib1()] {
+            assert_eq!(signed(given, &sib1, ONE_SSB)["mib"], read);
+        }
+    }
+    // Encoded by pycrate. 368410 and 368650 are on the synchronisation raster, and 368500 is not.
+    for (timing, listed, arfcn) in [
+        (ONE_SSB, "368500", Some(368_500)),
+        ("1050b3ee811e2167dd023c", "368500 twice", Some(368_500)),
+        ("1050b3ee811e2167c6823c", "368500, 368410", Some(368_410)),
+        ("10442cf8d04780", "no frequency, 368410", Some(368_410)),
+        ("1078b401411e0a00b0081ec00046167c6823c0103d800040", "PCI 2's, ours", Some(368_410)),
+        ("1858b401411e0a00b6167c6823c0103d800044", "368650 to camp on, 368410", Some(368_650)),
+        ("1850b401411e2167c6823c20", "368650 not to camp on, 368410", None),
+        ("1050b401411e2167c6823c", "368650, 368410", None),
+    ] {
+        let block = signed("00cc0c", &bare_sib1(), timing);
+        assert_eq!(
+            (block["ssb_arfcn"].as_u64(), &block["mib"]),
+            (arfcn, &"006606".into()),
+            "{listed}"
+        );
+    }
+}
+
+#[test]
+fn f1ap_that_sctp_split_is_put_together() {
+    let sandbox = Sandbox::new();
+    let setup = f1_setup(&MIB, &bare_sib1(), ONE_SSB);
+    let (head, tail) = setup.split_at(60);
+    let [head, tail, other] =
+        [(2, 1, head), (1, 2, tail), (1, 2, head)].map(|chunk| sctp_chunks(62, &[chunk]));
+    for (packets, sib1, unreadable) in [
+        (vec![tail.clone(), head.clone(), tail.clone()], 1, 0),
+        (vec![head.clone()], 0, 1),
+        // Other bytes under the same number are no retransmission.
+        (vec![head, tail, other], 1, 1),
+        (vec![sctp_chunks(62, &[(3, 1, &setup[..60]), (3, 2, &setup)])], 1, 1),
+        (vec![sctp(0, &setup, 1)], 1, 0),
+    ] {
+        let summary = sandbox.pipe("sib1 inspect - --json", &pcap(101, &packets)).summary();
+        assert_eq!([&summary["sib1"], &summary["unreadable"]], [sib1, unreadable]);
+    }
+}
+
+#[test]
+fn a_hex_line_is_a_sib1_in_either_form_and_other_information_in_neither() {
+    let sandbox = Sandbox::new();
+    let tables =
+        ["real", "generated"].map(|name| shared::table(&format!("vectors/sib1-{name}.tsv")));
+    let [Some(real), Some(generated)] = tables else { return };
+    let (mut lines, mut cells) = (String::new(), Vec::new());
+    for row in real.iter().chain(&generated) {
+        let stripped = hex::encode(bare(&hex::decode(&row["hex"]).unwrap()));
+        for line in [&row["hex"], &stripped].into_iter().chain(row.get("as_found")) {
+            lines += &format!("{line}\n");
+            cells.push(format!("0x{}", row["entries"].split([';', '/']).nth(2).unwrap()));
+        }
+    }
+    assert_eq!(
+        sandbox.pipe("sib1 inspect - --json", lines.as_bytes()).column("sib1", "cell"),
+        cells
+    );
+
+    // Encoded by pycrate. Each also decodes as a bare SIB1, with bytes left over.
+    let other = "000800800150df21068a3b60\n\
+                 00080089449d37b0c37ad53f0281";
+    sandbox.inspect(other.as_bytes()).exits(3).says("it holds 2 other system information");
 }

@@ -6,6 +6,7 @@ mod common;
 mod captures;
 mod config;
 mod crashes;
+mod damage;
 mod framings;
 mod guards;
 mod inspect;

@@ -12,7 +12,10 @@ pub fn sib1() -> Vec<u8> {
 
 /// The same without its two leading choice bits.
 pub fn bare_sib1() -> Vec<u8> {
-    let wrapped = sib1();
+    bare(&sib1())
+}
+
+pub fn bare(wrapped: &[u8]) -> Vec<u8> {
     (0..wrapped.len())
         .map(|i| wrapped[i] << 2 | wrapped.get(i + 1).map_or(0, |next| next >> 6))
         .collect()
@@ -63,6 +66,69 @@ pub fn exported(name: &str, pdu: &[u8]) -> Vec<u8> {
     [&[0, 12][..], &be16(name.len()), name.as_bytes(), &[0; 4], pdu].concat()
 }
 
+/// GSMTAPv3 with no metadata. Channel 1 is the MIB's, and 2 is SIB1's.
+pub fn gsmtap(channel: u8, pdu: &[u8]) -> Vec<u8> {
+    [&[3, 0, 0, 2, 5, 3, 0, channel][..], pdu].concat()
+}
+
+/// Version 9 of Qualcomm's log, with the same channels.
+pub fn qcsuper(channel: u8, pdu: &[u8]) -> Vec<u8> {
+    [&[9][..], &[0; 16], &[channel, 0, 0, 0, 0], &(pdu.len() as u16).to_le_bytes(), pdu].concat()
+}
+
+/// A SIB1 as UERANSIM sends it.
+pub fn rls(pdu: &[u8]) -> Vec<u8> {
+    [&[3, 3, 2, 6, 6][..], &[9; 8], &[1], &[0; 7], &[1, 0, 0], &be16(pdu.len()), pdu].concat()
+}
+
+/// An open type of aligned PER.
+pub fn counted(value: &[u8]) -> Vec<u8> {
+    [
+        &be16(0x8000 * usize::from(value.len() >= 128) + value.len())
+            [usize::from(value.len() < 128)..],
+        value,
+    ]
+    .concat()
+}
+
+/// An initiating message of F1AP or NGAP with one element.
+pub fn initiating(procedure: u8, element: u8, value: &[u8]) -> Vec<u8> {
+    let elements = [&[0, 0, 1, 0, element, 0][..], &counted(value)].concat();
+    [&[0, procedure, 0][..], &counted(&elements)].concat()
+}
+
+/// A MeasurementTimingConfiguration with one SSB, on 368500.
+pub const ONE_SSB: &str = "1010b3ee811e00";
+
+/// An F1 Setup Request for one TDD cell with PCI 1.
+pub fn f1_setup(mib: &[u8], sib1: &[u8], timing: &str) -> Vec<u8> {
+    // Its identity, PCI, PLMN, frequency and bandwidth.
+    let cell = "4000 00f110 0000019b00 0001 00 00f110 4100 059f1a 00 0002 000000";
+    let [cell, timing] = [cell, timing].map(|text| hex::decode(text.replace(' ', "")).unwrap());
+    let item = [cell, counted(&timing), vec![0], counted(mib), counted(sib1)].concat();
+    initiating(1, 44, &[&[0, 0, 0, 43, 0][..], &counted(&item)].concat())
+}
+
+/// IPv4 and SCTP around DATA chunks, each with its flags and its sequence number.
+pub fn sctp_chunks(protocol: u8, chunks: &[(u8, u8, &[u8])]) -> Vec<u8> {
+    let mut packet = vec![0; 12];
+    for &(flags, tsn, data) in chunks {
+        packet.extend([[0, flags], be16(16 + data.len())].concat());
+        packet.extend([0, 0, 0, tsn, 0, 0, 0, 0, 0, 0, 0, protocol].iter().chain(data));
+        packet.resize(packet.len().next_multiple_of(4), 0);
+    }
+    let mut packet = ipv4(&packet);
+    packet[9] = 132;
+    packet
+}
+
+/// The same around one message, in `count` chunks.
+pub fn sctp(protocol: u8, message: &[u8], count: u8) -> Vec<u8> {
+    let pieces = (0..).zip(message.chunks(message.len().div_ceil(count.into())));
+    let flags = |index| 2 * u8::from(index == 0) + u8::from(index + 1 == count);
+    sctp_chunks(protocol, &Vec::from_iter(pieces.map(|(index, data)| (flags(index), index, data))))
+}
+
 /// A little-endian pcap file of packets, each at its time in milliseconds from [`START`].
 pub fn pcap_at(link: u32, packets: &[(i64, Vec<u8>)]) -> Vec<u8> {
     let mut file: Vec<u8> =
@@ -93,6 +159,12 @@ pub fn broadcasts(times: impl IntoIterator<Item = i64>) -> Vec<u8> {
             .map(|time| (time, exported("nr-rrc.bcch.dl.sch", &sib1())))
             .collect::<Vec<_>>(),
     )
+}
+
+pub fn gzip(file: &[u8]) -> Vec<u8> {
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packed, file).unwrap();
+    packed.finish().unwrap()
 }
 
 /// Each record of a little-endian pcap file, with its header.

@@ -18,6 +18,20 @@ pub(super) fn parse(raw: &[u8], out: &mut Vec<u8>) -> Result<(), ParseError> {
     parse_hex_into(&raw[content(raw)], out).inspect_err(|_| out.clear())
 }
 
+/// Whether the line's groups of digits differ in length, but for a shorter last one.
+pub(super) fn is_ragged(raw: &[u8], bytes: usize) -> bool {
+    let hex = &raw[content(raw)];
+    if hex.len() == 2 * bytes {
+        return false;
+    }
+    let groups = hex.split(|byte| byte.is_ascii_whitespace() || *byte == b',');
+    let mut widths = groups
+        .map(|group| group.strip_prefix(b"0x").unwrap_or(group).len())
+        .filter(|&width| width > 0);
+    let (first, last) = (widths.next(), widths.next_back());
+    last > first || widths.any(|width| Some(width) != first)
+}
+
 /// Appends the line, with `data` in place of its hex.
 pub(super) fn rewrite(raw: &[u8], data: Option<&[u8]>, out: &mut Vec<u8>) {
     let hex = content(raw);

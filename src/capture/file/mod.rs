@@ -1,5 +1,7 @@
 //! The file formats. Records keep their raw bytes, so what is not changed is written back exactly.
 
+mod buried;
+mod foreign;
 mod hexlines;
 pub(super) mod packet;
 pub(crate) mod pcap;

@@ -2,13 +2,17 @@
 
 use crate::Timestamp;
 
+/// The longest record that is read. Wireshark stops at 256 KiB for the link types that we know.
+pub(super) const MAX_RECORD: usize = 16 << 20;
+
 /// What a packet's first byte belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Link {
     /// A pcap link type.
     Type(u16),
-    /// A line of a hex file: the message itself.
-    Hex,
+    /// A line of a hex file: the message itself. It is ragged if its groups of digits differ in
+    /// length, as when one of them is a time.
+    Hex { ragged: bool },
 }
 
 pub(crate) struct Packet<'a> {

@@ -1,5 +1,6 @@
 //! The pcapng format. Only what locates a packet is read, so odd options cannot stop a capture.
 
+use super::buried::{self, SHORTEST_PACKET};
 use super::packet::{Edit, Link, Order, Packet, TimeOutOfRange, roomy_snap_length, wire_length};
 use crate::Timestamp;
 
@@ -21,6 +22,20 @@ const OTHER_FRAMES: [u32; 3] = [9, 0x0bad, 0x4000_0bad];
 pub const BYTE_ORDER_MAGIC: u32 = 0x1a2b_3c4d;
 /// Where the data of an enhanced or an obsolete packet block starts.
 pub const DATA: usize = 28;
+/// Where such a block has its packet's captured length, and then its original one.
+const CAPTURED_LENGTH: usize = 20;
+/// The last of the block types that are numbered from 1.
+const DECRYPTION_SECRETS: u32 = 10;
+
+/// Whether `head`, of [`HEAD_BYTES`] or more, is the start of a section.
+#[inline]
+pub(super) fn opens(head: &[u8]) -> bool {
+    head.starts_with(MAGIC) && order_of(head).is_some()
+}
+
+fn order_of(section: &[u8]) -> Option<Order> {
+    [Order::Little, Order::Big].into_iter().find(|order| order.u32(section, 8) == BYTE_ORDER_MAGIC)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Kind {
@@ -74,23 +89,24 @@ struct Interface {
 pub(super) struct State {
     pub order: Order,
     interfaces: Vec<Interface>,
-    /// How many interfaces earlier sections had.
+    /// How many interfaces earlier sections and files had.
     earlier: u32,
 }
 
 impl State {
-    pub fn new() -> Self {
-        Self { order: Order::Little, interfaces: Vec::new(), earlier: 0 }
+    pub fn new(earlier: u32) -> Self {
+        Self { order: Order::Little, interfaces: Vec::new(), earlier }
+    }
+
+    /// The first number that no interface has had.
+    pub fn next_interface(&self) -> u32 {
+        self.earlier.wrapping_add(self.interfaces.len() as u32)
     }
 
     /// The length of the block that starts with `head`. A section header sets the byte order.
     pub fn block_length(&mut self, head: &[u8]) -> Result<usize, &'static str> {
         if head.starts_with(MAGIC) {
-            let reads = |order: &Order| order.u32(head, 8) == BYTE_ORDER_MAGIC;
-            self.order = [Order::Little, Order::Big]
-                .into_iter()
-                .find(reads)
-                .ok_or("a section header has no byte order")?;
+            self.order = order_of(head).ok_or("a section header has no byte order")?;
         }
         let length = self.order.u32(head, 4) as usize;
         if length >= HEAD_BYTES && length.is_multiple_of(4) {
@@ -112,7 +128,7 @@ impl State {
         match order.u32(raw, 0) {
             SECTION => {
                 at_least(28)?;
-                self.earlier = self.earlier.wrapping_add(self.interfaces.len() as u32);
+                self.earlier = self.next_interface();
                 self.interfaces.clear();
                 Ok(Kind::Section)
             }
@@ -137,6 +153,55 @@ impl State {
             }
             _ => Ok(Kind::Other),
         }
+    }
+
+    /// Whether a block that was admitted holds a packet other than its own.
+    #[inline]
+    pub fn is_misframed(&self, kind: Kind, raw: &[u8]) -> bool {
+        let field = |at| self.order.u32(raw, at);
+        if let Kind::Packet(_) = kind {
+            let snapped = field(CAPTURED_LENGTH) != field(CAPTURED_LENGTH + 4);
+            let data = &raw[DATA..DATA + field(CAPTURED_LENGTH) as usize];
+            let epoch =
+                if self.order == Order::Big { [raw[14], raw[15]] } else { [raw[12], raw[13]] };
+            // A block that was cut has the wrong length at its end, so a packet that has the length
+            // that it states buries nothing.
+            let searched = DATA + if buried::states_its_length(data) { data.len() } else { 0 };
+            let suspect = snapped || buried::may_hold_header(&raw[searched..], epoch);
+            // A captured length that is too small leaves the packet where options should be.
+            let options = &raw[options_offset(self.order, raw)..raw.len() - 4];
+            return suspect && self.buries(raw)
+                || options.len() >= SHORTEST_PACKET as usize && !are_options(self.order, options);
+        }
+        // It may be a packet block whose type was damaged.
+        let is_packet = raw.len() > DATA
+            && field(CAPTURED_LENGTH) == field(CAPTURED_LENGTH + 4)
+            && (SHORTEST_PACKET..(raw.len() - DATA) as u32).contains(&field(CAPTURED_LENGTH));
+        is_packet || self.buries(raw)
+    }
+
+    /// Whether the block that starts `raw` has a further packet block or a file in it.
+    fn buries(&self, raw: &[u8]) -> bool {
+        let field = |at| self.order.u32(raw, at) as usize;
+        buried::holds_file(raw)
+            || buried::lengths(raw, CAPTURED_LENGTH + 1, self.order).any(|at| {
+                let (block, least) = (at - CAPTURED_LENGTH, DATA + field(at));
+                field(block) == ENHANCED_PACKET as usize
+                    && (least..2 * least + 4096).contains(&field(block + 4))
+            })
+    }
+
+    /// Whether `rest`, which is all that the input has left, is part of one block and no more.
+    pub fn is_cut_block(&self, rest: &[u8]) -> bool {
+        let field = |at| self.order.u32(rest, at) as usize;
+        // A whole block ends with its length.
+        let last = field(rest.len() - 4);
+        let ends_with_a_block = last == rest.len()
+            || (HEAD_BYTES..rest.len()).contains(&last) && field(rest.len() - last + 4) == last;
+        matches!(field(0) as u32, SECTION | INTERFACE..=DECRYPTION_SECRETS)
+            && field(4) > rest.len()
+            && !ends_with_a_block
+            && !self.buries(rest)
     }
 
     fn interface_of(&self, raw: &[u8]) -> usize {
@@ -180,6 +245,16 @@ impl State {
 }
 
 const NO_INTERFACE: &str = "a packet names an interface that was not declared";
+
+/// Whether `bytes` are whole options, with nothing but zeros after the one that ends them.
+fn are_options(order: Order, mut bytes: &[u8]) -> bool {
+    while bytes.len() >= 4 && order.u16(bytes, 0) != END_OF_OPTIONS {
+        let size = 4 + usize::from(order.u16(bytes, 2)).next_multiple_of(4);
+        let Some(rest) = bytes.get(size..) else { return false };
+        bytes = rest;
+    }
+    bytes.iter().all(|&byte| byte == 0)
+}
 
 fn interface(order: Order, raw: &[u8]) -> Interface {
     let mut clock = Clock { resolution: 6, offset_secs: 0 };

@@ -4,20 +4,33 @@ use std::io;
 
 use fgauth_core::error::{Error, Result};
 
-use super::packet::{Link, Packet};
+use super::packet::{Link, MAX_RECORD, Packet};
 use super::record::{Record, Shape};
-use super::{hexlines, pcap, pcapng};
+use super::{buried, foreign, hexlines, pcap, pcapng};
 use crate::host::source::{Next, Source};
 
-/// The longest record that is read. Wireshark stops at 256 KiB for the link types that we know.
-const MAX_RECORD: usize = 16 << 20;
-
 enum Format {
-    /// With its file header, once that has been read.
-    Pcap(Option<pcap::Header>),
+    Pcap(pcap::State),
     Pcapng(pcapng::State),
     /// With the bytes of the current line.
     Hex(Vec<u8>),
+}
+
+impl Format {
+    /// Changes over if `head`, where a record should start, is that of a file that was joined on.
+    #[inline]
+    fn follow_join(&mut self, head: &[u8]) {
+        match self {
+            Self::Pcap(state) if pcap::opens(head) => state.header = None,
+            Self::Pcap(state) if pcapng::opens(head) => {
+                *self = Self::Pcapng(pcapng::State::new(state.interface.wrapping_add(1)));
+            }
+            Self::Pcapng(state) if pcap::opens(head) => {
+                *self = Self::Pcap(pcap::State::new(state.next_interface()));
+            }
+            _ => {}
+        }
+    }
 }
 
 pub(crate) struct Reader {
@@ -25,6 +38,7 @@ pub(crate) struct Reader {
     format: Format,
     frames: u64,
     broken: Option<String>,
+    doubt: Option<String>,
 }
 
 /// Why no record can be read now.
@@ -32,15 +46,47 @@ enum Stop {
     Pause,
     End,
     Broken(String),
+    /// What a damaged gzip stream held is unknown, even if it seems only to be cut off.
+    Gzip(String),
     Failed(io::Error),
+}
+
+impl Stop {
+    /// What the reader gives for it. A break is noted in `broken`, and in `doubt` if it `hides`.
+    fn settle<T>(
+        self,
+        (frames, position): (u64, u64),
+        hides: bool,
+        broken: &mut Option<String>,
+        doubt: &mut Option<String>,
+    ) -> Result<Next<T>> {
+        match self {
+            Self::Pause => Ok(Next::Pause),
+            Self::End => Ok(Next::End),
+            Self::Failed(cause) => Err(Error::input(format!("cannot read it: {cause}"))),
+            Self::Broken(reason) | Self::Gzip(reason) if position == 0 => {
+                Err(Error::input(format!("it breaks off within its header: {reason}"))
+                    .hint("capture it or copy it again"))
+            }
+            Self::Broken(reason) | Self::Gzip(reason) => {
+                *broken = Some(format!(
+                    "it breaks off after frame {frames}, at byte {position}: {reason}"
+                ));
+                if hides {
+                    doubt.get_or_insert(format!("what follows frame {frames} could not be read"));
+                }
+                Ok(Next::End)
+            }
+        }
+    }
 }
 
 impl From<io::Error> for Stop {
     fn from(cause: io::Error) -> Self {
         match cause.kind() {
-            io::ErrorKind::UnexpectedEof => Self::Broken("its gzip stream is cut off".into()),
+            io::ErrorKind::UnexpectedEof => Self::Gzip("its gzip stream is cut off".into()),
             io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
-                Self::Broken(format!("its gzip stream is damaged ({cause})"))
+                Self::Gzip(format!("its gzip stream is damaged ({cause})"))
             }
             _ => Self::Failed(cause),
         }
@@ -53,65 +99,25 @@ impl From<&str> for Stop {
     }
 }
 
-/// Formats that we do not read, by magic number, and the tool that turns them into one we do.
-const FOREIGN: [(&[u8], &str, &str); 6] = [
-    (b"\x28\xb5\x2f\xfd", "compressed with zstd", "pipe it through zstdcat"),
-    (b"\xfd7zXZ", "compressed with xz", "pipe it through xzcat"),
-    (b"BZh", "compressed with bzip2", "pipe it through bzcat"),
-    (b"\x04\x22\x4d\x18", "compressed with lz4", "pipe it through lz4cat"),
-    (b"PK\x03\x04", "a zip archive", "unpack it first"),
-    (b"SQLite format 3", "an SQLite database", "give a pcap or pcapng file, or lines of hex"),
-];
-
-/// Names what a stream is, if its first bytes show that it is not lines of hex.
-fn refuse_other_kinds(head: &[u8]) -> Result<()> {
-    let head = &head[..head.len().min(1 << 14)];
-    if let Some((_, what, hint)) = FOREIGN.iter().find(|(magic, ..)| head.starts_with(magic)) {
-        return Err(Error::input(format!("it is {what}, not a capture")).hint(hint));
-    }
-    if let Some(kind) = fgauth_core::document::declared(&String::from_utf8_lossy(head)) {
-        return Err(Error::input(format!("it is an fgauth `{kind}` file, not a capture"))
-            .hint("check the order of the arguments"));
-    }
-    let binary =
-        head.iter().take(256).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
-    let (mut hex, mut prose, mut bytes) = (0, 0, Vec::new());
-    for line in head.split(|byte| b"\r\n".contains(byte)) {
-        prose += usize::from(hexlines::parse(line, &mut bytes).is_err());
-        hex += usize::from(!bytes.is_empty());
-    }
-    let mut lines = head.split(|byte| b"\r\n".contains(byte));
-    if !binary && hex == 0 && prose > 2 && lines.any(crate::host::text::has_columns) {
-        return Err(Error::input("it is a table with several columns, not lines of hex")
-            .hint("keep the column of messages alone, as with `cut -d, -f1`"));
-    }
-    if binary || (hex == 0 && prose > 2) {
-        let hint = "convert a capture with `editcap -F pcapng` and a modem log with SCAT or \
-                    QCSuper; text has one message in hex a line";
-        return Err(Error::input("it is not pcap, pcapng or lines of hex").hint(hint));
-    }
-    Ok(())
-}
-
 impl Reader {
     pub fn new(mut source: Source) -> Result<Self> {
         let format = Self::recognise(&mut source)
             .map_err(|cause| Error::input(format!("cannot read it: {cause}")))?;
         if let Format::Hex(_) = format {
-            refuse_other_kinds(source.buffered())?;
+            foreign::refuse(source.buffered())?;
         }
-        Ok(Self { source, format, frames: 0, broken: None })
+        Ok(Self { source, format, frames: 0, broken: None, doubt: None })
     }
 
     fn recognise(source: &mut Source) -> io::Result<Format> {
         source.unzip()?;
         for (magic, ..) in pcap::MAGICS {
             if source.starts_with(magic)? {
-                return Ok(Format::Pcap(None));
+                return Ok(Format::Pcap(pcap::State::new(0)));
             }
         }
         Ok(if source.starts_with(pcapng::MAGIC)? {
-            Format::Pcapng(pcapng::State::new())
+            Format::Pcapng(pcapng::State::new(0))
         } else {
             source.decode_text()?;
             Format::Hex(Vec::new())
@@ -138,28 +144,126 @@ impl Reader {
         self.broken.as_deref()
     }
 
+    /// Where damage may have hidden whole records, if it may. A last record that is only cut off
+    /// hides none.
+    pub fn doubt(&self) -> Option<&str> {
+        self.doubt.as_deref()
+    }
+
     /// The next record. A capture that is cut off or damaged ends there, and [`Self::broken`] says so.
     #[inline]
     pub fn next(&mut self) -> Result<Next<Record<'_>>> {
         if self.broken.is_some() {
             return Ok(Next::End);
         }
-        let position = self.source.position();
-        match read(&mut self.source, &mut self.format, &mut self.frames) {
-            Ok(record) => Ok(Next::Item(record)),
-            Err(Stop::Pause) => Ok(Next::Pause),
-            Err(Stop::End) => Ok(Next::End),
-            Err(Stop::Failed(cause)) => Err(Error::input(format!("cannot read it: {cause}"))),
-            Err(Stop::Broken(reason)) if position == 0 => {
-                Err(Error::input(format!("it breaks off within its header: {reason}"))
-                    .hint("capture it or copy it again"))
+        let stop = match self.measure() {
+            Ok(Some((length, shape))) => return Ok(Next::Item(self.take(length, shape))),
+            Ok(None) => return self.line(),
+            Err(stop) => stop,
+        };
+        let hides = match stop {
+            Stop::Broken(_) => !self.rest_is_harmless(),
+            _ => true,
+        };
+        let place = (self.frames, self.source.position());
+        stop.settle(place, hides, &mut self.broken, &mut self.doubt)
+    }
+
+    /// The length and shape of the next record, which is then all buffered. `None` for text.
+    #[inline]
+    fn measure(&mut self) -> std::result::Result<Option<(usize, Shape)>, Stop> {
+        let source = &mut self.source;
+        if !matches!(self.format, Format::Hex(_)) {
+            self.format.follow_join(peek(source, pcapng::HEAD_BYTES)?);
+        }
+        Ok(match &mut self.format {
+            Format::Pcap(pcap::State { header: Some(header), .. }) => {
+                let length = header.record_length(peek(source, pcap::RECORD_HEADER_BYTES)?);
+                peek(source, length)?;
+                Some((length, Shape::PcapPacket(*header)))
             }
-            Err(Stop::Broken(reason)) => {
-                self.broken = Some(format!(
-                    "it breaks off after frame {}, at byte {position}: {reason}",
-                    self.frames
-                ));
-                Ok(Next::End)
+            Format::Pcap(state) => {
+                let header = state.open(peek(source, pcap::HEADER_BYTES)?);
+                Some((
+                    pcap::HEADER_BYTES,
+                    Shape::PcapHeader(header.ok_or("it has no magic number")?),
+                ))
+            }
+            Format::Pcapng(state) => {
+                let length = state.block_length(source.buffered())?;
+                let kind = state.admit(peek(source, length)?)?;
+                Some((length, Shape::Block(state.order, kind)))
+            }
+            Format::Hex(_) => None,
+        })
+    }
+
+    #[inline]
+    fn take(&mut self, length: usize, shape: Shape) -> Record<'_> {
+        let (raw, next) = self.source.buffered().split_at(length);
+        let misframed = match (&self.format, shape) {
+            (_, Shape::PcapPacket(header)) => header.is_misframed(raw, next),
+            (Format::Pcapng(state), Shape::Block(_, kind)) => state.is_misframed(kind, raw),
+            _ => false,
+        };
+        if misframed && self.doubt.is_none() {
+            let position = self.source.position();
+            self.doubt = Some(format!("the damaged record at byte {position} may hide others"));
+        }
+        let raw = self.source.take(length);
+        let packet = match (&mut self.format, shape) {
+            (Format::Pcap(state), Shape::PcapPacket(header)) => {
+                self.frames += 1;
+                Some(state.packet(header, raw, self.frames))
+            }
+            (Format::Pcapng(state), Shape::Block(_, kind)) => {
+                state.packet(kind, raw, &mut self.frames)
+            }
+            _ => None,
+        };
+        Record { raw, shape, packet, fault: None }
+    }
+
+    fn line(&mut self) -> Result<Next<Record<'_>>> {
+        let Format::Hex(data) = &mut self.format else { unreachable!("only text has lines") };
+        let place = (self.frames, self.source.position());
+        let line = match self.source.line() {
+            Ok(Next::Item(line)) => line,
+            Ok(Next::Pause) => return Ok(Next::Pause),
+            Ok(Next::End) => return Ok(Next::End),
+            Err(cause) => {
+                return Stop::from(cause).settle(place, true, &mut self.broken, &mut self.doubt);
+            }
+        };
+        let fault = hexlines::parse(line.raw, data).err().map(|why| (line.number, why));
+        let packet = (!data.is_empty()).then(|| {
+            self.frames += 1;
+            let link = Link::Hex { ragged: hexlines::is_ragged(line.raw, data.len()) };
+            Packet { number: line.number, time: None, link, interface: 0, data, snapped: false }
+        });
+        Ok(Next::Item(Record { raw: line.raw, shape: Shape::Line, packet, fault }))
+    }
+
+    /// Whether all that is left after a break is part of one record, or too little to be any.
+    fn rest_is_harmless(&mut self) -> bool {
+        let mut ended = false;
+        loop {
+            let rest = self.source.buffered();
+            // A crash can leave zeros where the last records should be.
+            let harmless = rest.len() <= pcap::HEADER_BYTES
+                || rest.iter().all(|&byte| byte == 0)
+                || !buried::holds_other_format(rest)
+                    && match &self.format {
+                        Format::Pcap(state) => state.is_cut_record(rest),
+                        Format::Pcapng(state) => state.is_cut_block(rest),
+                        Format::Hex(_) => false,
+                    };
+            if ended || !harmless || rest.len() > MAX_RECORD {
+                return ended && harmless;
+            }
+            match self.source.need(2 * rest.len() + 1) {
+                Ok(next) => ended = next == Next::End,
+                Err(_) => return false,
             }
         }
     }
@@ -192,69 +296,5 @@ fn peek(source: &mut Source, length: usize) -> std::result::Result<&[u8], Stop> 
         Next::Pause => Err(Stop::Pause),
         Next::End if source.buffered().is_empty() => Err(Stop::End),
         Next::End => Err("it is cut off inside a record".into()),
-    }
-}
-
-#[inline]
-fn read<'a>(
-    source: &'a mut Source,
-    format: &'a mut Format,
-    frames: &mut u64,
-) -> std::result::Result<Record<'a>, Stop> {
-    match format {
-        Format::Pcap(slot @ None) => {
-            let header = pcap::Header::parse(peek(source, pcap::HEADER_BYTES)?)
-                .ok_or("it has no magic number")?;
-            *slot = Some(header);
-            Ok(Record {
-                raw: source.take(pcap::HEADER_BYTES),
-                shape: Shape::PcapHeader(header),
-                packet: None,
-                fault: None,
-            })
-        }
-        Format::Pcap(Some(header)) => {
-            let length = header.record_length(peek(source, pcap::RECORD_HEADER_BYTES)?);
-            peek(source, length)?;
-            let raw = source.take(length);
-            *frames += 1;
-            Ok(Record {
-                raw,
-                shape: Shape::PcapPacket(*header),
-                packet: Some(header.packet(raw, *frames)),
-                fault: None,
-            })
-        }
-        Format::Pcapng(state) => {
-            let length = state.block_length(peek(source, pcapng::HEAD_BYTES)?)?;
-            let kind = state.admit(peek(source, length)?)?;
-            let raw = source.take(length);
-            Ok(Record {
-                raw,
-                shape: Shape::Block(state.order, kind),
-                packet: state.packet(kind, raw, frames),
-                fault: None,
-            })
-        }
-        Format::Hex(data) => {
-            let line = match source.line()? {
-                Next::Item(line) => line,
-                Next::Pause => return Err(Stop::Pause),
-                Next::End => return Err(Stop::End),
-            };
-            let fault = hexlines::parse(line.raw, data).err().map(|why| (line.number, why));
-            let packet = (!data.is_empty()).then(|| {
-                *frames += 1;
-                Packet {
-                    number: line.number,
-                    time: None,
-                    link: Link::Hex,
-                    interface: 0,
-                    data,
-                    snapped: false,
-                }
-            });
-            Ok(Record { raw: line.raw, shape: Shape::Line, packet, fault })
-        }
     }
 }

@@ -22,6 +22,17 @@ pub(super) fn elements(
     Ok((0..reader.word()?).map(move |_| reader.element()))
 }
 
+/// The value of the element that has this identifier.
+pub(super) fn element(message: &[u8], wanted: u64) -> Result<&[u8], Flaw> {
+    for element in elements(message)? {
+        let (id, value) = element?;
+        if id == wanted {
+            return Ok(value);
+        }
+    }
+    Err(Flaw::Ended)
+}
+
 pub(super) struct Aligned<'a>(pub BitReader<'a>);
 
 impl<'a> Aligned<'a> {

@@ -1,11 +1,11 @@
 //! F1AP (TS 38.473, aligned PER), in which a distributed unit announces its cells' MIB and SIB1.
 
-use fgauth_core::nr::per::{BitReader, Flaw};
-use fgauth_core::nr::{Mib, Radio};
+use fgauth_core::nr::per::Flaw;
+use fgauth_core::nr::{Mib, Radio, Sender};
 use fgauth_core::sib1::message::wrap;
 
 use super::aligned::{self, Aligned, INITIATING};
-use super::{Form, Miss, Unreadable, unlabelled};
+use super::{Form, Miss, Unreadable, ssb, unlabelled};
 
 pub(super) const OTHER: &str = "other F1AP";
 
@@ -17,7 +17,7 @@ const TO_ADD: (u64, u64) = (58, 57);
 const TO_MODIFY: (u64, u64) = (62, 61);
 
 pub(super) struct Cell<'a> {
-    pub radio: Option<Radio>,
+    pub sender: Sender,
     pub mib: &'a [u8],
     sib1: &'a [u8],
 }
@@ -34,7 +34,7 @@ impl Cell<'_> {
 
 /// The cells whose broadcasts `message` announces. There is at least one.
 pub(super) fn cells(message: &[u8]) -> Result<Vec<Cell<'_>>, Miss> {
-    let [INITIATING, F1_SETUP | CONFIGURATION_UPDATE, _, ..] = message else {
+    let ([INITIATING, F1_SETUP | CONFIGURATION_UPDATE, ..] | [INITIATING]) = message else {
         return Err(Miss::Other(OTHER));
     };
     let cells = served_cells(message).map_err(|_| Unreadable::Damaged("F1AP"))?;
@@ -60,37 +60,33 @@ fn served_cells(message: &[u8]) -> Result<Vec<Cell<'_>>, Flaw> {
     Ok(cells)
 }
 
-/// The SSB's ARFCN: `carrierFreq` of the first timing in a UPER MeasurementTimingConfiguration.
-/// The `nRARFCN` beside it in the message is the carrier's.
-fn ssb_arfcn(timing: &[u8]) -> Option<u32> {
-    let bits = BitReader::new(timing).bits(35).ok()?;
-    // The message's first choices, a list of timings, and a frequency in the first of them.
-    (bits >> 31 == 0b0001 && bits >> 23 & 1 == 1).then_some(bits as u32 & ((1 << 22) - 1))
-}
-
 impl<'a> Aligned<'a> {
     fn cell(&mut self, modified: bool) -> Result<Option<Cell<'a>>, Flaw> {
         self.sequence(|item, [has_system_information]| {
             if modified {
                 item.global_identity()?;
             }
-            let radio = item.cell_information()?;
+            let sender = item.cell_information()?;
             let read = || {
                 item.sequence(|system, []| {
-                    Ok(Cell { radio, mib: system.open_type()?, sib1: system.open_type()? })
+                    Ok(Cell { sender, mib: system.open_type()?, sib1: system.open_type()? })
                 })
             };
             has_system_information.then(read).transpose()
         })
     }
 
-    fn global_identity(&mut self) -> Result<(), Flaw> {
-        self.sequence(|identity, []| identity.0.octets(3).and_then(|_| identity.0.skip(36)))
+    /// The PLMN and the cell identity, as one number.
+    fn global_identity(&mut self) -> Result<u64, Flaw> {
+        self.sequence(|identity, []| {
+            identity.0.align();
+            Ok(identity.0.bits(24)? << 36 | identity.0.bits(36)?)
+        })
     }
 
-    fn cell_information(&mut self) -> Result<Option<Radio>, Flaw> {
+    fn cell_information(&mut self) -> Result<Sender, Flaw> {
         self.sequence(|cell, [has_tac, has_eps_tac]| {
-            cell.global_identity()?;
+            let identity = cell.global_identity()?;
             let pci = cell.word()? as u16;
             cell.0.skip(24 * usize::from(has_tac) + 16 * usize::from(has_eps_tac))?;
             for _ in 0..=cell.0.one_of(6)? {
@@ -104,7 +100,8 @@ impl<'a> Aligned<'a> {
                 })?,
                 _ => _ = cell.element()?,
             }
-            Ok(ssb_arfcn(cell.open_type()?).and_then(|arfcn| Radio::new(pci, arfcn)))
+            let radio = ssb::arfcn(cell.open_type()?, pci).and_then(|arfcn| Radio::new(pci, arfcn));
+            Ok(radio.map_or(Sender::Token(identity), Sender::Radio))
         })
     }
 

@@ -17,6 +17,11 @@ const ARFCN: u16 = 0x0002;
 const PCI: u16 = 0x0005;
 const END: u16 = 0xfffe;
 
+/// Whether a datagram on another port is NR RRC in GSMTAP all the same.
+pub(super) fn is_shaped_like(data: &[u8]) -> bool {
+    matches!(data, [3, 0, 0, 2..=255, ..]) && be16(data, 4) == Some(NR_RRC)
+}
+
 pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
     let damaged = Unreadable::Damaged("GSMTAP");
     let form = match (data, be16(data, 4).ok_or(damaged)?, be16(data, 6).ok_or(damaged)?) {
@@ -27,7 +32,8 @@ pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
         ([3, 0, ..], NAS_5GS, _) => return Err(Miss::Other("5G NAS")),
         ([3, 0, ..], kind, _) if LTE.contains(&kind) => return Err(Miss::Other("LTE")),
         // Up to SCAT 1.2, an unrelated header also called itself version 3.
-        _ => return Err(Miss::Other("GSMTAP of 2G, 3G or LTE")),
+        ([..=3, ..], ..) => return Err(Miss::Other("GSMTAP of 2G, 3G or LTE")),
+        _ => return Err(Unreadable::Unsupported("a later version of GSMTAP").into()),
     };
     // The stated length is rounded up and no padding is written, so the end marker decides.
     let stated = 4 * usize::from(be16(data, 2).ok_or(damaged)?);

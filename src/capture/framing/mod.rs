@@ -8,6 +8,7 @@ pub(crate) mod ngap;
 pub(super) mod pdu;
 mod qcsuper;
 mod rls;
+mod ssb;
 mod unlabelled;
 
 use std::hash::BuildHasher;
@@ -78,7 +79,12 @@ impl Search<'_> {
             (Carrier::Bare, Sought::Ngap) if unlabelled::is_ngap(link, data) => {
                 self.signalling(Protocol::Ngap, data)
             }
-            (_, Sought::Ngap) => Err(Miss::Other("other traffic")),
+            (Carrier::Bare, Sought::Ngap)
+                if matches!(link, Link::Hex { .. }) && !aligned::is_message(data) =>
+            {
+                Err(Unreadable::Unsupported("hex that is no message of NGAP").into())
+            }
+            (_, Sought::Ngap) => Err(transport::OTHER_TRAFFIC),
             (Carrier::Udp(udp), _) => {
                 self.found(in_udp(&udp, &data[udp.payload.clone()]), udp.payload.start, Some(udp))
             }
@@ -86,37 +92,44 @@ impl Search<'_> {
                 self.found(named(name, &data[start..]), start, None)
             }
             (Carrier::Bare, _) => match link {
-                Link::Hex => self.found(Ok(unlabelled::hex_line(data)), 0, None),
-                Link::Type(unlabelled::F1AP) if snapped || aligned::is_message(data) => {
+                Link::Hex { ragged } => self.found(unlabelled::hex_line(data, ragged), 0, None),
+                Link::Type(unlabelled::F1AP) if data.first() == Some(&aligned::INITIATING) => {
                     self.signalling(Protocol::F1ap, data)
                 }
-                Link::Type(link) if aligned::is_message(data) => self
-                    .signalling(Protocol::F1ap, data)
-                    .or(Err(Miss::Other(unlabelled::usual_content(link)))),
-                Link::Type(link) => self.found(unlabelled::user_link(link, data), 0, None),
+                Link::Type(link) if aligned::is_message(data) => {
+                    self.signalling(Protocol::F1ap, data).or(Err(Miss::Other(
+                        unlabelled::usual_content(link).unwrap_or("other signalling"),
+                    )))
+                }
+                Link::Type(link) => self.found(unlabelled::user_link(link, data, snapped), 0, None),
             },
         }
     }
 
     fn sctp(&mut self, packet: &[u8]) -> Result<(), Miss> {
-        let mut outcome = Err(Miss::Other("other SCTP"));
+        let sought = if self.sought == Sought::Ngap { Protocol::Ngap } else { Protocol::F1ap };
+        let (mut outcome, mut spoken) = (Err(Miss::Other("other SCTP")), None);
         for chunk in sctp::chunks(packet) {
-            let Some(protocol) = chunk.protocol else { continue };
-            let this = match (protocol, self.sought) {
-                (Protocol::F1ap, Sought::Broadcasts) if chunk.cut => {
-                    Err(blame(Unreadable::Fragment.into(), self.packet.snapped))
-                }
-                (Protocol::F1ap, Sought::Broadcasts) | (Protocol::Ngap, Sought::Ngap) => {
-                    match self.pieces.add(&chunk, self.packet.number) {
-                        Some(message) => self.signalling(protocol, &message),
-                        None => Ok(()),
-                    }
-                }
-                _ => Err(passed_over(protocol)),
+            spoken = chunk.protocol.or(spoken);
+            let this = match chunk.protocol {
+                Some(protocol) if protocol != sought => Err(passed_over(protocol)),
+                Some(Protocol::F1ap) if chunk.cut => Err(Unreadable::Damaged("SCTP").into()),
+                Some(protocol) => match self.pieces.add(&chunk, self.packet.number) {
+                    Some(message) => self.signalling(protocol, &message),
+                    None => Ok(()),
+                },
+                // Neither port nor identifier names it, but it may read as F1AP all the same.
+                None if self.signalling(Protocol::F1ap, chunk.data).is_ok() => Ok(()),
+                None => continue,
             };
             if matches!(outcome, Err(Miss::Other(_))) || matches!(this, Err(Miss::Unreadable(_))) {
                 outcome = this;
             }
+        }
+        // The part that was cut off may have held further chunks.
+        let spoken = || spoken.or(sctp::protocol(0, packet));
+        if self.packet.snapped && spoken().is_none_or(|protocol| protocol == sought) {
+            return Err(Unreadable::Cut.into());
         }
         outcome
     }
@@ -124,11 +137,12 @@ impl Search<'_> {
     fn signalling(&mut self, protocol: Protocol, message: &[u8]) -> Result<(), Miss> {
         match (protocol, self.sought) {
             (Protocol::Ngap, Sought::Ngap) => {
-                self.emit(self.flow(None), ngap::direction(message), Channel::Ngap, message)
+                let (direction, ue) = (ngap::direction(message), ngap::ue(message));
+                self.emit(self.flow(None), (direction, ue), Channel::Ngap, message)
             }
             (Protocol::F1ap, Sought::Broadcasts) => {
                 for cell in f1ap::cells(message).map_err(|miss| blame(miss, self.packet.snapped))? {
-                    let sender = cell.radio.map_or(self.flow(None), Sender::Radio);
+                    let sender = cell.sender;
                     let (mib, sib1) = cell.broadcasts();
                     if let Some(mib) = mib {
                         self.broadcast(sender, Channel::Mib(mib), cell.mib);
@@ -177,18 +191,18 @@ impl Search<'_> {
     }
 
     fn broadcast(&mut self, sender: Sender, channel: Channel, bytes: &[u8]) {
-        self.emit(sender, Some(Direction::Downlink), channel, bytes);
+        self.emit(sender, (Some(Direction::Downlink), None), channel, bytes);
     }
 
     fn emit(
         &mut self,
         sender: Sender,
-        direction: Option<Direction>,
+        (direction, ue): (Option<Direction>, Option<u32>),
         channel: Channel,
         bytes: &[u8],
     ) {
         let &Packet { number: frame, time, interface, .. } = self.packet;
-        (self.visit)(Pdu { frame, time, interface, sender, direction, channel, bytes });
+        (self.visit)(Pdu { frame, time, interface, sender, direction, ue, channel, bytes });
     }
 }
 
@@ -212,14 +226,14 @@ fn in_udp(udp: &Udp, payload: &[u8]) -> Result<Hit, Miss> {
         mac_nr::parse(payload)
     } else if payload.starts_with(b"mac-lte") {
         Err(Miss::Other(mac_nr::LTE))
-    } else if port(gsmtap::PORT) {
+    } else if udp.cut && payload.len() < mac_nr::SIGNATURE.len() {
+        Err(Unreadable::Cut.into())
+    } else if port(gsmtap::PORT) || gsmtap::is_shaped_like(payload) {
         gsmtap::parse(payload)
     } else if port(qcsuper::PORT) {
         qcsuper::parse(payload)
-    } else if port(rls::PORT) || rls::is_shaped_like(payload) {
+    } else if port(rls::PORT) || rls::is_shaped_like(payload, udp.cut) {
         rls::parse(payload)
-    } else if udp.cut && payload.len() < mac_nr::SIGNATURE.len() {
-        Err(Unreadable::Cut.into())
     } else {
         Err(Miss::Other(if port(GTP_U_PORT) { "GTP-U" } else { "other UDP" }))
     }
@@ -232,6 +246,10 @@ fn named(name: &[u8], pdu: &[u8]) -> Result<Hit, Miss> {
         DL_SCH_DISSECTOR => whole(Form::DlSch),
         "nr-rrc.sib1" => whole(Form::BareSib1),
         "mac-nr-framed" | "mac_nr_udp" => mac_nr::parse(pdu),
+        "gsmtap" | "gsmtapv3" => gsmtap::parse(pdu),
+        name if name.starts_with("nr-rrc.bcch") || name.starts_with("mac-nr") => {
+            Err(Unreadable::Unsupported("an exported PDU for another of NR's dissectors").into())
+        }
         name if name.starts_with("nr-rrc") => Err(Miss::Other("other NR RRC")),
         name if name.contains("lte") || name == "s1ap" => Err(Miss::Other("LTE")),
         _ => Err(Miss::Other("other exported PDUs")),

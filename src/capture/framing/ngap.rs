@@ -9,6 +9,7 @@ const DOWNLINK_NAS_TRANSPORT: u8 = 4;
 const INITIAL_UE_MESSAGE: u8 = 15;
 const UPLINK_NAS_TRANSPORT: u8 = 46;
 const NAS_PDU: u64 = 38;
+const RAN_UE_NGAP_ID: u64 = 85;
 
 /// Which way the NAS message goes, in the procedures that exist to carry one.
 pub(super) fn direction(message: &[u8]) -> Option<Direction> {
@@ -19,12 +20,13 @@ pub(super) fn direction(message: &[u8]) -> Option<Direction> {
     }
 }
 
+pub(super) fn ue(message: &[u8]) -> Option<u32> {
+    // A length comes before the number.
+    let number = aligned::element(message, RAN_UE_NGAP_ID).ok()?.get(1..)?;
+    Some(number.iter().fold(0, |ue, &byte| ue << 8 | u32::from(byte)))
+}
+
 /// The NAS-PDU of a message that has a direction.
 pub(crate) fn nas(message: &[u8]) -> Result<&[u8], Flaw> {
-    for element in aligned::elements(message)? {
-        if let (NAS_PDU, value) = element? {
-            return Aligned::new(value).open_type();
-        }
-    }
-    Err(Flaw::Ended)
+    Aligned::new(aligned::element(message, NAS_PDU)?).open_type()
 }

@@ -16,6 +16,8 @@ pub(crate) struct Pdu<'a> {
     pub sender: Sender,
     /// Whether it goes to a UE or comes from one, if either.
     pub direction: Option<Direction>,
+    /// The UE, by the number that its framing gives it: in NGAP, the RAN UE NGAP ID.
+    pub ue: Option<u32>,
     pub channel: Channel,
     pub bytes: &'a [u8],
 }

@@ -38,6 +38,10 @@ pub(super) fn parse(log: &[u8]) -> Result<Hit, Miss> {
     if start == 35 && log[34] != 0 {
         return Err(Unreadable::Fragment.into());
     }
+    // Some modems leave the MIB out of its record. On air, zeros would be a barred cell's MIB.
+    if form == Form::Bch && log[message.clone()].starts_with(&[0; 3]) {
+        return Err(Miss::Other("MIB records of zeros"));
+    }
     let sender = Radio::new(le16(7)?, le32(arfcn)?).map(Sender::Radio);
     Ok(Hit { form, message, sender, length: Some(LengthField::Little16(length)) })
 }

@@ -13,9 +13,9 @@ const LENGTH: usize = 22;
 const MESSAGE: usize = 26;
 
 /// Whether a datagram on another port is one of these all the same.
-pub(super) fn is_shaped_like(data: &[u8]) -> bool {
+pub(super) fn is_shaped_like(data: &[u8], cut: bool) -> bool {
     matches!(data, [3, 3, 2..=255, _, PDU, ..])
-        && be32(data, LENGTH).is_some_and(|length| MESSAGE + length as usize == data.len())
+        && (cut || be32(data, LENGTH).is_some_and(|length| MESSAGE + length as usize == data.len()))
 }
 
 pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {

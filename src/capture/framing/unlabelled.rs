@@ -1,9 +1,10 @@
 //! Bytes that do not say what they are: lines of hex, and the link types for private use.
 
 use fgauth_core::sib1::Sib1;
+use fgauth_core::sib1::block::GROWTH;
 use fgauth_core::sib1::message::{announces_sib1, wrap};
 
-use super::{Direction, Form, Hit, Miss, mac_nr, ngap};
+use super::{Direction, Form, Hit, Miss, Unreadable, mac_nr, ngap};
 use crate::capture::Link;
 
 /// The link types in which srsRAN writes these.
@@ -13,16 +14,50 @@ pub(super) const F1AP: u16 = 154;
 const MAC_NR: u16 = 157;
 /// The first byte of a NAS message for 5G mobility management.
 const NAS_5GMM: u8 = 0x7e;
+/// How far into a line a further SIB1 is looked for: past two of the longest.
+const SEARCHED_BYTES: usize = 1024;
 
-pub(super) fn hex_line(data: &[u8]) -> Hit {
-    let form = match data {
-        // Qualcomm's logs add a fourth byte to the MIB.
-        [0..0x80, _, _] | [0..0x80, _, _, _] => Form::Bch,
+pub(super) fn hex_line(data: &[u8], ragged: bool) -> Result<Hit, Miss> {
+    // Qualcomm's logs add a fourth byte to the MIB.
+    if let [0..0x80, _, _] | [0..0x80, _, _, _] = data {
+        return Ok(Hit::new(Form::Bch, 0..data.len()));
+    }
+    let reading = best_reading(data).filter(|(_, sib1)| !may_be_other_information(data, sib1));
+    let (form, explained) = match &reading {
+        Some((form, sib1)) => (*form, zero_padded(sib1, data)),
         // A wrapped message always starts with a zero bit.
-        [0x80..=0xff, ..] => Form::BareSib1,
-        _ => best_reading(data).map_or(Form::DlSch, |(form, _)| form),
+        None if data.first() >= Some(&0x80) => (Form::BareSib1, false),
+        None => (Form::DlSch, false),
     };
-    Hit::new(form, 0..data.len())
+    let unread = form == Form::DlSch && !announces_sib1(data);
+    if unread && ragged || !explained && has_sib1_further_on(data) {
+        return Err(Unreadable::Columns.into());
+    }
+    Ok(Hit::new(form, 0..data.len()))
+}
+
+/// Whether bytes that decode as a bare SIB1 are likelier to be other system information.
+///
+/// That starts with two zero bits, and often decodes by chance. A SIB1 that starts so lacks the
+/// cellSelectionInfo that a standalone cell has to send, so it needs more in its favour.
+fn may_be_other_information(data: &[u8], sib1: &Sib1) -> bool {
+    let fills_it = sib1.length >= data.len();
+    data[0] >> 6 == 0b00 && !(fills_it || has_whole_block(sib1) || sib1.notes.band.is_some())
+}
+
+/// Whether what is surely a SIB1 starts after the first byte.
+fn has_sib1_further_on(data: &[u8]) -> bool {
+    (1..data.len().min(SEARCHED_BYTES)).any(|start| {
+        let rest = &data[start..data.len().min(start + SEARCHED_BYTES)];
+        best_reading(rest).is_some_and(|(_, sib1)| {
+            let fills_it = sib1.length >= rest.len() && !sib1.notes.open_ended;
+            has_whole_block(&sib1) || sib1.notes.band.is_some() && fills_it
+        })
+    })
+}
+
+fn has_whole_block(sib1: &Sib1) -> bool {
+    sib1.has_block() && sib1.length - sib1.unsigned_length() == GROWTH
 }
 
 /// The form in which `bytes` decode as a SIB1. One that leaves only zeros over counts for more.
@@ -41,7 +76,7 @@ pub(super) fn best_reading(bytes: &[u8]) -> Option<(Form, Sib1)> {
 }
 
 fn zero_padded(sib1: &Sib1, message: &[u8]) -> bool {
-    message[sib1.length..].iter().all(|&byte| byte == 0)
+    message.iter().skip(sib1.length).all(|&byte| byte == 0)
 }
 
 /// F1AP and others have NGAP's outline, so outside its link type a message has to have NAS in it.
@@ -51,8 +86,8 @@ pub(super) fn is_ngap(link: Link, data: &[u8]) -> bool {
 }
 
 /// What srsRAN puts in a user link type. It names a packet that was not recognised, no more.
-pub(super) fn usual_content(link: u16) -> &'static str {
-    match link {
+pub(super) fn usual_content(link: u16) -> Option<&'static str> {
+    Some(match link {
         148 => "LTE NAS",
         150 => "LTE S1AP",
         151 => "5G NAS",
@@ -61,22 +96,30 @@ pub(super) fn usual_content(link: u16) -> &'static str {
         F1AP => super::f1ap::OTHER,
         155 => "E2AP",
         156 => "GTP-U",
-        _ => "unrecognised data in a user link type",
-    }
+        _ => return None,
+    })
 }
 
-pub(super) fn user_link(link: u16, data: &[u8]) -> Result<Hit, Miss> {
-    let decodes = |message| Sib1::decode(message).is_ok_and(|sib1| zero_padded(&sib1, message));
+pub(super) fn user_link(link: u16, data: &[u8], cut: bool) -> Result<Hit, Miss> {
+    let decodes = |message| {
+        Sib1::decode(message)
+            .is_ok_and(|sib1| has_whole_block(&sib1) || zero_padded(&sib1, message))
+    };
     let nr = mac_nr::parse(data);
     match nr {
-        Ok(ref hit) if hit.form == Form::DlSch && decodes(&data[hit.message.clone()]) => nr,
+        Ok(ref hit) if hit.form == Form::DlSch && (cut || decodes(&data[hit.message.clone()])) => {
+            nr
+        }
         // With only their common tags the two contexts read alike.
         Ok(_) | Err(Miss::Other(_)) if link != MAC_LTE || !mac_nr::reads_as_lte(data) => nr,
+        _ if decodes(data) => Ok(Hit::new(Form::DlSch, 0..data.len())),
+        _ if link == MAC_NR || data.starts_with(mac_nr::SIGNATURE) => nr,
         _ if data.starts_with(b"mac-lte") || mac_nr::reads_as_lte(data) => {
             Err(Miss::Other(mac_nr::LTE))
         }
-        _ if decodes(data) => Ok(Hit::new(Form::DlSch, 0..data.len())),
-        _ if link == MAC_NR || data.starts_with(mac_nr::SIGNATURE) => nr,
-        _ => Err(Miss::Other(usual_content(link))),
+        _ => Err(match usual_content(link) {
+            Some(name) if !data.is_empty() || !cut => Miss::Other(name),
+            _ => Unreadable::Unsupported("a user link type with other content").into(),
+        }),
     }
 }

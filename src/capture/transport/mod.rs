@@ -19,8 +19,14 @@ const LOOPBACK: [u16; 2] = [0, 108];
 const RAW_IP: [u16; 5] = [12, 14, 101, 228, 229];
 /// The link types that are left to private use. Their number says nothing of their content.
 const USER: std::ops::RangeInclusive<u16> = 147..=162;
-/// A packet that was cut at less may have lost the headers that say what it holds.
-const HEADER_BYTES: usize = 68;
+/// A shorter packet has no room for both headers and a message.
+const SHORTEST: usize = 20;
+const MPLS: [EtherType; 2] = [EtherType(0x8847), EtherType(0x8848)];
+const PPPOE: EtherType = EtherType(0x8864);
+/// VXLAN, as IANA and as Linux number it, and Geneve.
+const TUNNEL_PORTS: [u16; 3] = [4789, 8472, 6081];
+const TUNNEL: Miss = Miss::Unreadable(Unreadable::Unsupported("a tunnel"));
+pub(super) const OTHER_TRAFFIC: Miss = Miss::Other("other traffic");
 
 /// What a packet holds below the layers that every protocol shares.
 pub(super) enum Carrier<'a> {
@@ -33,7 +39,7 @@ pub(super) enum Carrier<'a> {
     Bare,
 }
 
-/// `None` for other traffic, and for headers that end too soon.
+/// `None` for headers that are damaged or end too soon.
 type Found<'a> = Option<Result<Carrier<'a>, Miss>>;
 
 #[inline]
@@ -53,8 +59,13 @@ pub(super) fn dissect<'a>(packet: &Packet<'a>) -> Result<Carrier<'a>, Miss> {
         },
         _ => return Err(Unreadable::LinkType(link).into()),
     };
-    let cut = packet.snapped && data.len() < HEADER_BYTES;
-    found.unwrap_or(Err(if cut { Unreadable::Cut.into() } else { Miss::Other("other traffic") }))
+    found.unwrap_or(Err(if packet.snapped {
+        Unreadable::Cut.into()
+    } else if data.len() < SHORTEST {
+        OTHER_TRAFFIC
+    } else {
+        Unreadable::Damaged("headers").into()
+    }))
 }
 
 #[inline]
@@ -65,14 +76,17 @@ fn after_ether_type(data: &[u8], mut field: usize, mut payload: usize) -> Found<
             EtherType::VLAN_TAGGED_FRAME
             | EtherType::PROVIDER_BRIDGING
             | EtherType::VLAN_DOUBLE_TAGGED_FRAME => (field, payload) = (payload + 2, payload + 4),
-            _ => return None,
+            kind if kind == PPPOE || kind == EtherType::MACSEC || MPLS.contains(&kind) => {
+                return Some(Err(TUNNEL));
+            }
+            _ => return Some(Err(OTHER_TRAFFIC)),
         }
     }
 }
 
 #[inline]
 fn ip(data: &[u8], start: usize) -> Found<'_> {
-    let (slice, _) = LaxIpSlice::from_slice(data.get(start..)?).ok()?;
+    let (slice, None) = LaxIpSlice::from_slice(data.get(start..)?).ok()? else { return None };
     let payload = slice.payload();
     let begin = payload.payload.as_ptr().addr() - data.as_ptr().addr();
     let end = begin + payload.payload.len();
@@ -80,11 +94,16 @@ fn ip(data: &[u8], start: usize) -> Found<'_> {
         IpNumber::UDP | IpNumber::SCTP if payload.fragmented => Err(Unreadable::Fragment.into()),
         IpNumber::UDP => match Udp::at(&data[..end], Some(start), begin)? {
             udp if udp.ports.contains(&sctp::UDP_PORT) => Ok(Carrier::Sctp(&data[udp.payload])),
+            udp if TUNNEL_PORTS.contains(&udp.ports[1]) => Err(TUNNEL),
             udp => Ok(Carrier::Udp(udp)),
         },
         IpNumber::SCTP => Ok(Carrier::Sctp(&data[begin..end])),
         IpNumber::TCP => Err(Miss::Other("TCP")),
-        _ => return None,
+        IpNumber::IPV4
+        | IpNumber::IPV6
+        | IpNumber::GRE
+        | IpNumber::ENCAPSULATING_SECURITY_PAYLOAD => Err(TUNNEL),
+        _ => Err(OTHER_TRAFFIC),
     })
 }
 
@@ -108,6 +127,8 @@ fn exported_pdu(data: &[u8]) -> Found<'_> {
         b"udp" => Some(Ok(Carrier::Udp(Udp::at(data, None, at)?))),
         b"sctp" => Some(Ok(Carrier::Sctp(&data[at..]))),
         b"ip" | b"ipv6" => ip(data, at),
+        _ if name.starts_with(b"eth") => after_ether_type(data, at + 12, at + 14),
+        b"" => Some(Err(Unreadable::Unsupported("an exported PDU that names no protocol").into())),
         _ => Some(Ok(Carrier::Named(name, at))),
     }
 }

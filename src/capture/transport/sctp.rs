@@ -9,7 +9,8 @@ use crate::capture::{be16, be32};
 pub(super) const UDP_PORT: u16 = 9899;
 const COMMON_HEADER_BYTES: usize = 12;
 const DATA: u8 = 0;
-const DATA_HEADER_BYTES: usize = 16;
+/// RFC 8260's form of it.
+const I_DATA: u8 = 64;
 /// How many pieces of messages are held.
 const MAX_PIECES: usize = 1024;
 
@@ -34,7 +35,7 @@ pub(crate) struct Chunk<'a> {
     association: [u8; 8],
     /// The transmission sequence number, which rises by one from piece to piece.
     tsn: u32,
-    data: &'a [u8],
+    pub data: &'a [u8],
 }
 
 pub(crate) fn chunks(packet: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
@@ -44,15 +45,20 @@ pub(crate) fn chunks(packet: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
             let length = usize::from(be16(rest, 2)?).max(4);
             let chunk = rest.get(..length).unwrap_or(rest);
             rest = rest.get(length.next_multiple_of(4)..).unwrap_or_default();
-            if chunk[0] == DATA && chunk.len() >= DATA_HEADER_BYTES {
+            let header = match chunk[0] {
+                DATA => 16,
+                I_DATA => 20,
+                _ => continue,
+            };
+            if chunk.len() >= header {
                 return Some(Chunk {
-                    protocol: protocol(be32(chunk, 12)?, packet),
+                    protocol: protocol(be32(chunk, header - 4)?, packet),
                     cut: chunk.len() < length,
                     first: chunk[1] & 2 != 0,
                     last: chunk[1] & 1 != 0,
                     association: *packet.first_chunk()?,
                     tsn: be32(chunk, 4)?,
-                    data: &chunk[DATA_HEADER_BYTES..],
+                    data: &chunk[header..],
                 });
             }
         }
@@ -60,7 +66,7 @@ pub(crate) fn chunks(packet: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
 }
 
 /// By payload protocol identifier or else by port, since some stacks send it as zero or swapped.
-fn protocol(identifier: u32, packet: &[u8]) -> Option<Protocol> {
+pub(crate) fn protocol(identifier: u32, packet: &[u8]) -> Option<Protocol> {
     const KNOWN: [(u32, u16, Protocol); 3] =
         [(60, 38412, Protocol::Ngap), (62, 38472, Protocol::F1ap), (18, 36412, Protocol::S1ap)];
     let ports = [be16(packet, 0), be16(packet, 2)];

@@ -26,7 +26,10 @@ impl Udp {
     #[inline]
     pub(super) fn at(data: &[u8], ip: Option<usize>, start: usize) -> Option<Self> {
         let (header, _) = data.get(start..)?.split_first_chunk::<8>()?;
-        let end = start + usize::from(be16(header, 4)?).max(8);
+        let end = start + usize::from(be16(header, 4)?);
+        if end < start + 8 {
+            return None;
+        }
         let ports = [be16(header, 0)?, be16(header, 2)?];
         Some(Self {
             ip,

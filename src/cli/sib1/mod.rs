@@ -2,7 +2,7 @@
 
 mod inspect;
 mod sign;
-mod stream;
+pub(super) mod stream;
 mod synth;
 mod verify;
 

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::{CellId, Plmn};
-use fgauth_core::sib1::decoder::{Decoded, entries};
+use fgauth_core::sib1::decoder::{Decoded, entries, networks};
+use fgauth_core::sib1::{Npn, NpnId};
 use fgauth_core::text::joined;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::capture::{Census, Pdu, Reader, Record};
-use crate::cli::input;
+use crate::capture::{Census, Gap, Pdu, Reader, Record};
 use crate::cli::output::Output;
+use crate::cli::{input, interrupt};
 use crate::host::source::Next;
 use crate::host::text::counted;
 
@@ -20,7 +21,7 @@ const MAX_BAD_LINES: u64 = 10;
 /// A smaller file is read before a progress bar would be seen.
 const BAR_FROM_BYTES: u64 = 32 << 20;
 
-pub(super) struct Stream<'a> {
+pub(in crate::cli) struct Stream<'a> {
     pub path: &'a Path,
     pub reader: Reader,
     pub census: Census,
@@ -132,20 +133,19 @@ impl<'a> Stream<'a> {
 
     /// A remark on each part of the input that could not be read.
     pub fn gaps(&self) -> Vec<String> {
-        let unreadable = self.census.gaps().map(|gap| {
-            let frames = counted(gap.count, "frame");
-            format!("could not read {frames} (the first is {}): {}", gap.first_frame, gap.why)
-        });
-        self.broken()
-            .map(|reason| format!("{reason}; the whole frames before that were used"))
-            .into_iter()
-            .chain(unreadable)
-            .collect()
+        let broken = self.broken();
+        let broken =
+            broken.map(|reason| format!("{reason}; the whole frames before that were used"));
+        let doubt = self.reader.doubt().map(String::from);
+        broken.into_iter().chain(doubt).chain(self.census.gaps().map(gap_text)).collect()
     }
 
-    /// Why the input may hold a SIB1 that was not read, if it may.
+    /// Why the input may hold a message that is sought and was not read, if it may.
     pub fn incomplete(&self) -> Option<String> {
-        let mut reasons = Vec::new();
+        let mut reasons = Vec::from_iter(self.reader.doubt().map(String::from));
+        if interrupt::requested() {
+            reasons.extend(self.broken());
+        }
         if self.census.unreadable() > 0 {
             reasons
                 .push(format!("{} could not be read", counted(self.census.unreadable(), "frame")));
@@ -168,6 +168,7 @@ impl<'a> Stream<'a> {
             other: other.iter().map(|&(name, count)| (name.into(), count.into())).collect(),
             truncated: self.broken().is_some(),
             more,
+            incomplete: self.incomplete(),
         };
         serde_json::to_value(summary).expect("its keys are strings")
     }
@@ -201,6 +202,11 @@ struct Summary<M> {
     truncated: bool,
     #[serde(flatten)]
     more: M,
+    incomplete: Option<String>,
+}
+
+pub(in crate::cli) fn gap_text(Gap { why, count, first_frame }: Gap) -> String {
+    format!("could not read {} (the first is {first_frame}): {why}", counted(count, "frame"))
 }
 
 /// The fields of a `sib1` record that need no verdict.
@@ -215,7 +221,32 @@ pub(super) struct Sib1Record<'a> {
     pub length: Option<usize>,
 }
 
-/// Every PLMN that a message lists.
+/// An item of a record's `npn`: one non-public network. Its number is in hex, as in TS 29.571.
+#[derive(Serialize)]
+pub(super) struct NpnRecord {
+    plmn: Plmn,
+    nid: Option<String>,
+    cag: Option<String>,
+    tac: u32,
+    cell: CellId,
+    reserved: bool,
+}
+
+impl NpnRecord {
+    pub fn new(&Npn { plmn, id, tac, cell, reserved }: &Npn) -> Self {
+        let (nid, cag) = match id {
+            NpnId::Nid(nid) => (Some(format!("{nid:011x}")), None),
+            NpnId::Cag(cag) => (None, Some(format!("{cag:08x}"))),
+        };
+        Self { plmn, nid, cag, tac, cell, reserved }
+    }
+
+    pub fn list(decoded: &Decoded) -> Vec<Self> {
+        networks(decoded).npn.iter().map(Self::new).collect()
+    }
+}
+
+/// Every PLMN of a message's ordinary list.
 pub(super) fn plmns_of(decoded: &Decoded) -> Vec<Plmn> {
     fgauth_core::sib1::message::plmns(entries(decoded)).collect()
 }

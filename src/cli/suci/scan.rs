@@ -14,6 +14,7 @@ use super::remarks::{Remark, Remarks};
 use crate::capture::framing::ngap;
 use crate::capture::{Census, Direction, Pdu, Sought};
 use crate::cli::output::{DOUBTFUL, Output, Status, merged};
+use crate::cli::sib1::stream::{Stream, gap_text};
 use crate::cli::{Context, input, interrupt};
 use crate::host::files;
 use crate::host::source::Next;
@@ -49,6 +50,8 @@ struct Summary {
     unreadable: u64,
     loose_pieces: u64,
     truncated: bool,
+    /// Why the capture may hold a SUCI that was not read.
+    incomplete: Option<String>,
 }
 
 /// The scan of one capture.
@@ -89,10 +92,10 @@ impl Scan {
 impl Scanner<'_> {
     fn run(mut self) -> Result<()> {
         let name = input::name(self.path);
-        let mut reader = input::open_capture(self.path)?;
-        let mut census = Census::of(Sought::Ngap);
+        let mut stream = Stream::open(self.path)?;
+        stream.census = Census::of(Sought::Ngap);
         loop {
-            let record = match reader.next().map_err(|error| error.about(&name))? {
+            let record = match stream.reader.next().map_err(|error| error.about(&name))? {
                 Next::Item(record) => record,
                 Next::Pause => {
                     self.out.flush()?;
@@ -106,17 +109,26 @@ impl Scanner<'_> {
                     .hint("give a capture; for a list of SUCIs, use `fgauth suci deconceal -`"));
             }
             if let Some(packet) = &record.packet {
-                census.try_pdus(packet, |pdu| self.message(&pdu, packet.snapped))?;
+                stream.census.try_pdus(packet, |pdu| self.message(&pdu, packet.snapped))?;
             }
         }
-        let broken = input::ended_early(self.path, &reader);
-        if let Some(broken) = &broken {
-            self.out.warn(format_args!("{name}: {broken}"));
+        let broken = stream.broken();
+        for reason in broken.as_deref().into_iter().chain(stream.reader.doubt()) {
+            self.out.warn(format_args!("{name}: {reason}"));
         }
-        self.summary.frames = reader.frames();
-        self.summary.truncated = broken.is_some();
-        self.summary.loose_pieces = census.loose_pieces();
-        self.summary.ngap = census.ngap;
+        let summary = &mut self.summary;
+        for gap in stream.census.gaps() {
+            if gap.is_in_pieces() {
+                summary.loose_pieces += gap.count;
+            } else {
+                self.out.warn(format_args!("{name}: {}", gap_text(gap)));
+            }
+        }
+        summary.frames = stream.reader.frames();
+        summary.ngap = stream.census.ngap;
+        summary.truncated = broken.is_some();
+        summary.incomplete = stream.incomplete().or((summary.unreadable > 0)
+            .then(|| format!("{} could not be read", counted(summary.unreadable, "message"))));
         self.finish(&name)
     }
 
@@ -138,10 +150,9 @@ impl Scanner<'_> {
         if snapped {
             self.out.warn(format_args!("{place}: {why}; capture with a larger snap length"));
         } else {
-            self.out.error(
-                Some(self.path),
-                &Error::input(why).about(place).hint("look at that frame in Wireshark"),
-            );
+            let ue = pdu.ue.map(|ue| format!(", under RAN-UE-NGAP-ID {ue}")).unwrap_or_default();
+            let hint = format!("look at that frame in Wireshark{ue}");
+            self.out.error(Some(self.path), &Error::input(why).about(place).hint(hint));
         }
         Ok(())
     }
@@ -211,6 +222,9 @@ impl Scanner<'_> {
                 counted(summary.sucis, "SUCI"),
             ),
         )?;
+        if let Some(why) = summary.incomplete.as_ref().filter(|_| !out.json) {
+            out.line(format_args!("incomplete: {why}, so a SUCI may be missed"))?;
+        }
         if summary.loose_pieces > 0 {
             let pieces = counted(summary.loose_pieces, "fragment");
             out.warn(format_args!(

@@ -20,7 +20,8 @@ impl Mib {
 
     /// The MIB in three bytes that may lack the message's leading choice bit.
     ///
-    /// It is the reading whose subcarrier spacing agrees with SIB1's, and the bare one if both do.
+    /// It is the reading whose subcarrier spacing agrees with SIB1's. If both do, it is the bare
+    /// one, unless that would have its spare bit or its bit of padding set.
     #[doc(hidden)]
     pub fn bare_or_wrapped(bytes: [u8; 3], subcarrier_spacing: Option<u16>) -> Option<Self> {
         let [_, shifted @ ..] =
@@ -29,7 +30,8 @@ impl Mib {
             subcarrier_spacing.is_none_or(|spacing| spacing % 2 == u16::from(mib.0[0] & 1))
         };
         let bare = Self::new(shifted);
-        bare.filter(agrees).or(Self::new(bytes).filter(agrees)).or(bare)
+        let wrapped = Self::new(bytes).filter(agrees);
+        bare.filter(|mib| agrees(mib) && bytes[2] & 0b11 == 0).or(wrapped).or(bare)
     }
 
     #[doc(hidden)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use fgauth_core::error::Result;
-use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::nr::CellId;
 use fgauth_core::sib1::decoder::Decoder;
 use fgauth_core::text::joined;
 
@@ -19,7 +19,7 @@ use crate::cli::table::{Table, csv_row};
 use crate::cli::{interrupt, load, now};
 use crate::host::text::counted;
 use crate::pkg::table::CellTable;
-use crate::survey::{CellLog, Check, Finding, Inventory, MAX_CELLS, Survey, tac_text};
+use crate::survey::{CellLog, Check, Finding, Inventory, MAX_CELLS, Network, Survey, tac_text};
 
 #[derive(Args)]
 pub(in crate::cli) struct Inspect {
@@ -102,13 +102,16 @@ impl Inspect {
 
         let cells = survey.cells();
         if out.json {
-            for (cell, plmns, log) in &cells {
-                out.record(&CellRecord::new(&file, *cell, plmns, log))?;
+            for (cell, networks, log) in &cells {
+                out.record(&CellRecord::new(&file, *cell, networks, log))?;
             }
             out.record(&stream.summary(Totals { cells: cells.len(), findings, malformed }))?;
         } else if self.csv {
-            cells.iter().try_for_each(|(cell, plmns, log)| {
-                csv_row(out, std::iter::once(file.to_string()).chain(cell_row(*cell, plmns, log)))
+            cells.iter().try_for_each(|(cell, networks, log)| {
+                csv_row(
+                    out,
+                    std::iter::once(file.to_string()).chain(cell_row(*cell, networks, log)),
+                )
             })?;
         } else {
             out.line(stream.heading())?;
@@ -137,24 +140,25 @@ impl Inspect {
     ) -> Result<()> {
         let Finding { check, plmn, cell, detail } = finding;
         out.count_warning();
-        let text = format!(
-            "{file}, frame {frame}: cell {cell} of {plmn}: {detail}\n  innocent explanations: {}",
-            check.benign
-        );
+        let text = format!("{file}, frame {frame}: cell {cell} of {plmn}: {detail}");
         if out.json {
             let Check { name: check, benign } = *check;
             out.record(&FindingRecord { file, frame, time, check, plmn, cell, detail, benign })
         } else if self.csv {
-            out.warn(format_args!("{}: {text}", check.name));
+            out.warn(format_args!(
+                "{}: {text}; innocent explanations: {}",
+                check.name, check.benign
+            ));
             Ok(())
         } else {
             out.styled(DOUBTFUL, format_args!("{}: ", check.name))?;
-            out.line(text)
+            out.line(text)?;
+            out.line(format_args!("  innocent explanations: {}", check.benign))
         }
     }
 }
 
-fn cell_row(cell: CellId, plmns: &[Plmn], log: &CellLog) -> [String; COLUMNS.len()] {
+fn cell_row(cell: CellId, networks: &[Network], log: &CellLog) -> [String; COLUMNS.len()] {
     let latest = &log.latest;
     let barred = match (latest.barred, latest.reserved) {
         (Some(true), _) => "yes",
@@ -163,7 +167,7 @@ fn cell_row(cell: CellId, plmns: &[Plmn], log: &CellLog) -> [String; COLUMNS.len
         (None, _) => "",
     };
     [
-        joined(plmns, " "),
+        joined(networks, " "),
         cell.to_string(),
         or_empty(latest.tac.map(|_| tac_text(latest.tac))),
         joined(log.radios.iter().map(|radio| radio.pci()), " "),
@@ -180,7 +184,7 @@ fn cell_row(cell: CellId, plmns: &[Plmn], log: &CellLog) -> [String; COLUMNS.len
 
 fn print_cells(
     out: &mut Output,
-    cells: &[(CellId, Vec<Plmn>, &CellLog)],
+    cells: &[(CellId, Vec<Network>, &CellLog)],
     findings: u64,
     incomplete: Option<String>,
 ) -> Result<()> {
@@ -201,9 +205,10 @@ fn print_cells(
         "first seen",
         "last seen",
     ]);
-    for (cell, plmns, log) in cells {
+    for (cell, networks, log) in cells {
         table.row(
-            cell_row(*cell, plmns, log).map(|text| if text.is_empty() { "-".into() } else { text }),
+            cell_row(*cell, networks, log)
+                .map(|text| if text.is_empty() { "-".into() } else { text }),
         );
     }
     table.print(out)?;

@@ -2,15 +2,15 @@
 
 use fgauth_core::duration::Span;
 use fgauth_core::nr::{CellId, Plmn, Radio};
-use fgauth_core::sib1::Entry;
 use fgauth_core::sib1::block::{Content, Header};
 use fgauth_core::sib1::decoder::{Decoded, entries};
+use fgauth_core::sib1::{Entry, Npn};
 use serde::Serialize;
 
 use crate::Timestamp;
 use crate::capture::Pdu;
-use crate::cli::sib1::stream::{Sib1Record, plmns_of};
-use crate::survey::{CellLog, Sighting};
+use crate::cli::sib1::stream::{NpnRecord, Sib1Record, plmns_of};
+use crate::survey::{CellLog, Network, Sighting};
 
 #[derive(Serialize)]
 pub(super) struct Totals {
@@ -98,6 +98,7 @@ pub(super) struct FrameRecord<'a> {
     block: Option<Claims>,
     /// Why the message or its block does not decode.
     reason: Option<String>,
+    npn: Vec<NpnRecord>,
 }
 
 impl<'a> FrameRecord<'a> {
@@ -118,6 +119,7 @@ impl<'a> FrameRecord<'a> {
             radio: RadioFields::new(pdu.sender.radio()),
             block,
             reason,
+            npn: NpnRecord::list(decoded),
         }
     }
 }
@@ -126,7 +128,7 @@ impl<'a> FrameRecord<'a> {
 #[serde(tag = "type", rename = "cell")]
 pub(super) struct CellRecord<'a> {
     file: &'a str,
-    plmns: &'a [Plmn],
+    plmns: Vec<Plmn>,
     cell: CellId,
     tac: Option<u32>,
     radios: Vec<RadioFields>,
@@ -138,13 +140,21 @@ pub(super) struct CellRecord<'a> {
     room: i64,
     first_seen: Timestamp,
     last_seen: Timestamp,
+    npn: Vec<NpnRecord>,
 }
 
 impl<'a> CellRecord<'a> {
-    pub fn new(file: &'a str, cell: CellId, plmns: &'a [Plmn], log: &CellLog) -> Self {
+    pub fn new(file: &'a str, cell: CellId, networks: &[Network], log: &CellLog) -> Self {
         let Sighting { tac, band, barred, reserved, room, .. } = log.latest;
         let CellLog { sib1, with_block, first_seen, last_seen, .. } = *log;
         let radios = log.radios.iter().map(|&radio| RadioFields::new(Some(radio))).collect();
+        let (mut plmns, mut npn) = (Vec::new(), Vec::new());
+        for &Network { plmn, npn: id } in networks {
+            match id.zip(tac) {
+                Some((id, tac)) => npn.push(NpnRecord::new(&Npn { plmn, id, tac, cell, reserved })),
+                None => plmns.push(plmn),
+            }
+        }
         Self {
             file,
             plmns,
@@ -159,6 +169,7 @@ impl<'a> CellRecord<'a> {
             room,
             first_seen,
             last_seen,
+            npn,
         }
     }
 }
