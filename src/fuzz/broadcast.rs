@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use fgauth_core::sib1::block::{Content, GROWTH};
 use fgauth_core::sib1::decoder::Decoder;
-use fgauth_core::sib1::message::{is_bare, unwrap, wrap};
+use fgauth_core::sib1::message::{unwrap, wrap};
 use fgauth_core::sib1::{
     CellKey, Entry, Sib1, SignOptions, Trust, {self},
 };
@@ -37,7 +37,6 @@ pub(super) fn sign(message: &[u8]) -> Option<Vec<u8>> {
 
 /// Whatever can be signed then verifies, and is the same as before once the block is cut out.
 pub(super) fn walk(message: &[u8]) -> bool {
-    let _ = is_bare(message);
     assert_eq!(unwrap(&wrap(message)), message);
     let Ok(sib1) = Sib1::decode(message) else { return false };
     assert!(sib1.length <= message.len() && sib1.field_bit <= 8 * sib1.length);

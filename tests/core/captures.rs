@@ -31,7 +31,7 @@ fn the_verdicts_capture_gives_exactly_its_table_on_every_engine_and_thread_count
                 run.summary()["verdicts"].as_object().unwrap().len(),
                 &run.summary()["verdicts"]["revoked"]
             ),
-            (15, &0.into())
+            (16, &0.into())
         );
     }
     sandbox

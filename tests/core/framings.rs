@@ -202,7 +202,7 @@ fn cut_packets_and_fragments_are_unreadable_and_never_forged() {
         }
         let run = sandbox
             .pipe("sib1 verify - --trust anchor.toml --json", &cut)
-            .exits(0)
+            .exits(1)
             .says("snap length");
         assert_eq!(
             (run.verdicts(), &run.summary()["unreadable"]),

@@ -21,6 +21,7 @@ mod signing;
 mod stored;
 mod traps;
 mod trust;
+mod verdicts;
 
 use common::{Run, Sandbox};
 

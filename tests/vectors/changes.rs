@@ -66,7 +66,7 @@ fn has_slack(algorithm: &str, field: &str) -> bool {
     matches!(
         (algorithm, field),
         ("e2ibs-request", "request")
-            | ("sib1-verify" | "hors-verify", "skewMs")
+            | ("sib1-verify" | "hors-verify", "skewMs" | "maxWindowMs")
             | ("pdcp-unprotect", "firstCount" | "earlierPdus" | "sdapHeader")
     )
 }

@@ -58,7 +58,7 @@ fn every_reason_that_a_schema_lists_has_a_case() {
         assert_eq!(shown, listed, "{}", file["algorithm"]);
         total += listed.len();
     }
-    assert_eq!(total, 39);
+    assert_eq!(total, 40);
 }
 
 #[test]
@@ -74,6 +74,7 @@ fn sib1_verify_gives_the_captures_their_verdicts() {
         }
         flags.extend(case["plmn"].as_str().map(|plmn| format!(" --plmn {plmn}")));
         flags.extend(case["skewMs"].as_u64().map(|skew| format!(" --skew {skew}ms")));
+        flags.extend(case["maxWindowMs"].as_u64().map(|most| format!(" --max-window {most}ms")));
         alike.entry(flags).or_default().push(case);
     }
     let path = |case: &Value| format!("set/{}", case["capture"].as_str().unwrap());

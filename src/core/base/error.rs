@@ -76,6 +76,16 @@ impl Error {
         Self { line: Some(line), ..self.about(format_args!("line {line}")) }
     }
 
+    /// The same error, for text from which this many earlier lines had been left out.
+    pub(crate) fn lines_later(self, skipped: u64) -> Self {
+        match (self.line, self.message.split_once(": ")) {
+            (Some(line), Some((_, cause))) => {
+                Self { message: cause.into(), ..self }.on_line(line + skipped)
+            }
+            _ => self,
+        }
+    }
+
     /// Names the file and its line.
     #[doc(hidden)]
     pub fn at(self, file: impl Display, line: u64) -> Self {

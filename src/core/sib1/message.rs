@@ -155,16 +155,3 @@ pub fn wrap(bare: &[u8]) -> Vec<u8> {
 pub fn unwrap(message: &[u8]) -> Vec<u8> {
     message.windows(2).map(|pair| pair[0] << 2 | pair[1] >> 6).collect()
 }
-
-/// Whether bytes that came with no word on their form are a bare SIB1.
-///
-/// A reading counts if it decodes, and counts for more if only zeros follow it.
-pub fn is_bare(bytes: &[u8]) -> bool {
-    let fit = |message: &[u8]| {
-        let sib1 = Sib1::decode(message).ok()?;
-        Some(!sib1.notes.open_ended && message[sib1.length..].iter().all(|&byte| byte == 0))
-    };
-    // A wrapped message always starts with a zero bit.
-    let wrapped = fit(bytes);
-    bytes.first() >= Some(&0x80) || (wrapped != Some(true) && fit(&wrap(bytes)) > wrapped)
-}

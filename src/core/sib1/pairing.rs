@@ -12,10 +12,17 @@ const MEMORY: Duration = Duration::from_secs(30);
 const MAX_SENDERS: usize = 4096;
 const MAX_MIBS: usize = 16;
 
+struct Broadcast {
+    mib: Mib,
+    last_heard: Timestamp,
+    /// When another was next heard.
+    replaced: Option<Timestamp>,
+}
+
 #[derive(Default)]
 struct Heard {
-    /// Each different MIB with the time it was last heard, the latest last.
-    mibs: Vec<(Mib, Timestamp)>,
+    /// Each different MIB, the latest last.
+    mibs: Vec<Broadcast>,
     /// The cell of the last SIB1.
     cell: Option<((Plmn, CellId), Timestamp)>,
     /// When the flow last showed that it carries more cells than that one.
@@ -28,7 +35,7 @@ struct Heard {
 
 /// The MIBs that may belong to one SIB1.
 pub struct Candidates<'a> {
-    mibs: &'a [(Mib, Timestamp)],
+    mibs: &'a [Broadcast],
     now: Timestamp,
     /// Whether they may be another cell's.
     crowded: bool,
@@ -41,19 +48,32 @@ fn recent(then: Timestamp, now: Timestamp) -> bool {
 }
 
 impl Candidates<'_> {
-    fn iter(&self) -> impl Iterator<Item = Mib> {
-        self.mibs.iter().rev().filter(|(_, then)| recent(*then, self.now)).map(|(mib, _)| *mib)
+    fn iter(&self) -> impl Iterator<Item = &Broadcast> {
+        self.mibs.iter().rev().filter(|heard| recent(heard.last_heard, self.now))
+    }
+
+    fn latest(&self) -> Option<Mib> {
+        self.iter().next().filter(|_| !self.crowded).map(|heard| heard.mib)
     }
 
     /// The cell's MIB, if it takes no guess to name it.
     pub fn certain(&self) -> Option<Mib> {
-        self.iter().next().filter(|_| !self.crowded && (self.familiar || self.iter().count() == 1))
+        self.latest().filter(|_| self.familiar || self.iter().count() == 1)
     }
 
-    /// The MIB to hold against `signed`: a match if there is one, and nothing that may be
-    /// another cell's, since a guess must not raise an alarm.
-    pub fn against(&self, signed: Mib) -> Option<Mib> {
-        self.iter().find(|mib| *mib == signed).or(self.iter().next().filter(|_| !self.crowded))
+    /// The MIB to hold against the one that was signed at `signed_at`.
+    ///
+    /// An earlier MIB matches only if it was still current then or later. Where cells take turns
+    /// none is current for long, so any matches, and none is held against a cell: a guess must not
+    /// raise an alarm.
+    pub fn against(&self, signed: Mib, signed_at: Timestamp) -> Option<Mib> {
+        let counts = |heard: &Broadcast| {
+            self.crowded
+                || heard.last_heard >= signed_at
+                || heard.replaced.is_none_or(|then| then.whole_millis() > signed_at)
+        };
+        let matches = self.iter().any(|heard| heard.mib == signed && counts(heard));
+        if matches { Some(signed) } else { self.latest() }
     }
 }
 
@@ -69,15 +89,18 @@ impl Default for MibLog {
 impl MibLog {
     pub fn mib(&mut self, Arrival { interface, sender, time: now }: Arrival, mib: Mib) {
         let heard = self.0.entry((interface, sender), Heard::default);
-        let differs = heard.mibs.last().is_some_and(|(last, _)| *last != mib);
+        let mut differs = false;
+        if let Some(last) = heard.mibs.last_mut() {
+            (differs, last.replaced) = (last.mib != mib, Some(now));
+        }
         heard.mixed = heard.fresh && (heard.mixed || differs);
         heard.fresh = true;
         // One cell has one MIB at a time.
-        heard.mibs.retain(|(other, _)| *other != mib && !sender.is_one_cell());
+        heard.mibs.retain(|other| other.mib != mib && !sender.is_one_cell());
         if heard.mibs.len() == MAX_MIBS {
-            heard.crowded = heard.crowded.max(Some(heard.mibs.remove(0).1));
+            heard.crowded = heard.crowded.max(Some(heard.mibs.remove(0).last_heard));
         }
-        heard.mibs.push((mib, now));
+        heard.mibs.push(Broadcast { mib, last_heard: now, replaced: None });
     }
 
     /// Notes a SIB1 with these entries, and gives the MIBs that may be its cell's.

@@ -9,7 +9,6 @@ use proptest::prelude::*;
 
 use super::block::{Content, KeyName};
 use super::decoder::Decoder;
-use super::message::{is_bare, unwrap, wrap};
 use super::trust::{AuthorityKey, PkgKey};
 use super::*;
 use crate::e2ibs::{MasterKey, Shape};
@@ -154,15 +153,6 @@ fn rows() -> Option<Vec<Row>> {
         );
         let padded = Sib1::decode(&[&unsigned[..], &[0; 3]].concat()).unwrap();
         assert_eq!(padded.length, sib1.length + if sib1.notes.open_ended { 3 } else { 0 });
-        assert!(
-            !is_bare(&unsigned) && is_bare(&unwrap(&[&unsigned[..], &[0]].concat())),
-            "{}",
-            row["hex"]
-        );
-        if let Some(found) = row.get("as_found").map(|found| hex::decode(found).unwrap()) {
-            assert_eq!(is_bare(&found), row["form"] == "bare");
-            assert!(if is_bare(&found) { wrap(&found) } else { found }.starts_with(&unsigned));
-        }
 
         let (plmn, cell) = (sib1.entries()[0].plmns[0], sib1.entries()[0].cell);
         let signed = match key(plmn, cell, 1).sign(&unsigned, NOW, &SignOptions::default()) {
@@ -476,10 +466,111 @@ fn mibs_pair_by_sender_and_a_guess_raises_no_alarm() {
     assert_eq!(after(&[ours, theirs], false, flow, 0), Coverage::Matched);
     assert_eq!(after(&[ours, theirs], false, token, 0), Coverage::Mismatch);
     assert_eq!(after(&[], false, Sender::Token(2), 0), Coverage::NotCaptured);
-    assert_eq!(after(&[], false, flow, 30), Coverage::Matched);
+    assert_eq!(after(&[], false, flow, 30), Coverage::Mismatch);
     assert_eq!(after(&[], false, flow, 31), Coverage::NotCaptured);
     assert_eq!(after(&[theirs], true, flow, 40), Coverage::NotCaptured);
     assert_eq!(after(&[theirs], false, flow, 71), Coverage::Mismatch);
+}
+
+#[test]
+fn an_earlier_mib_counts_only_if_it_was_current_at_the_signing_time_or_later() {
+    let [ours, altered] = [6, 2].map(|last| Mib::new([0, 6, last]).unwrap());
+    let at = |millis| NOW + Duration::from_millis(millis);
+    let arrival =
+        |interface, millis| Arrival { interface, sender: Sender::Flow(1), time: at(millis) };
+    let options = SignOptions { mib: Some(ours), ..SignOptions::default() };
+    let signed = key(HOME, CELL, 1).sign(&message(CELL), at(100), &options).unwrap();
+    for (interface, altered_at, expected) in
+        [(0, 100, Coverage::Mismatch), (0, 101, Coverage::Matched), (1, 50, Coverage::Matched)]
+    {
+        let mut judge = verifier(&trust(HOME));
+        judge.hear_mib(ours, arrival(0, 0));
+        judge.hear_mib(altered, arrival(interface, altered_at));
+        judge.hear_mib(altered, arrival(interface, 110));
+        assert_eq!(judge.hears(&signed, Sender::Flow(1), at(120)).mib(), expected);
+    }
+}
+
+#[test]
+fn a_key_is_superseded_only_on_the_interface_that_heard_the_newer() {
+    let mut judge = verifier(&trust(HOME));
+    let verdicts = [(0, 2, 0), (1, 1, 61), (0, 1, 61)].map(|(interface, seq, seconds)| {
+        let time = NOW + secs(seconds);
+        let signed = key(HOME, CELL, seq).sign(&message(CELL), time, &Default::default()).unwrap();
+        let batch = judge.checker().check(&mut Default::default(), &[&signed]);
+        judge.judge(batch.get(0), Arrival { interface, sender: Sender::Flow(0), time }).verdict()
+    });
+    assert_eq!(verdicts, [Verdict::Valid, Verdict::Valid, Verdict::Superseded]);
+}
+
+#[test]
+fn a_frame_passes_only_if_every_verdict_that_applies_is_allowed() {
+    use Verdict::*;
+    let options = SignOptions { radio: Radio::new(1, 2), ..SignOptions::default() };
+    let signed = key(HOME, CELL, 1).sign(&message(CELL), NOW, &options).unwrap();
+    let networks = Sib1::decode(&signed).unwrap().networks;
+    let outcome = |allow: &[Verdict], pci, late, max_window| {
+        let options = VerifyOptions { max_window, ..VerifyOptions::default() };
+        let mut judge = Verifier::new(trust(HOME), &options);
+        let judgement = judge.verify(&signed, None, Radio::new(pci, 2), NOW + secs(late));
+        let policy = verifier::Policy { allow: allow.into(), ..Default::default() };
+        let outcome = policy.apply(&networks, judgement).unwrap();
+        (outcome.judgement.verdict(), outcome.passed)
+    };
+    assert_eq!(outcome(&[Stale], 1, 2, None), (Stale, true));
+    assert_eq!(outcome(&[Stale], 9, 2, None), (RadioMismatch, false));
+    assert_eq!(outcome(&[Stale, RadioMismatch], 9, 2, None), (Stale, true));
+    assert_eq!(outcome(&[Stale], 1, 2, Some(Duration::ZERO)), (LongWindow, false));
+    assert_eq!(outcome(&[Stale], 1, 700, None), (KeyExpired, false));
+    assert_eq!(outcome(&[KeyExpired], 1, 700, None), (KeyExpired, true));
+    assert_eq!(outcome(&[KeyExpired], 1, 2, None), (Stale, false));
+    assert_eq!(outcome(&[KeyExpired], 9, 700, None), (RadioMismatch, false));
+    assert_eq!(outcome(&[KeyExpired], 1, 90_000, None), (PkgExpired, false));
+    assert!(LongWindow < Valid && Valid as u8 == 14);
+}
+
+#[test]
+fn a_batch_keeps_its_trust_and_no_signature_is_remembered_past_it() {
+    let signed = key(HOME, CELL, 1).sign(&message(CELL), NOW, &SignOptions::default()).unwrap();
+    let (mut judge, mut memory) = (verifier(&trust(HOME)), Default::default());
+    let before = judge.checker().check(&mut memory, &[&signed]);
+    judge.replace_trust(trust(OTHER)).unwrap();
+    let after = judge.checker().check(&mut memory, &[&signed]);
+    let arrival = Arrival { interface: 0, sender: Sender::Flow(0), time: NOW };
+    let verdicts = [before, after].map(|batch| judge.judge(batch.get(0), arrival).verdict());
+    assert_eq!(verdicts, [Verdict::Valid, Verdict::UnknownPkg]);
+}
+
+#[test]
+fn a_long_list_reads_whole_and_an_error_in_it_names_its_line() {
+    use super::trust::{RetiredKey, RevocationList, Revoked, RevokedCell};
+    let entry = |n| RevokedCell {
+        cell: CellId::from_low_bits(n),
+        through_seq: 1,
+        since: NOW,
+        barred: false,
+    };
+    let keys = vec![RetiredKey { key_id: 9, since: NOW }];
+    let revoked =
+        Revoked { cells: (0..2500).rev().map(entry).collect(), keys, ..Revoked::default() };
+    let text = RevocationList::sign(
+        &AuthorityKey::from_seed([7; 32].into()),
+        1,
+        NOW,
+        NOW,
+        revoked.clone(),
+    )
+    .to_text();
+    assert_eq!(
+        RevocationList::parse(text.replace('\n', "\r\n").as_bytes()).unwrap().revoked,
+        revoked
+    );
+
+    let line = 1 + text.lines().position(|line| line.contains("0x000000005")).unwrap();
+    let error = RevocationList::parse(text.replace("0x000000005", "five").as_bytes()).unwrap_err();
+    assert!(error.message.starts_with(&format!("line {line}: `five`")), "{error}");
+    let endless = RevocationList::parse(&b"\n[[".repeat(4_000_001)).unwrap_err();
+    assert!(endless.message.contains("over the limit of 4000000 entries"));
 }
 
 #[test]

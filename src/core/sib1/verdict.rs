@@ -1,5 +1,6 @@
 //! The verdicts on a SIB1.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
@@ -7,19 +8,28 @@ use crate::error::ParseError;
 use crate::text::serde_as_text;
 
 macro_rules! verdicts {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+    ($($(#[$doc:meta])* $variant:ident = $number:literal $name:literal,)*) => {
         /// What a verifier makes of a SIB1. The first that applies, in this order, is the verdict.
         ///
         /// It prints as, and parses from, its name on the command line, such as `bad-signature`.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Verdict {
-            $($(#[$doc])* $variant,)*
+            $($(#[$doc])* $variant = $number,)*
         }
 
         impl Verdict {
             #[doc(hidden)]
             pub const ALL: [Self; [$($name),*].len()] = [$(Self::$variant),*];
+
+            /// Its place in `ALL`. Its number stays as it was released, and may differ.
+            #[doc(hidden)]
+            pub const fn rank(self) -> usize {
+                enum Rank { $($variant,)* }
+                match self {
+                    $(Self::$variant => Rank::$variant as usize,)*
+                }
+            }
 
             #[doc(hidden)]
             pub const fn name(self) -> &'static str {
@@ -33,35 +43,49 @@ macro_rules! verdicts {
 
 verdicts! {
     /// The message or its block does not decode.
-    Malformed = "malformed",
+    Malformed = 0 "malformed",
     /// It has no block.
-    Unsigned = "unsigned",
+    Unsigned = 1 "unsigned",
     /// No trusted anchor has the block's key id and one of the message's networks.
-    UnknownPkg = "unknown-pkg",
+    UnknownPkg = 2 "unknown-pkg",
     /// The signature fails under every such anchor.
-    BadSignature = "bad-signature",
+    BadSignature = 3 "bad-signature",
     /// The key is for another cell than the message names.
-    CellMismatch = "cell-mismatch",
+    CellMismatch = 4 "cell-mismatch",
     /// The PKG key or its endorsement has expired, or does so before the cell key.
-    PkgExpired = "pkg-expired",
+    PkgExpired = 5 "pkg-expired",
     /// The cell key has expired.
-    KeyExpired = "key-expired",
+    KeyExpired = 6 "key-expired",
     /// The cell key, its PKG key or its endorsement is revoked.
-    Revoked = "revoked",
+    Revoked = 7 "revoked",
     /// It was signed later than it was received.
-    Future = "future",
+    Future = 8 "future",
     /// Its window has passed: a replay or a relay.
-    Stale = "stale",
+    Stale = 9 "stale",
     /// The cell has been using a newer key for some time.
-    Superseded = "superseded",
+    Superseded = 10 "superseded",
     /// The cell's MIB is not the one that was signed.
-    MibMismatch = "mib-mismatch",
+    MibMismatch = 11 "mib-mismatch",
     /// The PCI or the frequency is not the one that was signed.
-    RadioMismatch = "radio-mismatch",
+    RadioMismatch = 12 "radio-mismatch",
     /// The message also names networks that the signer does not speak for.
-    UnvouchedPlmn = "unvouched-plmn",
+    UnvouchedPlmn = 13 "unvouched-plmn",
+    /// Its window is longer than the verifier allows.
+    LongWindow = 15 "long-window",
     /// None of the above.
-    Valid = "valid",
+    Valid = 14 "valid",
+}
+
+impl Ord for Verdict {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank().cmp(&other.rank())
+    }
+}
+
+impl PartialOrd for Verdict {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl fmt::Display for Verdict {

@@ -9,6 +9,7 @@ use fgauth_core::sib1::trust::{
     AuthorityKey, Endorsement, PkgKey, RetiredKey, RevocationList, Revoked, RevokedCell, Withdrawal,
 };
 use fgauth_core::sib1::{Anchor, Entry, sample};
+use fgauth_core::sib1::{Npn, NpnId};
 use serde_json::{Value, json};
 
 use super::recipe::Recipe;
@@ -27,6 +28,8 @@ const YEAR_MS: i64 = 365 * 86_400_000;
 const ANCHOR: &str = "sib1/anchor.toml";
 const COMPACT: &str = "sib1/anchor.bin";
 const ENDORSEMENT: &str = "sib1/endorsement.toml";
+const CARD: &str = "sib1/card.bin";
+const LATER_LIST: &str = "sib1/later-revocations.toml";
 const LIST: &str = "sib1/revocations.toml";
 /// From when the list's entries hold.
 const REVOKED_MS: i64 = 10_000;
@@ -116,6 +119,9 @@ fn attach_trust(set: &mut Builder, [first, second, partner]: [&Pkg; 3]) {
     let anchor = Anchor::sign(&home, vec![HOME], keys);
     set.attach(ANCHOR.into(), anchor.to_text());
     set.attach(COMPACT.into(), anchor.to_binary());
+    set.attach(CARD.into(), Anchor::sign(&home, vec![HOME], anchor.keys[1..].into()).to_binary());
+    let later = RevocationList::sign(&home, 2, at(0), at(YEAR_MS), Revoked::default());
+    set.attach(LATER_LIST.into(), later.to_text());
     let partner = Anchor::sign(&abroad, vec![PARTNER], vec![key(1, partner, YEAR_MS)]);
     let endorsement = Endorsement::sign(&home, 1, vec![PARTNER], at(KEY_LIFE_MS), partner);
     set.attach(ENDORSEMENT.into(), endorsement.to_text());
@@ -143,7 +149,9 @@ pub(super) fn make(set: &mut Builder) -> Result<()> {
     signers(scenes, &home, &partner)?;
     lifetimes(scenes, &home, &rotated, &partner)?;
     freshness(scenes, &home, &partner)?;
-    surroundings(scenes, &home)
+    surroundings(scenes, &home)?;
+    non_public(scenes, &home)?;
+    limits(scenes, &home, &rotated)
 }
 
 fn genuine(
@@ -319,4 +327,46 @@ fn surroundings(scenes: &mut Scenes<'_>, home: &Recipe) -> Result<()> {
     scenes.one("another ARFCN", on((pci, arfcn + 1), covered.sent(0, RadioMismatch)))?;
     scenes.one("the capture records neither", covered.sent(0, Valid))?;
     scenes.one("the radio is not covered", on(RADIO, home.sent(0, Valid)))
+}
+
+fn non_public(scenes: &mut Scenes<'_>, home: &Recipe) -> Result<()> {
+    let adding = |plmn, id, cell| {
+        let npn = Npn { plmn, id, tac: 7, cell, reserved: false };
+        Recipe { unsigned: sample::with_npn(&[entry(&[HOME], CELL)], &[npn], 3), ..home.clone() }
+    };
+    scenes.about("NonPublic", "npn-IdentityInfoList counts as the ordinary list does.");
+    for (kind, id) in [("an SNPN", NpnId::Nid(0x123)), ("a CAG", NpnId::Cag(5))] {
+        let cases = [
+            ("the signer's cell", adding(HOME, id, CELL).sent(0, Valid)),
+            ("another cell", adding(HOME, id, OTHER_CELL).sent(0, CellMismatch)),
+            ("another network", adding(PARTNER, id, CELL).sent(0, UnvouchedPlmn)),
+        ];
+        for (whose, frame) in cases {
+            scenes.one(&format!("{kind} of {whose}"), frame)?;
+        }
+    }
+    scenes.give(json!({"plmn": PARTNER}));
+    let posing = adding(PARTNER, NpnId::Nid(0x123), CELL).sent(0, UnknownPkg);
+    scenes.one("the SNPN's subscriber has no anchor", posing)
+}
+
+fn limits(scenes: &mut Scenes<'_>, home: &Recipe, rotated: &Recipe) -> Result<()> {
+    scenes.about("ReplacedMib", "A MIB that was replaced before the signing time does not count.");
+    let covered = Recipe { mib: Some(MIB), ..home.clone() };
+    let barred = mib(160, [MIB[0], MIB[1], MIB[2] ^ 0x04]);
+    let frames = [mib(0, MIB), covered.sent(0, Valid), barred, covered.sent(160, MibMismatch)];
+    scenes.add("a true MIB, and then an altered one", &frames)?;
+
+    scenes.about("LongWindow", "The verifier allows a window of 200 ms.");
+    scenes.give(json!({"maxWindowMs": 200}));
+    scenes.one("200 ms", home.sent(0, Valid))?;
+    scenes
+        .one("201 ms, and fresh", Recipe { window_ms: 201, ..home.clone() }.sent(0, LongWindow))?;
+
+    scenes.about("Retired", "A retirement in any file that is given holds.");
+    scenes.give(json!({"revocations": [LATER_LIST, LIST]}));
+    scenes.one("a later list lacks it", rotated.sent(REVOKED_MS, Verdict::Revoked))?;
+    scenes.give(json!({"trust": [ANCHOR, CARD], "revocations": []}));
+    scenes.one("a card's anchor leaves out key 1", home.sent(0, Verdict::Revoked))?;
+    scenes.one("and holds key 2", rotated.sent(0, Valid))
 }

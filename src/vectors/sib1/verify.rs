@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::sign::{ARFCN, PCI};
 use crate::Timestamp;
-use crate::capture::framing::Broadcast;
+use crate::capture::Channel;
 use crate::capture::{Census, Reader};
 use crate::host::files;
 use crate::host::source::{Next, Source};
@@ -52,6 +52,7 @@ pub(in crate::vectors) const KIND: Kind = Kind {
         Field("revocations", Optional, List(&Text), "Files of revocation lists."),
         Field("plmn", Optional, Text, "The network whose subscriber judges."),
         Field("skewMs", Optional, U32, "How far the clocks may differ, if not 50 ms."),
+        Field("maxWindowMs", Optional, U32, "The longest window that the verifier allows."),
         Field("frames", Step, List(&Object(FRAME)), "What the capture holds."),
         Field("verdicts", Answer, List(&OneOf(&VERDICTS)), "One for each SIB1, in order."),
     ],
@@ -98,13 +99,14 @@ fn broadcasts(capture: &[u8]) -> Result<Vec<(Arrival, Heard)>> {
     while let Next::Item(record) = reader.next()? {
         let Some(packet) = &record.packet else { continue };
         let time = packet.time.ok_or(Error::input("its frames have no times"))?;
-        census.scan(packet, |sender, broadcast| {
-            let heard = match broadcast {
-                Broadcast::Mib(mib) => Heard::Mib(mib),
-                Broadcast::Sib1(message, _) => Heard::Sib1(message.to_vec()),
-            };
-            found.push((Arrival { interface: packet.interface, sender, time }, heard));
+        census.pdus(packet, |pdu| match pdu.channel {
+            Channel::Mib(mib) => found.push((pdu.arrival(time), Heard::Mib(mib))),
+            Channel::Sib1(_) => found.push((pdu.arrival(time), Heard::Sib1(pdu.bytes.into()))),
+            Channel::Ngap => {}
         });
+        if census.unreadable() > 0 {
+            return Err(Error::input(format!("its frame {} cannot be read", packet.number)));
+        }
         if found.len() > MAX_FRAMES {
             return Err(Error::input(format!("it has more than {MAX_FRAMES} broadcasts"))
                 .hint("`fgauth sib1 verify` takes captures of any length"));
@@ -130,6 +132,7 @@ fn run(dir: &Path, case: Values<'_>) -> Result<Value> {
     }
     let mut options = VerifyOptions::default();
     options.skew = case.optional("skewMs", Values::millis)?.unwrap_or(options.skew);
+    options.max_window = case.optional("maxWindowMs", Values::millis)?;
     let heard = attached(dir, case.text("capture")?, broadcasts)?;
     let frames = heard.iter().map(|(Arrival { time, sender, .. }, heard)| match heard {
         Heard::Mib(mib) => frame(*time, true, mib.to_string(), sender.radio()),

@@ -15,7 +15,7 @@ use super::mib_source::MibSource;
 use super::tally::{MAX_OTHER_PLMNS, Tally, Unsigned};
 use super::write::{Signing, Task};
 use crate::Timestamp;
-use crate::capture::framing::Broadcast;
+use crate::capture::Channel;
 use crate::capture::{Census, Packet, Record};
 use crate::cli::now;
 use crate::cli::output::Output;
@@ -69,23 +69,26 @@ impl Frames {
             moved = Some(record.shape.stored_time(Timestamp::from_nanos(time.nanos() + shift)));
         }
         let time = moved.or(packet.time).or(self.settings.retime).unwrap_or_else(now);
-        let mut task = Ok(None);
-        census.scan(packet, |sender, broadcast| {
-            let arrival = Arrival { interface: packet.interface, sender, time };
-            match broadcast {
-                Broadcast::Mib(mib) => self.mibs.mib(arrival, mib),
-                Broadcast::Sib1(message, None) => {
-                    self.mibs.sib1(arrival, &networks(&self.decoder.decode(message)).entries);
+        let mut task = None;
+        census.try_pdus(packet, |pdu| {
+            match &pdu.channel {
+                Channel::Mib(mib) => self.mibs.mib(pdu.arrival(time), *mib),
+                Channel::Sib1(None) => {
+                    let decoded = self.decoder.decode(pdu.bytes);
+                    self.mibs.sib1(pdu.arrival(time), &networks(&decoded).entries);
                     self.tally.counts.in_f1ap += 1;
                 }
-                Broadcast::Sib1(message, Some(site)) => {
-                    task = self.sib1(packet, arrival, message, out).map(|signing| {
-                        signing.map(|signing| Task { packet: packet.data.into(), site, signing })
-                    });
+                Channel::Sib1(Some(site)) => {
+                    if let Some(signing) = self.sib1(packet, pdu.arrival(time), pdu.bytes, out)? {
+                        task =
+                            Some(Task { packet: packet.data.into(), site: site.clone(), signing });
+                    }
                 }
+                Channel::Ngap => {}
             }
-        });
-        Ok((moved, task?))
+            Ok::<_, Error>(())
+        })?;
+        Ok((moved, task))
     }
 
     fn sib1(
@@ -100,7 +103,7 @@ impl Frames {
         let mib = self.mibs.sib1(arrival, &networks.entries).certain();
         let captured_at = packet.time.unwrap_or(arrival.time);
         let source = self.settings.mib_source.as_ref();
-        let elsewhere = source.and_then(|source| source.at(&networks.entries, captured_at));
+        let elsewhere = source.and_then(|source| source.at(networks, captured_at));
         let is_missed = source.is_some() && elsewhere.is_none();
         let sources = Sources {
             given: self.settings.given,

@@ -115,7 +115,7 @@ impl KeyFiles {
             }
         }
         if !keys.refresh(out) {
-            keys.gather();
+            keys.gather(out);
         }
         keys.watch.take_if(|_| !live);
         if keys.ring.is_empty() && !live {
@@ -126,6 +126,7 @@ impl KeyFiles {
     }
 
     fn load(&mut self, path: PathBuf) -> Result<()> {
+        files::spare(&path);
         let keys = load(&path, CellKey::parse_file)?;
         self.by_file.insert(path, keys.into_iter().map(Arc::new).collect());
         Ok(())
@@ -148,12 +149,22 @@ impl KeyFiles {
             }
         }
         if changed {
-            self.gather();
+            self.gather(out);
         }
         changed
     }
 
-    fn gather(&mut self) {
+    fn gather(&mut self, out: &mut Output) {
+        let was_mixed = self.ring.rivals().is_some();
         self.ring = Keyring::new(self.by_file.values().flatten().cloned().collect());
+        if let Some([one, other]) = self.ring.rivals().filter(|_| !was_mixed) {
+            out.warn(format_args!(
+                "cell {} has keys of two PKGs, {} and {}, and the higher number is used whichever \
+                 is newer; remove the keys of the one that verifiers do not trust",
+                one.cell(),
+                one.issuer.fingerprint,
+                other.issuer.fingerprint
+            ));
+        }
     }
 }

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::{Arrival, CellId, Mib, Plmn};
-use fgauth_core::sib1::decoder::{Decoder, entries};
+use fgauth_core::sib1::decoder::{Decoder, networks};
 use fgauth_core::sib1::pairing::MibLog;
-use fgauth_core::sib1::{Entry, SignOptions};
+use fgauth_core::sib1::{Networks, SignOptions};
 
 use crate::Timestamp;
-use crate::capture::framing::Broadcast;
+use crate::capture::Channel;
 use crate::cli::output::Output;
 use crate::cli::sib1::stream::Stream;
 use crate::cli::{input, now};
@@ -23,23 +23,16 @@ impl MibSource {
         let mut stream = Stream::open(path)?;
         let (mut mibs, mut decoder) = (MibLog::default(), Decoder::default());
         let mut source = Self(HashMap::new());
-        stream.read(out, true, |_, census, record| {
-            let Some(packet) = record.and_then(|record| record.packet.as_ref()) else {
-                return Ok(());
-            };
-            let time = packet.time.unwrap_or_else(now);
-            census.scan(packet, |sender, broadcast| {
-                let arrival = Arrival { interface: packet.interface, sender, time };
-                match broadcast {
-                    Broadcast::Mib(mib) => mibs.mib(arrival, mib),
-                    Broadcast::Sib1(message, _) => {
-                        let decoded = decoder.decode(message);
-                        if let Some(mib) = mibs.sib1(arrival, entries(&decoded)).certain() {
-                            source.note(entries(&decoded), mib, arrival);
-                        }
-                    }
+        stream.read_pdus(out, true, |_, pdu| {
+            let arrival = pdu.arrival(pdu.time.unwrap_or_else(now));
+            if let Channel::Mib(mib) = pdu.channel {
+                mibs.mib(arrival, mib);
+            } else if let Channel::Sib1(_) = pdu.channel {
+                let decoded = decoder.decode(pdu.bytes);
+                if let Some(mib) = mibs.sib1(arrival, &networks(&decoded).entries).certain() {
+                    source.note(networks(&decoded), mib, arrival);
                 }
-            });
+            }
             Ok(())
         })?;
         stream.gaps().iter().for_each(|gap| out.warn(format_args!("{}: {gap}", input::name(path))));
@@ -54,10 +47,10 @@ impl MibSource {
         Ok(source)
     }
 
-    fn note(&mut self, entries: &[Entry], mib: Mib, arrival: Arrival) {
+    fn note(&mut self, networks: &Networks, mib: Mib, arrival: Arrival) {
         let found = SignOptions::new(Some(mib), arrival.sender.radio(), None);
-        for entry in entries {
-            let history = self.0.entry((entry.plmns[0], entry.cell)).or_default();
+        for name in &networks.names {
+            let history = self.0.entry(*name).or_default();
             if history.last().is_none_or(|(_, last)| *last != found) {
                 history.push((arrival.time, found));
             }
@@ -65,8 +58,8 @@ impl MibSource {
     }
 
     /// The values in force at `time`, or else the earliest.
-    pub fn at(&self, entries: &[Entry], time: Timestamp) -> Option<SignOptions> {
-        let history = entries.iter().find_map(|entry| self.0.get(&(entry.plmns[0], entry.cell)))?;
+    pub fn at(&self, networks: &Networks, time: Timestamp) -> Option<SignOptions> {
+        let history = networks.names.iter().find_map(|name| self.0.get(name))?;
         history
             .iter()
             .rfind(|(since, _)| *since <= time)

@@ -6,6 +6,7 @@ mod mib_source;
 mod tally;
 mod write;
 
+use crate::cli::interrupt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -118,6 +119,10 @@ impl Sign {
             None => Keys::Files(KeyFiles::read(&self.key, stream.is_none(), out)?),
         };
         let mut stream = stream.map_or_else(|| Stream::open(&path), Ok)?;
+        // A part of a stored file must never take the place of the whole.
+        if stream.is_live() {
+            interrupt::defer();
+        }
         let mut sink = Sink::create(&self.to, stream.reader.is_text(), out)?;
         let (period, live) = (self.period.map_or(Period::None, Period::Lasting), stream.is_live());
         let mut frames =
@@ -135,7 +140,9 @@ impl Sign {
             })
         })?;
         // What lies past a break is carried over as it is, so that nothing is lost.
-        while let rest @ [_, ..] = stream.reader.remainder()? {
+        while !interrupt::requested()
+            && let rest @ [_, ..] = stream.reader.remainder()?
+        {
             sink.write(rest)?;
         }
         let Counts { signed, in_f1ap, .. } = frames.tally.counts;
@@ -156,7 +163,7 @@ impl Sign {
         let (counts, name) = (&tally.counts, input::name(stream.path));
         let written = (counts.signed > 0).then(|| self.to.out.to_string_lossy());
         let summary = Summary { out: written, counts, keys_issued: keys.issued() };
-        let record = stream.summary(serde_json::json!(summary));
+        let record = stream.summary(summary);
         let parts = [
             (counts.mib_covered, "cover the MIB"),
             (counts.radio_covered, "cover PCI and ARFCN"),

@@ -42,9 +42,9 @@ pub(super) fn failure(name: &str, error: &Error) -> String {
 }
 
 pub(super) fn section(stream: &Stream<'_>, tally: &Tally, clock_remark: Option<String>) -> String {
-    let class = if tally.failed > 0 {
+    let class = if tally.failed > 0 || tally.incomplete.is_some() {
         "failed"
-    } else if tally.judged() > 0 {
+    } else if tally.has_passed() {
         "valid"
     } else {
         "allowed"

@@ -5,6 +5,7 @@ mod pipeline;
 mod print;
 mod tally;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -49,7 +50,7 @@ pub(in crate::cli) struct Verify {
     /// Judge only this cell
     #[arg(long)]
     cell: Vec<CellId>,
-    /// Let this verdict pass, such as unsigned
+    /// Let this verdict pass, such as unsigned, where no other applies
     #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
     allow: Vec<Verdict>,
     /// Fail a signed SIB1 unless this was both signed and captured, and matches
@@ -67,6 +68,9 @@ pub(in crate::cli) struct Verify {
     /// How long a cell's older key is accepted once a newer one has been seen
     #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = parse_duration)]
     overlap: Duration,
+    /// Fail a signature that states a longer window, however fresh it is [default: any]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    max_window: Option<Duration>,
     #[command(flatten)]
     threads: ThreadArgs,
     /// The arithmetic that checks signatures
@@ -164,6 +168,7 @@ impl Verify {
         self.reclaim_inputs()?;
         let (mut options, policy) = (VerifyOptions::default(), self.policy());
         (options.skew, options.overlap) = (self.skew, self.overlap);
+        options.max_window = self.max_window;
         let mut verifier =
             Verifier::with_engine(self.load_trust(out)?, &options, self.engine.into())
                 .map_err(|why| Error::input(why).hint("leave --engine out"))?;
@@ -178,34 +183,42 @@ impl Verify {
             print::csv_header(out)?;
         }
         let (mut sections, mut all_read) = (Vec::new(), true);
+        let mut unseen: BTreeSet<_> = self.cell.iter().copied().collect();
         for path in self.inputs.iter().take_while(|_| !interrupt::requested()) {
             let verified = Stream::open(path).and_then(|mut stream| {
                 let mut printer = Printer::new(&self, &policy, &stream);
                 let (verifier, annotated) = (&mut verifier, annotated.as_mut());
-                Pipeline { options: &self, verifier, annotated, printer: &mut printer }.run(
-                    &mut stream,
-                    &mut overdue,
-                    out,
-                )?;
+                let pipeline =
+                    Pipeline { options: &self, verifier, annotated, printer: &mut printer };
+                pipeline.run(&mut stream, &mut overdue, out)?;
                 printer.tally.stopped = interrupt::requested() && !stream.is_live();
+                printer.tally.incomplete = stream.incomplete();
+                unseen.retain(|cell| !printer.tally.wanted_cells.contains(cell));
                 all_read &= !printer.tally.stopped;
                 printer.finish(&stream, out)?;
-                sections.extend(
-                    report
-                        .is_some()
-                        .then(|| html::section(&stream, &printer.tally, printer.clock_remark())),
-                );
+                if report.is_some() {
+                    sections.push(html::section(&stream, &printer.tally, printer.clock_remark()));
+                }
                 Ok(())
             });
-            all_read &= verified.is_ok();
-            sections.extend(
-                verified.as_ref().err().map(|error| html::failure(&input::name(path), error)),
-            );
+            if let Err(error) = &verified {
+                all_read = false;
+                sections.push(html::failure(&input::name(path), error));
+            }
             out.carry_on(path, verified)?;
         }
-        report
-            .map(|file| file.finish(html::page(&sections, &overdue.warned).as_bytes()))
-            .transpose()?;
+        // If none was seen, each input has said that it had nothing to check.
+        let mut warnings = [verifier.trust().warnings(), &overdue.warned].concat();
+        if self.cell.iter().any(|cell| !unseen.contains(cell)) {
+            for cell in unseen {
+                let warning = format!("no SIB1 of cell {cell} was found, so it was not checked");
+                out.warn(&warning);
+                warnings.push(warning);
+            }
+        }
+        if let Some(file) = report {
+            file.finish(html::page(&sections, &warnings).as_bytes())?;
+        }
         // A copy that lacks an input must not take the place of anything.
         annotated.filter(|_| all_read).map(NewFile::commit).transpose().map(drop)
     }

@@ -9,7 +9,7 @@ use fgauth_core::sib1::verifier::{CheckedBatch, Memory};
 
 use super::print::Printer;
 use super::{Overdue, Verify};
-use crate::capture::framing::Broadcast;
+use crate::capture::Channel;
 use crate::capture::{Annotated, Census, Record};
 use crate::cli::output::Output;
 use crate::cli::sib1::stream::Stream;
@@ -92,18 +92,17 @@ impl Pipeline<'_, '_> {
             batch.annotated.push(record, self.options.time_of(None));
         }
         let Some(packet) = &record.packet else { return };
-        census.scan(packet, |sender, broadcast| {
-            let heard = match broadcast {
-                Broadcast::Mib(mib) => Heard::Mib(mib),
-                Broadcast::Sib1(message, _) => {
-                    batch.places.push(batch.bytes.len()..batch.bytes.len() + message.len());
-                    batch.bytes.extend(message);
+        census.pdus(packet, |pdu| {
+            let heard = match pdu.channel {
+                Channel::Mib(mib) => Heard::Mib(mib),
+                Channel::Sib1(_) => {
+                    batch.places.push(batch.bytes.len()..batch.bytes.len() + pdu.bytes.len());
+                    batch.bytes.extend(pdu.bytes);
                     Heard::Sib1(batch.places.len() - 1)
                 }
+                Channel::Ngap => return,
             };
-            let time = self.options.time_of(packet.time);
-            let arrival = Arrival { interface: packet.interface, sender, time };
-            batch.broadcasts.push((packet.number, arrival, heard));
+            batch.broadcasts.push((pdu.frame, pdu.arrival(self.options.time_of(pdu.time)), heard));
         });
     }
 

@@ -8,7 +8,7 @@ use fgauth_core::sib1::verifier::{Checked, Outcome, Policy};
 use fgauth_core::sib1::{Judgement, Verdict};
 use fgauth_core::text::{counted, joined};
 use serde::Serialize;
-use serde_json::{Map, json};
+use serde_json::{Map, Value};
 
 use super::tally::{Subject, Tally};
 use super::{Offset, Verify};
@@ -40,6 +40,17 @@ struct FrameRecord<'a> {
     mib: &'static str,
     radio: &'static str,
     unvouched: &'a [Plmn],
+    passed: bool,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    /// Without those that were left out, so that these and the verdicts add up.
+    sib1: u64,
+    verdicts: Map<String, Value>,
+    failed: u64,
+    skipped: u64,
+    suggested_clock_offset: Option<String>,
     passed: bool,
 }
 
@@ -128,6 +139,11 @@ impl<'a> Printer<'a> {
             self.tally.skipped += 1;
             return Ok(None);
         };
+        if !self.policy.cells.is_empty() {
+            let named = checked.networks().names.iter().map(|(_, cell)| *cell);
+            let wanted = named.filter(|cell| self.policy.cells.contains(cell));
+            self.tally.wanted_cells.extend(wanted);
+        }
         self.tally.add(frame, time, &outcome, self.options.report.is_some());
 
         let (judgement, passed) = (&outcome.judgement, outcome.passed);
@@ -192,25 +208,21 @@ impl<'a> Printer<'a> {
     pub fn finish(&self, stream: &Stream<'_>, out: &mut Output) -> Result<()> {
         let tally = &self.tally;
         if out.json {
-            let verdicts: Map<_, _> = Verdict::ALL
-                .iter()
-                .zip(tally.verdicts)
-                .map(|(verdict, count)| (verdict.name().into(), count.into()))
-                .collect();
-            let offset = self.suggested_offset().map(|offset| offset.to_string());
-            // What was left out is not among the SIB1s, so that they and the verdicts add up.
-            out.record(&stream.summary(json!({
-                "sib1": tally.judged(),
-                "verdicts": verdicts,
-                "failed": tally.failed,
-                "skipped": tally.skipped,
-                "suggested_clock_offset": offset,
-            })))?;
+            let names = Verdict::ALL.iter().map(|verdict| verdict.name().to_owned());
+            let summary = Summary {
+                sib1: tally.judged(),
+                verdicts: names.zip(tally.verdicts.map(Value::from)).collect(),
+                failed: tally.failed,
+                skipped: tally.skipped,
+                suggested_clock_offset: self.suggested_offset().map(|offset| offset.to_string()),
+                passed: tally.has_passed(),
+            };
+            out.record(&stream.summary(summary))?;
         } else if !self.options.csv {
             out.line(stream.heading())?;
             self.print_cells(out)?;
         }
-        if tally.failed > 0 {
+        if tally.failed > 0 || (tally.incomplete.is_some() && tally.judged() + tally.skipped > 0) {
             out.raise(Status::No);
         }
         let name = input::name(stream.path);
@@ -231,7 +243,8 @@ impl<'a> Printer<'a> {
     fn print_cells(&self, out: &mut Output) -> Result<()> {
         let cells = self.tally.cells();
         for (subject, rows) in cells.iter().take(MAX_CELLS_PRINTED) {
-            out.line(format_args!("\n{subject}"))?;
+            out.line("")?;
+            out.line(subject)?;
             let plain = rows.iter().all(|row| row.reason.is_empty());
             let mut table =
                 Table::new(&["  verdict", "SIB1", "frames", "why"][..if plain { 2 } else { 4 }]);
@@ -246,14 +259,15 @@ impl<'a> Printer<'a> {
             table.print(out)?;
         }
         if cells.len() > MAX_CELLS_PRINTED {
+            out.line("")?;
             out.line(format_args!(
-                "\nand {} more; --json and --csv have them",
+                "and {} more; --json and --csv have them",
                 counted(cells.len() - MAX_CELLS_PRINTED, "cell")
             ))?;
         }
         if self.tally.judged() > 0 {
             out.line("")?;
-            out.styled(if self.tally.failed > 0 { BAD } else { GOOD }, self.tally.conclusion())?;
+            out.styled(if self.tally.has_passed() { GOOD } else { BAD }, self.tally.conclusion())?;
             out.line("")?;
         }
         Ok(())
@@ -271,15 +285,17 @@ impl Tally {
             .map(|(verdict, count)| format!("{count} {verdict}"));
         let skipped =
             if self.skipped > 0 { format!("; {} skipped", self.skipped) } else { String::new() };
-        match (self.failed, self.judged()) {
-            (_, 0) => "nothing to check: no SIB1 was judged".into(),
-            (0, judged) if self.stopped => {
+        let (judged, counts) = (self.judged(), joined(counts, ", "));
+        match (self.failed, &self.incomplete) {
+            _ if judged == 0 => "nothing to check: no SIB1 was judged".into(),
+            (0, _) if self.stopped => {
                 format!("stopped early: no failure in the first {judged} SIB1")
             }
-            (0, judged) => format!("passed: all {judged} SIB1 ({}){skipped}", joined(counts, ", ")),
-            (failed, judged) => {
-                format!("FAILED: {failed} of {judged} SIB1 ({}){skipped}", joined(counts, ", "))
-            }
+            (0, Some(why)) => format!(
+                "INCOMPLETE: {why}; no failure in the {judged} SIB1 that were read ({counts}){skipped}"
+            ),
+            (0, None) => format!("passed: all {judged} SIB1 ({counts}){skipped}"),
+            (failed, _) => format!("FAILED: {failed} of {judged} SIB1 ({counts}){skipped}"),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What is kept of one input's verdicts. Its size has a bound, however long the input is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fgauth_core::nr::{CellId, Plmn};
 use fgauth_core::sib1::Verdict;
@@ -90,8 +90,12 @@ pub(super) struct Tally {
     pub failed: u64,
     /// The SIB1s that `--plmn` or `--cell` left out.
     pub skipped: u64,
-    /// Whether Ctrl-C left the rest of a file unread.
+    /// Whether a signal left the rest of a file unread.
     pub stopped: bool,
+    /// Why the input may hold a SIB1 that was not judged.
+    pub incomplete: Option<String>,
+    /// Those of `--cell` that a SIB1 has named.
+    pub wanted_cells: BTreeSet<CellId>,
     pub first_time: Option<Timestamp>,
     pub last_time: Option<Timestamp>,
     cells: HashMap<Subject, Vec<Row>>,
@@ -107,10 +111,14 @@ impl Tally {
         self.verdicts.iter().sum()
     }
 
+    pub fn has_passed(&self) -> bool {
+        self.judged() > 0 && self.failed == 0 && !self.stopped && self.incomplete.is_none()
+    }
+
     pub fn add(&mut self, frame: u64, time: Timestamp, outcome: &Outcome, keep_timeline: bool) {
         let (judgement, passed) = (&outcome.judgement, outcome.passed);
         let verdict = judgement.verdict();
-        self.verdicts[verdict as usize] += 1;
+        self.verdicts[verdict.rank()] += 1;
         self.failed += u64::from(!passed);
         self.first_time = Some(self.first_time.map_or(time, |first| first.min(time)));
         self.last_time = self.last_time.max(Some(time));
@@ -187,7 +195,7 @@ impl Tally {
         let (least, most) = self.lateness.filter(|_| !self.any_in_time)?;
         let untimely = [Verdict::Stale, Verdict::Future, Verdict::KeyExpired, Verdict::PkgExpired]
             .iter()
-            .any(|verdict| self.verdicts[*verdict as usize] > 0);
+            .any(|verdict| self.verdicts[verdict.rank()] > 0);
         (untimely && most - least <= 1000).then_some(Offset(-i128::from(least) * 1_000_000))
     }
 }

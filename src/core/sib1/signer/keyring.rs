@@ -31,6 +31,22 @@ impl Keyring {
         &self.plmns
     }
 
+    /// A cell that has keys of two PKGs for one network. The higher number wins, though the numbers
+    /// of two PKGs say nothing of which is newer.
+    pub fn rivals(&self) -> Option<[&CellKey; 2]> {
+        for keys in self.keys.chunk_by(|a, b| a.cell() == b.cell()) {
+            let first = &keys[0].issuer;
+            let is_rival = |key: &&Arc<CellKey>| {
+                key.issuer.fingerprint != first.fingerprint
+                    && key.issuer.plmns.iter().any(|plmn| first.plmns.contains(plmn))
+            };
+            if let Some(rival) = keys.iter().find(is_rival) {
+                return Some([&keys[0], rival]);
+            }
+        }
+        None
+    }
+
     fn of_cell(&self, cell: CellId) -> impl Iterator<Item = &Arc<CellKey>> {
         let first = self.keys.partition_point(|key| key.cell() < cell);
         self.keys[first..].iter().take_while(move |key| key.cell() == cell)

@@ -33,7 +33,7 @@ pub struct Anchor {
     pub authority: Authority,
     pub plmns: Vec<Plmn>,
     pub keys: Vec<PkgKey>,
-    signature: [u8; 64],
+    pub(super) signature: [u8; 64],
 }
 
 #[derive(Deserialize)]
@@ -118,6 +118,11 @@ impl Anchor {
                 .bytes(points.as_flattened());
         }
         statement
+    }
+
+    /// SHA-256 of the compact form.
+    pub(super) fn digest(&self) -> [u8; 32] {
+        crate::secret::sha256(&[&self.to_binary()])
     }
 
     fn verified(self) -> Result<Self> {

@@ -1,5 +1,6 @@
 //! Putting anchors, endorsements and revocation lists together.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{
@@ -15,6 +16,17 @@ pub struct TrustBuilder {
     endorsements: Vec<Endorsement>,
     /// Each PKG's lists with the highest number, with their cells in order.
     lists: Vec<Arc<RevocationList>>,
+    /// What any list has retired, though a higher one may lack it after a restore.
+    retired: BTreeSet<(Authority, RetiredKey)>,
+    /// The key ids in each anchor for a card.
+    cards: BTreeSet<(Authority, Vec<u8>)>,
+}
+
+/// Adds `new`, unless it is there already, as when a running verifier is handed its files again.
+fn add<T>(held: &mut Vec<T>, new: T, signature: fn(&T) -> &[u8; 64]) {
+    if !held.iter().any(|other| signature(other) == signature(&new)) {
+        held.push(new);
+    }
 }
 
 impl TrustBuilder {
@@ -22,23 +34,37 @@ impl TrustBuilder {
     pub fn trust(&mut self, file: &[u8]) -> Result<&mut Self, Error> {
         match crate::text::decode(file) {
             Ok(text) if crate::document::declared(&text) == Some(ENDORSEMENT.name) => {
-                self.endorsements.push(Endorsement::parse(&text)?)
+                add(&mut self.endorsements, Endorsement::parse(&text)?, |it| &it.signature);
             }
-            _ => self.anchors.push(Anchor::parse(file)?),
+            _ => {
+                let anchor = self.read_anchor(file)?;
+                add(&mut self.anchors, anchor, |it| &it.signature);
+            }
         }
         Ok(self)
     }
 
     /// Takes the newer anchor of an endorsed partner. It is trusted only as far as it is endorsed.
     pub fn partner(&mut self, file: &[u8]) -> Result<&mut Self, Error> {
-        self.partners.push(Anchor::parse(file)?);
+        let anchor = self.read_anchor(file)?;
+        add(&mut self.partners, anchor, |it| &it.signature);
         Ok(self)
     }
 
-    /// Takes a revocation list. Of each PKG's lists, the one with the highest number holds.
+    fn read_anchor(&mut self, file: &[u8]) -> Result<Anchor, Error> {
+        let anchor = Anchor::parse(file)?;
+        if Anchor::is_binary(file) {
+            self.cards.insert((anchor.authority, anchor.keys.iter().map(|key| key.id).collect()));
+        }
+        Ok(anchor)
+    }
+
+    /// Takes a revocation list. Of each PKG's lists, the one with the highest number holds,
+    /// and a PKG key that any of them retires stays retired.
     pub fn revocations(&mut self, file: &[u8]) -> Result<&mut Self, Error> {
         let mut list = RevocationList::parse(file)?;
         list.revoked.cells.sort_unstable_by_key(|entry| entry.cell);
+        self.retired.extend(list.revoked.keys.iter().map(|&key| (list.authority, key)));
         self.lists.retain(|held| !list.outranks(held) && held.signature != list.signature);
         if !self.lists.iter().any(|held| held.outranks(&list)) {
             self.lists.push(Arc::new(list));
@@ -90,7 +116,27 @@ impl TrustBuilder {
             }
             trust.enforce(list);
         }
+        for &(authority, key) in &self.retired {
+            trust.retire(authority, key);
+        }
+        for (authority, ids) in &self.cards {
+            trust.compare_with_card(*authority, ids);
+        }
+        self.warn_of_missing_lists(&mut trust);
         Ok(trust)
+    }
+
+    /// Whoever gives some lists means to enforce revocation, and may think that those cover all.
+    fn warn_of_missing_lists(&self, trust: &mut Trust) {
+        let believed: BTreeSet<_> = trust.grants.iter().map(|grant| grant.authority).collect();
+        for pkg in believed {
+            if !self.lists.is_empty() && !trust.numbers.contains_key(&pkg) {
+                trust.warnings.push(format!(
+                    "no revocation list of {} is given, so a key that it has revoked still passes",
+                    pkg.fingerprint()
+                ));
+            }
+        }
     }
 
     fn trusts(&self, authority: Authority) -> bool {
@@ -111,6 +157,13 @@ impl TrustBuilder {
             trust.warnings.push(format!(
                 "{} is trusted outright, so the limits of its endorsement do not apply; to keep \
                  them, pass its anchor to --partner",
+                partner.fingerprint()
+            ));
+        }
+        if endorsement.covered.is_none() {
+            trust.warnings.push(format!(
+                "the endorsement of {} has format version 1, so an older anchor could have been \
+                 put into it to hide a retirement; have it made again",
                 partner.fingerprint()
             ));
         }

@@ -8,10 +8,10 @@ use super::anchor::{
 use super::authority::{Authority, AuthorityKey, Statement};
 use crate::Timestamp;
 use crate::document::{Format, Hex};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::nr::Plmn;
 
-pub const ENDORSEMENT: Format = Format { name: "endorsement", version: 1, made_by: "pkg endorse" };
+pub const ENDORSEMENT: Format = Format { name: "endorsement", version: 2, made_by: "pkg endorse" };
 
 /// It names the partner by its authority, which outlasts rotations, and brings along the partner's
 /// anchor as it was at the time.
@@ -23,16 +23,19 @@ pub struct Endorsement {
     pub plmns: Vec<Plmn>,
     pub until: Timestamp,
     pub partner: Anchor,
-    signature: [u8; 64],
+    /// The digest of that anchor, which version 1 did not sign.
+    pub(super) covered: Option<[u8; 32]>,
+    pub(super) signature: [u8; 64],
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Stored {
     authority: Authority,
     serial: u64,
     plmns: Vec<Plmn>,
     until: Timestamp,
+    anchor_digest: Option<Hex<32>>,
     signature: Hex<64>,
     partner: anchor::Stored,
 }
@@ -45,18 +48,34 @@ impl Endorsement {
         until: Timestamp,
         partner: Anchor,
     ) -> Self {
-        let unsigned =
-            Self { home: home.public(), serial, plmns, until, partner, signature: [0; 64] };
+        let covered = Some(partner.digest());
+        let unsigned = Self {
+            home: home.public(),
+            serial,
+            plmns,
+            until,
+            partner,
+            covered,
+            signature: [0; 64],
+        };
         Self { signature: home.sign(&unsigned.statement()), ..unsigned }
     }
 
     fn statement(&self) -> Statement {
-        let mut statement = Statement::new(b"fgauth/1/endorsement\0", &self.home);
+        let label = if self.covered.is_some() {
+            b"fgauth/2/endorsement\0"
+        } else {
+            b"fgauth/1/endorsement\0"
+        };
+        let mut statement = Statement::new(label, &self.home);
         statement
             .bytes(&self.partner.authority.0)
             .number(self.serial)
             .time(self.until)
             .plmns(&self.plmns);
+        if let Some(digest) = &self.covered {
+            statement.bytes(digest);
+        }
         statement
     }
 
@@ -66,14 +85,15 @@ impl Endorsement {
              anchor.",
         );
         writer.text("authority", self.home).bare("serial", self.serial).list("plmns", &self.plmns);
-        writer.text("until", self.until).text("signature", Hex(self.signature)).table("partner");
+        writer.text("until", self.until).optional("anchor-digest", self.covered.map(Hex));
+        writer.text("signature", Hex(self.signature)).table("partner");
         self.partner.write(&mut writer, "partner.key");
         writer.finish().to_string()
     }
 
     /// Reads it, and checks its signature and that of the anchor in it.
     pub fn parse(text: &str) -> Result<Self> {
-        let Stored { authority, serial, plmns, until, signature, partner } =
+        let Stored { authority, serial, plmns, until, anchor_digest, signature, partner } =
             ENDORSEMENT.parse(text)?;
         let endorsement = Self {
             home: authority,
@@ -81,8 +101,14 @@ impl Endorsement {
             plmns,
             until,
             partner: partner.read()?,
+            covered: anchor_digest.map(|digest| digest.0),
             signature: signature.0,
         };
-        authority.verify(&endorsement.statement(), &endorsement.signature).map(|()| endorsement)
+        authority.verify(&endorsement.statement(), &endorsement.signature)?;
+        if endorsement.covered.is_some_and(|digest| digest != endorsement.partner.digest()) {
+            return Err(Error::input("the anchor in it is not the one that was endorsed")
+                .hint("get it again from its PKG; a partner's newer anchor goes to --partner"));
+        }
+        Ok(endorsement)
     }
 }

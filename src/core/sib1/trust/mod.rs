@@ -6,7 +6,7 @@ mod builder;
 mod endorsement;
 mod revocations;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use self::anchor::{ANCHOR, Anchor, PkgKey};
@@ -31,6 +31,8 @@ pub struct Trust {
     numbers: BTreeMap<Authority, u64>,
     /// Since when each PKG key, by its id, is known to have leaked.
     retired: BTreeMap<(Authority, u8), Timestamp>,
+    /// The PKG keys that a later anchor for a card leaves out.
+    left_out: BTreeSet<(Authority, u8)>,
     warnings: Vec<String>,
     /// The network whose subscriber it judges as, for whom other networks are of no concern.
     #[doc(hidden)]
@@ -90,12 +92,29 @@ impl Trust {
         *earliest = since.min(*earliest);
     }
 
+    /// An anchor for a card states no past retirement: it leaves the key out, as it does one that
+    /// has expired. So a key that it lacks, though it was made after that key, is dead.
+    fn compare_with_card(&mut self, pkg: Authority, on_card: &[u8]) {
+        let held = self.grants.iter().filter(|grant| grant.authority == pkg);
+        for id in held.map(|grant| grant.key.id).collect::<BTreeSet<_>>() {
+            if on_card.contains(&id) || self.retired.contains_key(&(pkg, id)) {
+                continue;
+            }
+            if on_card.iter().max().is_none_or(|newest| *newest > id) {
+                self.left_out.insert((pkg, id));
+            } else {
+                self.warnings.push(format!(
+                    "the card anchor of {} lacks PKG key {id}, which still counts: the card is \
+                     older than that key, or the key is retired; give the full anchor instead",
+                    pkg.fingerprint()
+                ));
+            }
+        }
+    }
+
     fn enforce(&mut self, list: &Arc<RevocationList>) {
         self.lists.push(Arc::clone(list));
         self.numbers.insert(list.authority, list.number);
-        for &retired in &list.revoked.keys {
-            self.retire(list.authority, retired);
-        }
         for withdrawal in &list.revoked.endorsements {
             let partners =
                 self.grants.iter_mut().filter(|grant| grant.authority == withdrawal.partner);
@@ -129,6 +148,7 @@ impl Trust {
         for (&(authority, key_id), &since) in &earlier.retired {
             self.retire(authority, RetiredKey { key_id, since });
         }
+        self.left_out.extend(&earlier.left_out);
         Ok(self)
     }
 
@@ -144,26 +164,27 @@ impl Trust {
         self.grants.iter_mut().for_each(|grant| grant.plmns.retain(|held| *held == plmn));
     }
 
-    /// What has killed the key `name` of this grant by `now`, and since when.
+    /// What has killed the key `name` of this grant by `now`, in words.
     pub(crate) fn revocation(
         &self,
         grant: &Grant,
         name: &KeyName,
         now: Timestamp,
-    ) -> Option<(&'static str, Timestamp)> {
+    ) -> Option<String> {
+        let pkg_key = (grant.authority, grant.key.id);
         let lists = self.lists.iter().filter(|list| list.authority == grant.authority);
-        let own = lists.filter_map(|list| list.revoked.since(name)).min();
         let causes = [
-            ("the key was revoked", own),
-            (
-                "its PKG key was retired",
-                self.retired.get(&(grant.authority, grant.key.id)).copied(),
-            ),
+            ("the key was revoked", lists.filter_map(|list| list.revoked.since(name)).min()),
+            ("its PKG key was retired", self.retired.get(&pkg_key).copied()),
             ("the endorsement was withdrawn", grant.voucher.and_then(|voucher| voucher.withdrawn)),
         ];
-        causes
-            .into_iter()
-            .find_map(|(cause, since)| Some((cause, since.filter(|since| *since <= now)?)))
+        for (cause, since) in causes {
+            if let Some(since) = since.filter(|since| *since <= now) {
+                return Some(format!("{cause} as of {since}"));
+            }
+        }
+        let reason = "a later card anchor leaves out its PKG key, which is retired or has expired";
+        self.left_out.contains(&pkg_key).then(|| reason.into())
     }
 
     /// A warning for each list in force whose successor was due before `now`.

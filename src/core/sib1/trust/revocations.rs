@@ -5,12 +5,19 @@ use serde::{Deserialize, Serialize};
 use super::authority::{Authority, AuthorityKey, Statement};
 use crate::Timestamp;
 use crate::document::{Format, Hex};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::nr::CellId;
 use crate::sib1::block::KeyName;
 
 pub const REVOCATIONS: Format =
     Format { name: "revocations", version: 1, made_by: "pkg revocations" };
+
+/// The most entries that a list may have. It then takes 200 MB to read, beside its text.
+pub const MAX_ENTRIES: usize = 4_000_000;
+/// How many entries are parsed together. A TOML tree is thirty times the size of its text.
+const ENTRIES_IN_PIECE: usize = 1000;
+/// The size of a cell's entry in the signed statement.
+const CELL_BYTES: usize = 25;
 
 /// A cell's keys, up to a sequence number. It gives no reason, so it does not betray a warrant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,7 +30,7 @@ pub struct RevokedCell {
     pub barred: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RetiredKey {
     pub key_id: u8,
@@ -86,6 +93,36 @@ struct Stored {
     endorsement: Vec<Withdrawal>,
 }
 
+impl Stored {
+    /// Reads the head with the first entries, then the head again with each further piece.
+    fn read(file: &[u8]) -> Result<Self> {
+        let (mut cuts, mut entries) = (Vec::new(), 0);
+        for (at, _) in file.windows(3).enumerate().filter(|(_, bytes)| bytes == b"\n[[") {
+            cuts.extend((entries % ENTRIES_IN_PIECE == 0).then_some(at));
+            entries += 1;
+            if entries > MAX_ENTRIES {
+                return Err(Error::input(format!("it is over the limit of {MAX_ENTRIES} entries"))
+                    .hint("check that it is the right file"));
+            }
+        }
+        cuts.push(file.len());
+        let (head, rest) = (&file[..cuts[0]], &cuts[1.min(cuts.len() - 1)..]);
+        let mut whole: Self = REVOCATIONS.read(&file[..rest[0]])?;
+        whole.cell.reserve_exact(entries.saturating_sub(whole.cell.len()));
+        for cut in rest.windows(2) {
+            let piece: Self =
+                REVOCATIONS.read(&[head, &file[cut[0]..cut[1]]].concat()).map_err(|error| {
+                    let skipped = file[head.len()..cut[0]].iter().filter(|&&byte| byte == b'\n');
+                    error.lines_later(skipped.count() as u64)
+                })?;
+            whole.cell.extend(piece.cell);
+            whole.pkg_key.extend(piece.pkg_key);
+            whole.endorsement.extend(piece.endorsement);
+        }
+        Ok(whole)
+    }
+}
+
 impl RevocationList {
     pub fn sign(
         authority: &AuthorityKey,
@@ -113,6 +150,7 @@ impl RevocationList {
         let Revoked { cells, keys, endorsements } = &self.revoked;
         let mut statement = Statement::new(b"fgauth/1/revocations\0", &self.authority);
         statement.number(self.number).time(self.issued).time(self.next_update).count(cells.len());
+        statement.0.reserve_exact(CELL_BYTES * cells.len() + (1 << 16));
         for entry in cells {
             statement
                 .number(entry.cell.value())
@@ -167,7 +205,7 @@ impl RevocationList {
             cell,
             pkg_key,
             endorsement,
-        } = REVOCATIONS.read(file)?;
+        } = Stored::read(file)?;
         let revoked = Revoked { cells: cell, keys: pkg_key, endorsements: endorsement };
         let list = Self { authority, number, issued, next_update, revoked, signature: signature.0 };
         authority.verify(&list.statement(), &list.signature).map(|()| list)

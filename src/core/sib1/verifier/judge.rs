@@ -112,6 +112,10 @@ impl Judge<'_> {
             );
             fail(Verdict::UnvouchedPlmn, reason);
         }
+        if let Some(most) = self.options.max_window.filter(|most| header.window() > *most) {
+            let (window, most) = (Span(header.window()), Span(most));
+            fail(Verdict::LongWindow, format!("its window is {window}, and the limit is {most}"));
+        }
         Judgement {
             failures,
             name: ours.map(|plmn| (plmn, key.cell)),
@@ -141,8 +145,8 @@ impl Judge<'_> {
         if now >= key.expires() + self.options.skew {
             fail(Verdict::KeyExpired, format!("the key expired at {}", key.expires()));
         }
-        if let Some((cause, since)) = self.checked.trust.revocation(grant, key, now) {
-            fail(Verdict::Revoked, format!("{cause} as of {since}"));
+        if let Some(cause) = self.checked.trust.revocation(grant, key, now) {
+            fail(Verdict::Revoked, cause);
         }
         failures
     }

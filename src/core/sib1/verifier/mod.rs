@@ -35,6 +35,9 @@ pub struct VerifyOptions {
     /// For how long a cell's older key is accepted once a newer one has been seen. The default is
     /// 60 s.
     pub overlap: Duration,
+    /// The longest window that a signature may state, since a signer chooses its own, and a long
+    /// one lets its SIB1 be replayed for as long. The default allows any.
+    pub max_window: Option<Duration>,
     /// The most bytes that it keeps beside its [`Trust`]. A cap under
     /// [`Verifier::MIN_MEMORY`] counts as that. With less it is slower, and follows the keys of
     /// fewer cells: one for each 4 kB.
@@ -43,7 +46,12 @@ pub struct VerifyOptions {
 
 impl Default for VerifyOptions {
     fn default() -> Self {
-        Self { skew: Duration::from_millis(50), overlap: Duration::from_secs(60), memory: None }
+        Self {
+            skew: Duration::from_millis(50),
+            overlap: Duration::from_secs(60),
+            max_window: None,
+            memory: None,
+        }
     }
 }
 
@@ -160,7 +168,7 @@ impl Verifier {
     pub fn judge(&mut self, checked: Checked<'_>, arrival: Arrival) -> Judgement {
         let now = arrival.time.whole_millis();
         let mibs = self.mibs.sib1(Arrival { time: now, ..arrival }, &checked.networks().entries);
-        let mib = checked.header().and_then(|header| mibs.against(header.mib?));
+        let mib = checked.header().and_then(|header| mibs.against(header.mib?, header.signed_at()));
         let radio = arrival.sender.radio();
         self.verdict(checked, Reception { interface: arrival.interface, now, mib, radio })
     }

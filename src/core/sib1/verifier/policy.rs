@@ -17,7 +17,7 @@ pub enum Part {
 
 #[derive(Default)]
 pub struct Policy {
-    /// The verdicts that pass beside `valid`.
+    /// The verdicts that pass beside `valid`. Every one that applies to a SIB1 has to be here.
     pub allow: Vec<Verdict>,
     /// What has to be both signed and captured, and to match, in a SIB1 with a good signature.
     pub require: Vec<Part>,
@@ -28,6 +28,7 @@ pub struct Policy {
 
 /// A judgement, and what a policy makes of it.
 pub struct Outcome {
+    /// Its verdict is the first that is not allowed, if there is one.
     pub judgement: Judgement,
     pub passed: bool,
     /// What was required and not matched.
@@ -36,7 +37,7 @@ pub struct Outcome {
 
 impl Policy {
     /// Gives `None` for a SIB1 that does not count. One that is too damaged to tell does.
-    pub fn apply(&self, networks: &Networks, judgement: Judgement) -> Option<Outcome> {
+    pub fn apply(&self, networks: &Networks, mut judgement: Judgement) -> Option<Outcome> {
         let names = &networks.names;
         let mut cells = names.iter().map(|(_, cell)| *cell).chain(judgement.cell());
         let of_network = self.plmn.is_none_or(|plmn| names.iter().any(|name| name.0 == plmn));
@@ -50,9 +51,20 @@ impl Policy {
                 unmet.push(part);
             }
         }
-        let verdict = judgement.verdict();
-        let passed =
-            unmet.is_empty() && (verdict == Verdict::Valid || self.allow.contains(&verdict));
+        // A window always ends before its key does.
+        let has_expired = judgement.failures.iter().any(|failure| failure.0 == Verdict::KeyExpired);
+        let is_allowed = |verdict| {
+            self.allow.contains(&if has_expired && verdict == Verdict::Stale {
+                Verdict::KeyExpired
+            } else {
+                verdict
+            })
+        };
+        let forbidden = judgement.failures.iter().position(|(verdict, _)| !is_allowed(*verdict));
+        if let Some(at) = forbidden {
+            judgement.failures[..=at].rotate_right(1);
+        }
+        let passed = unmet.is_empty() && forbidden.is_none();
         Some(Outcome { judgement, passed, unmet })
     }
 }
