@@ -64,7 +64,9 @@ impl Suite {
                 return process::TRIALS.map(trial).into();
             }
         };
-        groups.into_iter().map(|group| job(&group.name.clone(), Work::Cases(group))).collect()
+        let library = (self == Self::E2ibs).then(|| job("c-library", Work::Library));
+        let cases = groups.into_iter().map(|group| job(&group.name.clone(), Work::Cases(group)));
+        cases.chain(library).collect()
     }
 }
 
@@ -84,6 +86,7 @@ pub(crate) struct Job {
 enum Work {
     Cases(Group),
     Commands(process::Trial),
+    Library,
 }
 
 impl Job {
@@ -108,10 +111,16 @@ impl Job {
             samples,
             ..Measurement::default()
         };
+        let of_all = |all: Vec<process::Series>| {
+            all.into_iter().map(|series| of(series.name, series.unit, series.samples)).collect()
+        };
         match self.work {
             Work::Commands(trial) => {
-                let all = trial.run().map_err(|error| error.about(name))?.into_iter();
-                Ok(Some(all.map(|series| of(series.name, series.unit, series.samples)).collect()))
+                Ok(Some(of_all(trial.run().map_err(|error| error.about(name))?)))
+            }
+            Work::Library => {
+                let all = e2ibs::library::measure(pace.rounds, go_on);
+                Ok(all.map_err(|error| error.about(name))?.map(of_all))
             }
             Work::Cases(group) => {
                 let mut cases = (group.cases)();

@@ -1,6 +1,7 @@
 //! E2IBS: beside other schemes, on its own, in each engine, by (t, k), and inside SIB1.
 
 mod engines;
+pub(super) mod library;
 mod schemes;
 mod sib1;
 mod signing;
