@@ -8,8 +8,9 @@ use fgauth_core::error::{Error, Result};
 use fgauth_core::sib1::{Sib1, sample};
 
 use super::config::Config;
+use super::meta::Record;
 use super::output::{GOOD, Output, Status};
-use super::{Cli, Context, Global, input};
+use super::{Cli, Context, Global, input, interrupt};
 use crate::capture::{Census, Channel};
 use crate::host::files::{self, Access, NewFile};
 use crate::host::source::Next;
@@ -33,6 +34,8 @@ signed = false
 
 impl Demo {
     pub fn run(self, Context { out, .. }: &mut Context) -> Result<()> {
+        // So that the scratch directory is removed whatever happens.
+        interrupt::defer();
         let scratch;
         let dir = match &self.keep {
             Some(dir) if dir.read_dir().is_ok_and(|mut entries| entries.next().is_some()) => {
@@ -87,10 +90,7 @@ fn write(name: &str, bytes: &[u8]) -> Result<()> {
 /// Shows a command and runs it, with no config.
 fn step(out: &mut Output, arguments: &str, expected: Status) -> Result<()> {
     let command = format!("fgauth {arguments}");
-    out.result(
-        &serde_json::json!({"type": "command", "command": command}),
-        format_args!("$ {command}"),
-    )?;
+    out.result(&Record::Command { command: &command }, format_args!("$ {command}"))?;
     out.flush()?;
     let cli = Cli::try_parse_from(command.split(' ')).map_err(Error::input)?;
     let mut context = Context {
@@ -102,14 +102,14 @@ fn step(out: &mut Output, arguments: &str, expected: Status) -> Result<()> {
     out.text("")?;
     // If it was the pipe that closed, this is where we find out.
     out.flush()?;
-    if status == expected {
-        Ok(())
-    } else {
-        Err(Error::input(format!(
-            "`{command}` exited with {}, not {}",
-            status as u8, expected as u8
-        )))
+    if interrupt::requested() {
+        return Err(Error::input(format!("{} stopped the demo", interrupt::name())));
     }
+    if status != expected {
+        let (status, expected) = (status as u8, expected as u8);
+        return Err(Error::input(format!("`{command}` exited with {status}, not {expected}")));
+    }
+    Ok(())
 }
 
 /// The signed capture, with three copies of its last SIB1 as an attacker would send them.

@@ -1,8 +1,11 @@
 //! Commands about the tool itself: its config, completions and man pages.
 
+use std::borrow::Cow;
+
 use clap::Subcommand;
 use fgauth_core::error::{Error, Result};
-use serde_json::json;
+use serde::Serialize;
+use serde_json::Value;
 
 use super::Context;
 use crate::cli::args::OutputPath;
@@ -40,6 +43,16 @@ pub(super) enum ConfigCommand {
     Show,
 }
 
+/// The JSON records of these commands and of `demo`.
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub(super) enum Record<'a> {
+    Config { file: Option<Cow<'a, str>>, chosen_by: Option<&'a str> },
+    Setting { key: &'a str, value: &'a Value, line: u64 },
+    Man { pages: usize, dir: &'a str },
+    Command { command: &'a str },
+}
+
 impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self {
@@ -59,12 +72,9 @@ impl Command {
                 for (name, page) in &pages {
                     NewFile::create(&out.join(name), Access::Public, force)?.finish(page)?;
                 }
-                let record =
-                    json!({"type": "man", "pages": pages.len(), "dir": out.to_string_lossy()});
-                context.out.result(
-                    &record,
-                    format_args!("wrote {} pages to {}", pages.len(), out.display()),
-                )
+                let (pages, dir) = (pages.len(), &out.to_string_lossy());
+                let text = format_args!("wrote {pages} pages to {dir}");
+                context.out.result(&Record::Man { pages, dir }, text)
             }
         }
     }

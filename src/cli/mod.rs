@@ -19,6 +19,7 @@ mod sib1;
 mod suci;
 mod table;
 mod unlock;
+mod usage;
 mod vectors;
 
 use std::path::PathBuf;
@@ -31,6 +32,7 @@ use self::config::Config;
 use self::output::Output;
 use crate::Timestamp;
 use crate::host::files;
+use crate::host::text::printable;
 
 /// Authenticate 5G base stations
 ///
@@ -188,6 +190,10 @@ fn is_binary(head: &[u8]) -> bool {
 pub fn main() -> ExitCode {
     let _ = interrupt::install();
     let mut arguments: Vec<_> = std::env::args_os().collect();
+    // The parser quotes the program's name in its help.
+    if let Some(name) = arguments.first_mut() {
+        *name = printable(&name.to_string_lossy()).as_ref().into();
+    }
     let json = arguments.iter().any(|argument| argument == "--json");
     let failed = |error| Output::new(&Global { json, ..Global::default() }).finish(Err(error));
 
@@ -201,7 +207,7 @@ pub fn main() -> ExitCode {
         .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let (cli, matches) = match parsed {
         Ok(parsed) => parsed,
-        Err(usage) => return output::usage(&usage, json).into(),
+        Err(usage) => return usage::print(usage, json).into(),
     };
     let mut context = Context { out: Output::new(&cli.global), config };
     let result =

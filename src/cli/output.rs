@@ -1,5 +1,6 @@
 //! Everything that is printed, and the exit status. Results go to stdout and remarks to stderr.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
@@ -7,12 +8,12 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use fgauth_core::error::{Error, Kind, Result};
-use fgauth_core::text::printable;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Global, interrupt};
+use crate::host::text::{printable, write_json};
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +48,24 @@ impl From<Status> for ExitCode {
 pub(super) const GOOD: Style = AnsiColor::Green.on_default();
 pub(super) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "error")]
+pub(super) struct ErrorRecord<'a, Reason> {
+    pub file: Option<Cow<'a, str>>,
+    pub line: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    pub message: &'a str,
+    pub hint: Option<&'a str>,
+}
+
+impl<'a, Reason> ErrorRecord<'a, Reason> {
+    pub fn new(file: Option<&'a Path>, Error { message, hint, line, .. }: &'a Error) -> Self {
+        let file = file.map(Path::to_string_lossy);
+        Self { file, line: *line, reason: None, message, hint: hint.as_deref() }
+    }
+}
 
 pub(super) struct Output {
     /// Whether results are JSON Lines.
@@ -113,7 +132,7 @@ impl Output {
         self.results.write_all(bytes).map_err(cannot_write)
     }
 
-    /// Prints a result for people, with terminal controls escaped.
+    /// Prints one line for people, with terminal controls and line breaks escaped.
     pub fn line(&mut self, text: impl Display) -> Result<()> {
         self.styled(Style::new(), text)?;
         self.raw(b"\n")
@@ -128,8 +147,7 @@ impl Output {
 
     /// Prints one line of JSON. Its first field is `type`.
     pub fn record(&mut self, record: &impl Serialize) -> Result<()> {
-        serde_json::to_writer(&mut self.results, record)
-            .map_err(|cause| cannot_write(cause.into()))?;
+        write_json(&mut self.results, record).map_err(cannot_write)?;
         self.raw(b"\n")
     }
 
@@ -163,6 +181,14 @@ impl Output {
         }
     }
 
+    /// A note, and under it lines to copy. Those must hold nothing that the user gave.
+    pub fn note_with(&mut self, text: impl Display, lines: &str) {
+        self.note(text);
+        if !self.quiet {
+            let _ = io::stderr().write_all(lines.as_bytes());
+        }
+    }
+
     /// A remark that fails the command under `--strict`.
     pub fn warn(&mut self, text: impl Display) {
         self.remark(DOUBTFUL, "warning", text);
@@ -190,14 +216,7 @@ impl Output {
             Kind::ClosedPipe => return self.raise(Status::ClosedPipe),
         });
         if self.json {
-            let file = file.map(Path::to_string_lossy);
-            let _ = self.record(&json!({
-                "type": "error",
-                "file": file,
-                "line": error.line,
-                "message": error.message,
-                "hint": error.hint,
-            }));
+            let _ = self.record(&ErrorRecord::<()>::new(file, error));
         }
         self.remark(BAD, "error", &error.message);
         if let Some(hint) = &error.hint {
@@ -249,22 +268,4 @@ impl Output {
 pub(super) fn merged<const N: usize>(objects: [Value; N]) -> Value {
     let fields = |object| if let Value::Object(fields) = object { Some(fields) } else { None };
     Value::Object(objects.into_iter().filter_map(fields).flatten().collect())
-}
-
-/// Prints the parser's help, version or complaint.
-pub(super) fn usage(usage: &clap::Error, json: bool) -> Status {
-    if json && usage.use_stderr() {
-        let text = usage.to_string();
-        let message = text.split("\n\n").next().unwrap_or(&text).trim_start_matches("error: ");
-        let _ = writeln!(
-            io::stdout(),
-            "{}",
-            json!({"type": "error", "file": null, "line": null, "message": message, "hint": null})
-        );
-    }
-    match usage.print() {
-        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Status::ClosedPipe,
-        Ok(()) if !usage.use_stderr() => Status::Done,
-        _ => Status::Error,
-    }
 }

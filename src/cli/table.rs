@@ -3,6 +3,7 @@
 use fgauth_core::error::Result;
 
 use super::output::Output;
+use crate::host::text::printable;
 
 /// A wider cell runs over its column, so that one long value does not pad every row.
 const MAX_WIDTH: usize = 100;
@@ -17,7 +18,7 @@ impl Table {
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = impl ToString>) {
-        self.0.push(cells.into_iter().map(|cell| cell.to_string()).collect());
+        self.0.push(cells.into_iter().map(|cell| printable(&cell.to_string()).into()).collect());
     }
 
     pub fn print(&self, out: &mut Output) -> Result<()> {
@@ -52,10 +53,10 @@ pub(super) fn csv_row(
 ) -> Result<()> {
     let mut line = String::new();
     for cell in cells {
-        let cell = fgauth_core::text::printable(cell.as_ref());
+        let cell = printable(cell.as_ref());
         let guard = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
         // Semicolons are quoted too, since in many locales a spreadsheet splits at them.
-        if cell.contains([',', ';', '"', '\n']) {
+        if cell.contains([',', ';', '"']) {
             line.extend(["\"", guard, &cell.replace('"', "\"\""), "\","]);
         } else {
             line.extend([guard, &cell, ","]);

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 use fgauth_core::error::{Error, ParseError, Result};
 use fgauth_core::hex::parse_hex;
-use fgauth_core::text::counted;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::output::{BAD, Output, Status};
 use super::{Context, input};
 use crate::cli::args::OutputPath;
 use crate::host::files::{self, Access, NewFile};
+use crate::host::text::counted;
 use crate::vectors::{self, Outcome, SCHEMA_SUFFIX, VectorFile};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -48,6 +49,36 @@ pub(super) enum Command {
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "vectors")]
+struct Generated<'a> {
+    dir: &'a str,
+    seed: String,
+    files: usize,
+    cases: usize,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "vector-failure")]
+struct Failure<'a, Difference> {
+    file: &'a str,
+    tc_id: u64,
+    comment: Option<&'a str>,
+    differences: Vec<Difference>,
+    message: String,
+}
+
+#[derive(Default, Serialize)]
+#[serde(tag = "type", rename = "vector-summary")]
+struct Summary<'a> {
+    file: &'a str,
+    algorithm: &'a str,
+    cases: u64,
+    passed: u64,
+    failed: u64,
+    unusable: u64,
 }
 
 fn parse_seed(text: &str) -> std::result::Result<Box<[u8]>, ParseError> {
@@ -89,15 +120,9 @@ fn generate(dir: &Path, seed: &[u8], force: bool, out: &mut Output) -> Result<()
     }
     super::interrupt::defer();
     drafts.into_iter().try_for_each(NewFile::commit)?;
-    let (cases, files) = (set.cases, set.files.len());
-    let record = json!({
-        "type": "vectors",
-        "dir": dir.to_string_lossy(),
-        "seed": hex::encode(seed),
-        "files": files,
-        "cases": cases,
-    });
-    out.result(&record, format_args!("wrote {cases} cases in {files} files to {}", dir.display()))
+    let (cases, files, dir) = (set.cases, set.files.len(), &dir.to_string_lossy());
+    let record = Generated { dir, seed: hex::encode(seed), files, cases };
+    out.result(&record, format_args!("wrote {cases} cases in {files} files to {dir}"))
 }
 
 fn check_path(path: &Path, out: &mut Output) -> Result<()> {
@@ -139,63 +164,48 @@ fn search(dir: &Path) -> Result<Vec<PathBuf>> {
 fn check_file(path: &Path, out: &mut Output) -> Result<()> {
     let name = input::name(path);
     let text = files::read_text(path, MAX_FILE_BYTES)?;
-    let file = VectorFile::parse(&text).map_err(|error| error.about(&name))?;
-    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let (mut passed, mut failed, mut unusable) = (0u64, 0u64, 0u64);
-    file.run(dir, |id, comment, outcome| {
-        let (differences, message) = match outcome {
+    let vectors = VectorFile::parse(&text).map_err(|error| error.about(&name))?;
+    let file = &path.to_string_lossy();
+    let mut summary = Summary { file, algorithm: vectors.algorithm(), ..Summary::default() };
+    vectors.run(files::parent(path), |tc_id, comment, outcome| {
+        summary.cases += 1;
+        let (lines, differences) = match outcome {
             Outcome::Passed => {
-                passed += 1;
+                summary.passed += 1;
                 return Ok(());
             }
             Outcome::Unusable(error) => {
-                unusable += 1;
-                out.error(Some(path), &error.about(format_args!("{name}: tcId {id}")));
+                summary.unusable += 1;
+                out.error(Some(path), &error.about(format_args!("{name}: tcId {tc_id}")));
                 return Ok(());
             }
-            Outcome::Inconsistent(message) => (Vec::new(), message),
-            Outcome::Differs(differences) => {
-                let lines = differences.iter().map(|d| describe(d.field, &d.expected, &d.got));
-                let message = fgauth_core::text::joined(lines, "\n");
-                (differences, message)
+            Outcome::Inconsistent(message) => (vec![message], Vec::new()),
+            Outcome::Differs(all) => {
+                (all.iter().map(|it| describe(it.field, &it.expected, &it.got)).collect(), all)
             }
         };
-        failed += 1;
+        summary.failed += 1;
         out.raise(Status::No);
         if out.json {
-            return out.record(&json!({
-                "type": "vector-failure",
-                "file": path.to_string_lossy(),
-                "tc_id": id,
-                "comment": comment,
-                "differences": differences,
-                "message": message,
-            }));
+            let message = lines.join("\n");
+            return out.record(&Failure { file, tc_id, comment, differences, message });
         }
         let comment =
             comment.map_or(String::new(), |text| format!(" ({})", text.replace('\n', " ")));
         out.styled(BAD, "FAILED")?;
-        out.line(format_args!(" {name}: tcId {id}{comment}\n  {}", message.replace('\n', "\n  ")))
+        out.line(format_args!(" {name}: tcId {tc_id}{comment}"))?;
+        lines.iter().try_for_each(|line| out.line(format_args!("  {line}")))
     })?;
 
-    let cases = passed + failed + unusable;
+    let Summary { cases, passed, failed, unusable, .. } = summary;
     if cases == 0 {
         out.nothing_to_check(format_args!("{name} holds no case"));
     }
-    let record = json!({
-        "type": "vector-summary",
-        "file": path.to_string_lossy(),
-        "algorithm": file.algorithm(),
-        "cases": cases,
-        "passed": passed,
-        "failed": failed,
-        "unusable": unusable,
-    });
     let mut line = format!("{name}: {passed} of {} passed", counted(cases, "case"));
     for (count, what) in [(failed, "failed"), (unusable, "could not be run")] {
         line.extend((count > 0).then(|| format!(", {count} {what}")));
     }
-    out.result(&record, line)
+    out.result(&summary, line)
 }
 
 /// Both values of a field. Long ones are shown from just before the place where they part.

@@ -92,13 +92,12 @@ fn numeric_columns(rows: &[Vec<String>]) -> Vec<bool> {
 /// `text` as it has to stand within a line of Markdown.
 fn escaped(text: &str) -> String {
     let escape = |c: char| match c {
-        '\n' => " ".into(),
         '<' => "&lt;".into(),
         '&' => "&amp;".into(),
         '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' => format!("\\{c}"),
         _ => c.to_string(),
     };
-    printable(text).chars().map(escape).collect()
+    printable(&text.replace('\n', " ")).chars().map(escape).collect()
 }
 
 impl Document {

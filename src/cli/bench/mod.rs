@@ -5,10 +5,14 @@ mod print;
 mod report;
 mod run;
 
+use std::borrow::Cow;
+
 use clap::Subcommand;
 use fgauth_core::error::Result;
 
 use super::Context;
+use crate::bench::About;
+use crate::bench::report::Claim;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -32,6 +36,34 @@ pub(super) enum Command {
   fgauth bench report quick.h5 -o report
   fgauth bench report before.h5 after.h5 -o comparison")]
     Report(report::Options),
+}
+
+#[derive(serde::Serialize)]
+#[serde(tag = "type")]
+enum Record<'a> {
+    #[serde(rename = "bench-group")]
+    Group { name: &'a str },
+    #[serde(rename = "bench-run")]
+    Run(&'a About),
+    #[serde(rename = "bench-result")]
+    Result(&'a print::Row<'a>),
+    #[serde(rename = "bench-summary")]
+    Summary {
+        file: Option<&'a str>,
+        groups: usize,
+        cases: usize,
+        complete: bool,
+        other_load: Option<f64>,
+        noisy: bool,
+    },
+    #[serde(rename = "bench-claim")]
+    Claim {
+        #[serde(flatten)]
+        claim: &'a Claim,
+        file: Cow<'a, str>,
+    },
+    #[serde(rename = "bench-report")]
+    Report { html: &'a str, markdown: &'a str, plots: &'a [Cow<'a, str>] },
 }
 
 impl Command {

@@ -4,15 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use fgauth_core::error::{Error, Result};
-use fgauth_core::text::counted;
-use serde_json::json;
 
-use super::print::Typed;
+use super::Record;
 use crate::bench::{Run, report, store};
 use crate::cli::args::OutputPath;
 use crate::cli::output::Output;
 use crate::cli::{input, load};
 use crate::host::files::{self, Access, NewFile};
+use crate::host::text::counted;
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {
@@ -46,15 +45,13 @@ impl Options {
         {
             draft.finish(text.as_bytes())?;
         }
-        for (run, claim) in report.claims.iter().filter(|_| out.json).collect::<Vec<_>>() {
-            let mut fields = json!(claim);
-            fields["file"] = json!(paths[*run].to_string_lossy());
-            out.record(&Typed { r#type: "bench-claim", fields })?;
+        for (run, claim) in if out.json { &report.claims[..] } else { &[] } {
+            out.record(&Record::Claim { claim, file: paths[*run].to_string_lossy() })?;
         }
         let names: Vec<_> = names.iter().map(|name| name.to_string_lossy()).collect();
         let [plots @ .., markdown, html] = &names[..] else { unreachable!("there are two pages") };
         out.result(
-            &json!({"type": "bench-report", "html": html, "markdown": markdown, "plots": plots}),
+            &Record::Report { html, markdown, plots },
             format!("wrote {html}, and {markdown} with {}", counted(plots.len(), "plot")),
         )
     }

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use fgauth_core::error::{Error, Kind, Result};
-use fgauth_core::text::counted;
-use serde_json::json;
 
+use super::Record;
 use super::plan::Plan;
 use super::print::Printer;
 use crate::bench::store::Image;
@@ -17,6 +16,7 @@ use crate::cli::destination::Destination;
 use crate::cli::interrupt;
 use crate::cli::output::Output;
 use crate::host::files::{Access, NewFile};
+use crate::host::text::counted;
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {
@@ -68,11 +68,8 @@ impl Options {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let jobs = self.plan.jobs()?;
         if self.list {
-            let record = |name: &str| json!({"type": "bench-group", "name": name});
-            return jobs
-                .iter()
-                .map(Job::name)
-                .try_for_each(|name| out.result(&record(&name), &name));
+            let mut names = jobs.iter().map(Job::name);
+            return names.try_for_each(|name| out.result(&Record::Group { name: &name }, &name));
         }
         let (label, config) = (self.plan.label.clone(), self.plan.to_config(&jobs));
         let started = crate::cli::now().whole_secs();
@@ -95,11 +92,10 @@ impl Options {
         }
         run.caveats().into_iter().for_each(|caveat| out.warn(caveat));
         if out.json {
-            out.record(&json!({
-                "type": "bench-summary", "file": file, "groups": finished,
-                "cases": run.measurements.len(), "complete": run.complete,
-                "other_load": run.other_load, "noisy": run.noise().is_some(),
-            }))?;
+            let Run { complete, other_load, .. } = run;
+            let (cases, noisy) = (run.measurements.len(), run.noise().is_some());
+            let (file, groups) = (file.as_deref(), finished);
+            out.record(&Record::Summary { file, groups, cases, complete, other_load, noisy })?;
         }
         match file {
             Some(file) => {

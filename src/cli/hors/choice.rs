@@ -10,8 +10,6 @@ use crate::hors::{OneWay, Params, paper, partitions};
 pub(super) const SET: [&str; 6] = ["t", "k", "l", "p", "filter_bits", "hash_bits"];
 pub(super) const SEARCH: [&str; 6] =
     ["security", "quantum", "layout", "max_signature_bytes", "max_public_key_bytes", "max_tries"];
-const A_SET: &str = "A given set";
-const A_SEARCH: &str = "A search";
 const DEFAULT_MAX_TRIES: u64 = 1000;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -39,67 +37,53 @@ pub(super) struct Choice {
     /// The one-way function; `paper` is the paper's for the level [default: sha256]
     #[arg(long, value_name = "NAME", value_parser = hash_parser(), ignore_case = true)]
     hash: Option<Hash>,
+    #[command(flatten, next_help_heading = "A given set")]
+    set: Set,
+    #[command(flatten, next_help_heading = "A search")]
+    search: Search,
+}
 
+#[derive(Args)]
+struct Set {
     /// How many secrets a one-time key has: a power of two
-    #[arg(long, value_name = "N", requires_all = ["k", "l"], help_heading = A_SET)]
+    #[arg(long, value_name = "N", requires_all = ["k", "l"])]
     t: Option<u32>,
     /// How many of them a signature shows
-    #[arg(long, value_name = "N", requires = "t", help_heading = A_SET)]
+    #[arg(long, value_name = "N", requires = "t")]
     k: Option<u32>,
     /// The bits in each secret: a multiple of 8
-    #[arg(long, value_name = "BITS", requires = "t", help_heading = A_SET)]
+    #[arg(long, value_name = "BITS", requires = "t")]
     l: Option<u32>,
     /// Use a filter (TVPD-HORS) of this many partitions, not a table (HORS)
-    #[arg(long, value_name = "N", requires = "t", help_heading = A_SET)]
+    #[arg(long, value_name = "N", requires = "t")]
     p: Option<u32>,
     /// About how large the filter is [default: the least for a false-positive rate of 2^-l]
-    #[arg(long, value_name = "BITS", requires = "p", help_heading = A_SET)]
+    #[arg(long, value_name = "BITS", requires = "p")]
     filter_bits: Option<u32>,
     /// The bits kept of each hash in a table [default: l]
-    #[arg(
-        long,
-        value_name = "BITS",
-        requires = "t",
-        conflicts_with_all = ["p", "filter_bits"],
-        help_heading = A_SET
-    )]
+    #[arg(long, value_name = "BITS", requires = "t", conflicts_with_all = ["p", "filter_bits"])]
     hash_bits: Option<u32>,
+}
 
+#[derive(Args)]
+struct Search {
     /// Search for sets that take 2^BITS hashes to forge
-    #[arg(long, value_name = "BITS", conflicts_with_all = SET, help_heading = A_SEARCH)]
+    #[arg(long, value_name = "BITS", conflicts_with_all = SET)]
     security: Option<u32>,
     /// Let the forger run Grover's search
-    #[arg(long, requires = "security", conflicts_with_all = SET, help_heading = A_SEARCH)]
+    #[arg(long, requires = "security", conflicts_with_all = SET)]
     quantum: bool,
     /// Consider only this form of public key
-    #[arg(long, requires = "security", conflicts_with_all = SET, help_heading = A_SEARCH)]
+    #[arg(long, requires = "security", conflicts_with_all = SET)]
     layout: Option<Layout>,
     /// The longest whole signature to consider
-    #[arg(
-        long,
-        value_name = "N",
-        requires = "security",
-        conflicts_with_all = SET,
-        help_heading = A_SEARCH
-    )]
+    #[arg(long, value_name = "N", requires = "security", conflicts_with_all = SET)]
     max_signature_bytes: Option<usize>,
     /// The largest table or filter to consider, for one signature
-    #[arg(
-        long,
-        value_name = "N",
-        requires = "security",
-        conflicts_with_all = SET,
-        help_heading = A_SEARCH
-    )]
+    #[arg(long, value_name = "N", requires = "security", conflicts_with_all = SET)]
     max_public_key_bytes: Option<usize>,
     /// The most counter tries that a signature may take on average [default: 1000]
-    #[arg(
-        long,
-        value_name = "N",
-        requires = "security",
-        conflicts_with_all = SET,
-        help_heading = A_SEARCH
-    )]
+    #[arg(long, value_name = "N", requires = "security", conflicts_with_all = SET)]
     max_tries: Option<u64>,
 }
 
@@ -114,16 +98,16 @@ impl Choice {
 
     /// What to search for, if a search was asked for.
     pub fn goal(&self) -> Option<Goal> {
-        let bits = self.security?;
+        let (search, bits) = (&self.search, self.search.security?);
         Some(Goal {
             bits,
-            quantum: self.quantum,
+            quantum: search.quantum,
             hash: self.hash(bits),
-            tables: self.layout != Some(Layout::Filter),
-            filters: self.layout != Some(Layout::Table),
-            max_signature_bytes: self.max_signature_bytes.unwrap_or(usize::MAX),
-            max_public_key_bytes: self.max_public_key_bytes.unwrap_or(usize::MAX),
-            max_tries: self.max_tries.unwrap_or(DEFAULT_MAX_TRIES),
+            tables: search.layout != Some(Layout::Filter),
+            filters: search.layout != Some(Layout::Table),
+            max_signature_bytes: search.max_signature_bytes.unwrap_or(usize::MAX),
+            max_public_key_bytes: search.max_public_key_bytes.unwrap_or(usize::MAX),
+            max_tries: search.max_tries.unwrap_or(DEFAULT_MAX_TRIES),
         })
     }
 
@@ -133,15 +117,15 @@ impl Choice {
             let (mut sets, pick) = search(&goal)?;
             return Ok(sets.swap_remove(pick));
         }
-        let default = Params::default();
+        let (set, default) = (&self.set, Params::default());
         let tkl @ [t, _, l] =
-            [self.t.unwrap_or(default.t), self.k.unwrap_or(default.k), self.l.unwrap_or(default.l)];
+            [set.t.unwrap_or(default.t), set.k.unwrap_or(default.k), set.l.unwrap_or(default.l)];
         Params::check(tkl)?;
         let hash = self.hash(l);
-        Ok(match self.p {
-            None => Params::table_of(hash, tkl, self.hash_bits.unwrap_or(l.min(hash.bits())))?,
+        Ok(match set.p {
+            None => Params::table_of(hash, tkl, set.hash_bits.unwrap_or(l.min(hash.bits())))?,
             Some(p) => {
-                let bits = self.filter_bits.map_or_else(
+                let bits = set.filter_bits.map_or_else(
                     || partitions::smallest(t, p, l.into(), partitions::paper_bits),
                     Ok,
                 );

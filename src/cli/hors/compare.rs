@@ -4,13 +4,29 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use fgauth_core::error::Result;
-use serde_json::json;
 
 use super::rounded;
 use crate::cli::output::Output;
 use crate::cli::table::Table;
 use crate::hors::compare::estimates;
 use crate::hors::{Owner, Params};
+
+#[derive(serde::Serialize)]
+#[serde(tag = "type", rename = "hors-estimate")]
+struct Record<'a> {
+    scheme: &'a str,
+    estimate: bool,
+    assumes: &'a str,
+    public_key_bytes: u32,
+    signature_bytes: u32,
+    keygen_hashes: u32,
+    sign_hashes: u32,
+    verify_hashes: u32,
+    hash_nanos: f64,
+    keygen_micros: f64,
+    sign_micros: f64,
+    verify_micros: f64,
+}
 
 /// The median nanoseconds for one call to the set's one-way function.
 fn hash_nanos(params: &Params) -> f64 {
@@ -36,21 +52,20 @@ pub(super) fn print(out: &mut Output, params: &Params) -> Result<()> {
         Table::new(&["scheme", "public key", "signature", "keygen", "sign", "verify", "assumes"]);
     for row in estimates(params) {
         if out.json {
-            out.record(&json!({
-                "type": "hors-estimate",
-                "scheme": row.scheme,
-                "estimate": true,
-                "assumes": row.assumes,
-                "public_key_bytes": row.public_key_bytes,
-                "signature_bytes": row.signature_bytes,
-                "keygen_hashes": row.keygen,
-                "sign_hashes": row.sign,
-                "verify_hashes": row.verify,
-                "hash_nanos": rounded(nanos),
-                "keygen_micros": micros(row.keygen),
-                "sign_micros": micros(row.sign),
-                "verify_micros": micros(row.verify),
-            }))?;
+            out.record(&Record {
+                scheme: row.scheme,
+                estimate: true,
+                assumes: &row.assumes,
+                public_key_bytes: row.public_key_bytes,
+                signature_bytes: row.signature_bytes,
+                keygen_hashes: row.keygen,
+                sign_hashes: row.sign,
+                verify_hashes: row.verify,
+                hash_nanos: rounded(nanos),
+                keygen_micros: micros(row.keygen),
+                sign_micros: micros(row.sign),
+                verify_micros: micros(row.verify),
+            })?;
         }
         let cost = |calls| format!("{calls} ({:.2} µs)", micros(calls));
         table.row([
@@ -66,10 +81,11 @@ pub(super) fn print(out: &mut Output, params: &Params) -> Result<()> {
     if out.json {
         return Ok(());
     }
+    out.line("")?;
     out.line(format_args!(
-        "\nEstimates for one signature: bytes, and calls to {} at a measured {nanos:.1} ns each.\n\
-         Hashing the message, the counter search, salt and pad come on top in every scheme.",
+        "Estimates for one signature: bytes, and calls to {} at a measured {nanos:.1} ns each.",
         params.hash
     ))?;
+    out.line("Hashing the message, the counter search, salt and pad come on top in every scheme.")?;
     table.print(out)
 }

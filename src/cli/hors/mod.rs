@@ -5,6 +5,7 @@ mod compare;
 mod io;
 mod keygen;
 mod params;
+mod record;
 mod report;
 mod show;
 mod sign;

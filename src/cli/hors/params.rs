@@ -3,17 +3,18 @@
 use clap::Args;
 use fgauth_core::error::Result;
 use fgauth_core::text::joined;
-use serde_json::json;
+use serde::Serialize;
 
 use super::choice::{self, Choice, SEARCH, SET};
 use super::compare;
+use super::record::Set;
 use super::report::Report;
 use crate::cli::output::Output;
 use crate::cli::table::Table;
 use crate::hors::paper::TABLE_I;
 use crate::hors::search::Goal;
 use crate::hors::security::Security;
-use crate::hors::{Layout, Params};
+use crate::hors::{Layout, OneWay, Params};
 
 #[derive(Args)]
 pub(in crate::cli) struct Options {
@@ -33,6 +34,22 @@ pub(in crate::cli) struct Options {
     claim: Option<u32>,
     #[command(flatten)]
     choice: Choice,
+}
+
+/// What a search adds to a set's record.
+#[derive(Serialize)]
+struct Found {
+    picked: bool,
+}
+
+/// What `--paper` adds to a set's record.
+#[derive(Serialize)]
+struct Quoted {
+    table: String,
+    hors_hash: OneWay,
+    hors_public_key_bytes: usize,
+    quoted_public_key_kib: f64,
+    quoted_verify_micros: f64,
 }
 
 impl Options {
@@ -80,22 +97,11 @@ fn print_search(out: &mut Output, goal: &Goal) -> Result<Params> {
     for (n, params) in sets.iter().enumerate() {
         let report = Report::new(params, goal.bits);
         if out.json {
-            out.record(&report.record(json!({"picked": n == pick})))?;
+            out.record(&report.record(Found { picked: n == pick }))?;
             continue;
         }
-        let [layout, hash_bits, p, filter_bits] = match params.p_and_bits() {
-            (0, bits) => ["table".into(), bits.to_string(), "-".into(), "-".into()],
-            (p, bits) => ["filter".into(), "-".into(), p.to_string(), bits.to_string()],
-        };
-        table.row([
-            if n == pick { "*" } else { "" }.into(),
-            layout,
-            params.t.to_string(),
-            params.k.to_string(),
-            params.l.to_string(),
-            hash_bits,
-            p,
-            filter_bits,
+        let mark = if n == pick { "*" } else { "" };
+        let figures = [
             params.signature_bytes().to_string(),
             params.public_key_bytes().to_string(),
             format!("{:.2}", report.tries()),
@@ -104,13 +110,15 @@ fn print_search(out: &mut Output, goal: &Goal) -> Result<Params> {
             report.shown(report.security.paper()),
             report.fits_sib1().into(),
             if params.is_insecure() { "INSECURE" } else { "" }.into(),
-        ]);
+        ];
+        table.row([mark.into()].into_iter().chain(Set::of(params).cells()).chain(figures));
     }
     let pick = sets.swap_remove(pick);
     if !out.json {
         table.print(out)?;
+        out.line("")?;
         out.line(
-            "\nSizes are bytes for each signature. `paper` is the least of the paper's five terms.",
+            "Sizes are bytes for each signature. `paper` is the least of the paper's five terms.",
         )?;
         out.line(format_args!(
             "* is the lightest in all, which keygen takes: {}",
@@ -144,13 +152,13 @@ fn print_paper(out: &mut Output) -> Result<()> {
             let Security { known_message, chosen_message, grover, .. } = report.security;
             let paper = report.security.paper();
             if out.json {
-                out.record(&report.record(json!({
-                    "table": format!("I{part}"),
-                    "hors_hash": hors.hash,
-                    "hors_public_key_bytes": hors.public_key_bytes(),
-                    "quoted_public_key_kib": set.printed_kib,
-                    "quoted_verify_micros": set.printed_verify,
-                })))?;
+                out.record(&report.record(Quoted {
+                    table: format!("I{part}"),
+                    hors_hash: hors.hash,
+                    hors_public_key_bytes: hors.public_key_bytes(),
+                    quoted_public_key_kib: set.printed_kib,
+                    quoted_verify_micros: set.printed_verify,
+                }))?;
             }
             rows += 1;
             for (count, bits) in misses.iter_mut().zip([paper, chosen_message, grover]) {
@@ -177,11 +185,14 @@ fn print_paper(out: &mut Output) -> Result<()> {
     }
     table.print(out)?;
     let [paper, chosen, grover] = misses;
+    out.line("")?;
     out.line(format_args!(
-        "\n`quoted` is the filter size that the paper prints; the rest is recomputed. \
-         Of {rows} rows, {paper} miss\n\
-         their claim in the paper's own model, {chosen} under a chosen message and {grover} under \
-         Grover's search.\n\
-         All are INSECURE with the paper's filter hashes, which are not cryptographic."
-    ))
+        "`quoted` is the filter size that the paper prints; the rest is recomputed. \
+         Of {rows} rows, {paper} miss"
+    ))?;
+    out.line(format_args!(
+        "their claim in the paper's own model, {chosen} under a chosen message and {grover} under \
+         Grover's search."
+    ))?;
+    out.line("All are INSECURE with the paper's filter hashes, which are not cryptographic.")
 }

@@ -2,10 +2,11 @@
 
 use fgauth_core::error::Result;
 use fgauth_core::text::joined;
-use serde_json::{Value, json};
+use serde::Serialize;
 
+use super::record::Set;
 use super::{rounded, show};
-use crate::cli::output::{Output, merged};
+use crate::cli::output::Output;
 use crate::cli::table::Table;
 use crate::hors::security::{Security, TERMS, tries_bits};
 use crate::hors::{Layout, Params, partitions};
@@ -20,6 +21,38 @@ pub(super) struct Report<'a> {
     params: &'a Params,
     pub security: Security,
     pub claim: u32,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "hors-params")]
+struct Record<More> {
+    #[serde(flatten)]
+    set: Set,
+    partitions: Vec<u32>,
+    false_positive_bits: f64,
+    false_positive_bits_direct: f64,
+    least_filter_bytes: Option<u32>,
+    expected_tries: f64,
+    public_key_bytes: usize,
+    secrets_bytes: usize,
+    signature_bytes: usize,
+    fits_sib1: &'static str,
+    sib1_room_bytes: usize,
+    paper_terms: serde_json::Map<String, serde_json::Value>,
+    paper_binding: Vec<&'static str>,
+    paper_bits: f64,
+    subset_bits: f64,
+    element_bits: f64,
+    known_message_bits: f64,
+    chosen_message_bits: f64,
+    grover_bits: f64,
+    reuse_bits: f64,
+    claim_bits: u32,
+    meets_claim_paper: bool,
+    meets_claim: bool,
+    meets_claim_quantum: bool,
+    #[serde(flatten)]
+    more: More,
 }
 
 impl<'a> Report<'a> {
@@ -64,45 +97,46 @@ impl<'a> Report<'a> {
     }
 
     /// The JSON record, ending with the fields of `more`.
-    pub fn record(&self, more: Value) -> Value {
+    pub fn record(&self, more: impl Serialize) -> impl Serialize {
         let Self { params, security, claim } = self;
         let terms: serde_json::Map<_, _> = std::iter::zip(TERMS, security.terms)
             .map(|(name, bits)| (name.into(), rounded(bits).into()))
             .collect();
-        let figures = json!({
-            "partitions": match &params.layout {
+        Record {
+            set: Set::of(params),
+            partitions: match &params.layout {
                 Layout::Filter(filter) => filter.sizes(),
                 Layout::Table { .. } => Vec::new(),
             },
-            "false_positive_bits": rounded(security.terms[4]),
-            "false_positive_bits_direct": rounded(security.false_positive_direct),
-            "least_filter_bytes": self.least_filter_bytes(),
-            "expected_tries": self.tries(),
-            "public_key_bytes": params.public_key_bytes(),
-            "secrets_bytes": params.shown_bytes(),
-            "signature_bytes": params.signature_bytes(),
-            "fits_sib1": self.fits_sib1(),
-            "sib1_room_bytes": self.sib1_room(),
-            "paper_terms": terms,
-            "paper_binding": security.binding(),
-            "paper_bits": rounded(security.paper()),
-            "subset_bits": rounded(security.subset),
-            "element_bits": rounded(security.element),
-            "known_message_bits": rounded(security.known_message),
-            "chosen_message_bits": rounded(security.chosen_message),
-            "grover_bits": rounded(security.grover),
-            "reuse_bits": rounded(security.after_reuse),
-            "claim_bits": claim,
-            "meets_claim_paper": self.reaches(security.paper()),
-            "meets_claim": self.reaches(security.classical),
-            "meets_claim_quantum": self.reaches(security.quantum),
-        });
-        merged([json!({"type": "hors-params"}), show::params_fields(params), figures, more])
+            false_positive_bits: rounded(security.terms[4]),
+            false_positive_bits_direct: rounded(security.false_positive_direct),
+            least_filter_bytes: self.least_filter_bytes(),
+            expected_tries: self.tries(),
+            public_key_bytes: params.public_key_bytes(),
+            secrets_bytes: params.shown_bytes(),
+            signature_bytes: params.signature_bytes(),
+            fits_sib1: self.fits_sib1(),
+            sib1_room_bytes: self.sib1_room(),
+            paper_terms: terms,
+            paper_binding: security.binding(),
+            paper_bits: rounded(security.paper()),
+            subset_bits: rounded(security.subset),
+            element_bits: rounded(security.element),
+            known_message_bits: rounded(security.known_message),
+            chosen_message_bits: rounded(security.chosen_message),
+            grover_bits: rounded(security.grover),
+            reuse_bits: rounded(security.after_reuse),
+            claim_bits: *claim,
+            meets_claim_paper: self.reaches(security.paper()),
+            meets_claim: self.reaches(security.classical),
+            meets_claim_quantum: self.reaches(security.quantum),
+            more,
+        }
     }
 
     pub fn print(&self, out: &mut Output) -> Result<()> {
         if out.json {
-            out.record(&self.record(json!({})))?;
+            out.record(&self.record(()))?;
         } else {
             out.line(show::labelled(self.params))?;
             self.sizes().print(out)?;

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use fgauth_core::duration::Span;
 use fgauth_core::error::{Error, Result};
-use serde_json::{Value, json};
 
 use super::io::Stored;
-use super::rounded;
+use super::record::{Record, Set};
 use crate::cli::input::name;
-use crate::cli::output::{Output, merged};
+use crate::cli::output::Output;
 use crate::cli::table::Table;
 use crate::hors::security::Security;
 use crate::hors::{Header, Kind, Params, PrivateKey, Signature};
@@ -47,20 +46,12 @@ fn show(out: &mut Output, path: &Path) -> Result<()> {
 }
 
 fn print_signature(out: &mut Output, path: &Path, signature: &Signature) -> Result<()> {
-    let Signature { index, counter, .. } = signature;
-    let prefix = hex::encode(signature.id_prefix);
-    let record = json!({
-        "type": "hors-signature",
-        "file": path.to_string_lossy(),
-        "id_prefix": prefix,
-        "index": index,
-        "counter": counter,
-    });
-    let text = format!(
-        "{}: signature, not verified, by one-time key {index} of key {prefix}…",
-        name(path)
-    );
-    out.result(&record, text)
+    let Signature { index, counter, .. } = *signature;
+    let (name, id_prefix) = (name(path), &hex::encode(signature.id_prefix));
+    out.result(
+        &Record::Signature { file: &path.to_string_lossy(), id_prefix, index, counter },
+        format!("{name}: signature, not verified, by one-time key {index} of key {id_prefix}…"),
+    )
 }
 
 /// Describes a public key, or with `private` a private key.
@@ -74,20 +65,19 @@ pub(super) fn print_key(
     let (id, remaining) = (hex::encode(header.id), private.map(PrivateKey::remaining));
     let life = schedule.map(|s| (s.window(0).start, s.window(keys - 1).end, Span(s.slot)));
     if out.json {
-        let about = json!({
-            "type": "hors-key",
-            "file": path.to_string_lossy(),
-            "private": private.is_some(),
-            "id": id,
-            "keys": keys,
-            "remaining": remaining,
-            "valid_from": life.map(|(from, ..)| from),
-            "valid_until": life.map(|(_, until, _)| until),
-            "slot": life.map(|(.., slot)| slot),
-            "signature_bytes": params.signature_bytes(),
-            "public_file_bytes": header.public_bytes(),
-        });
-        out.record(&merged([about, params_fields(params)]))?;
+        out.record(&Record::Key {
+            file: &path.to_string_lossy(),
+            private: private.is_some(),
+            id: &id,
+            keys: *keys,
+            remaining,
+            valid_from: life.map(|(from, ..)| from),
+            valid_until: life.map(|(_, until, _)| until),
+            slot: life.map(|(.., slot)| slot),
+            signature_bytes: params.signature_bytes(),
+            public_file_bytes: header.public_bytes(),
+            set: Set::of(params),
+        })?;
     } else {
         let kind = if private.is_some() { Kind::PrivateKey } else { Kind::PublicKey };
         out.line(format_args!("{}: {} {id}", path.display(), kind.name()))?;
@@ -118,47 +108,10 @@ pub(super) fn warn_if_insecure(out: &mut Output, key: &Path, params: &Params) {
     }
 }
 
-fn label(params: &Params) -> &'static str {
-    if params.is_insecure() { " (INSECURE)" } else { "" }
+pub(super) fn label(insecure: bool) -> &'static str {
+    if insecure { " (INSECURE)" } else { "" }
 }
 
 pub(super) fn labelled(params: &Params) -> String {
-    format!("{params}{}", label(params))
-}
-
-/// Names one one-time key in a sentence.
-pub(super) fn one_time_key(header: &Header, index: u32) -> String {
-    let until = header.window(index).map(|window| format!(", valid until {}", window.end));
-    format!("one-time key {index}{}{}", label(&header.params), until.unwrap_or_default())
-}
-
-/// The JSON fields that name a set.
-pub(super) fn params_fields(params: &Params) -> Value {
-    let ((p, bits), (classical, quantum)) = (params.p_and_bits(), Security::levels(params));
-    let filter = p > 0;
-    json!({
-        "layout": if filter { "filter" } else { "table" },
-        "t": params.t,
-        "k": params.k,
-        "l": params.l,
-        "p": filter.then_some(p),
-        "filter_bits": filter.then_some(bits),
-        "hash_bits": (!filter).then_some(bits),
-        "hash": params.hash,
-        "security_bits": rounded(classical),
-        "quantum_bits": rounded(quantum),
-        "insecure": params.is_insecure(),
-    })
-}
-
-/// The JSON fields that name one one-time key.
-pub(super) fn use_fields(header: &Header, index: u32) -> Value {
-    let window = header.window(index);
-    json!({
-        "id": hex::encode(header.id),
-        "index": index,
-        "valid_from": window.as_ref().map(|window| window.start),
-        "valid_until": window.map(|window| window.end),
-        "insecure": header.params.is_insecure(),
-    })
+    format!("{params}{}", label(params.is_insecure()))
 }

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 
 use clap::Args;
 use fgauth_core::error::{Error, Result};
-use serde_json::json;
 
 use super::io::MessageFile;
+use super::record::{OneTimeKey, Record};
 use super::show;
 use super::state::Locked;
 use crate::Timestamp;
 use crate::cli::args::OutputPath;
 use crate::cli::destination::Destination;
 use crate::cli::input::name;
-use crate::cli::output::{Output, merged};
+use crate::cli::output::Output;
 use crate::cli::{now, parse_time};
 use crate::hors::{self, Message, PrivateKey};
 
@@ -68,20 +68,11 @@ impl Options {
         output.finish(&signature.to_bytes()).map_err(|error| {
             error.hint(format_args!("one-time key {index} is spent all the same; sign again"))
         })?;
-        let record = json!({
-            "type": "hors-signed",
-            "file": self.file.to_string_lossy(),
-            "signature": self.out.to_string_lossy(),
-            "counter": signature.counter,
-            "remaining": key.remaining(),
-        });
-        let text = format!(
-            "signed {} with {}; {} left",
-            name(&self.file),
-            show::one_time_key(&key.header, index),
-            key.remaining()
-        );
-        out.result(&merged([record, show::use_fields(&key.header, index)]), text)?;
+        let (used, remaining) = (OneTimeKey::of(&key.header, index), key.remaining());
+        let text = format!("signed {} with {used}; {remaining} left", name(&self.file));
+        let (file, counter) = (&self.file.to_string_lossy(), signature.counter);
+        let signature = &self.out.to_string_lossy();
+        out.result(&Record::Signed { file, signature, counter, remaining, used }, text)?;
         if let Some(window) = key.header.window(index).filter(|window| window.start > now()) {
             out.warn(format_args!(
                 "--at is ahead of the clock, so the key signs nothing more until {}",

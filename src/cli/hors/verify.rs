@@ -6,15 +6,15 @@ use std::time::Duration;
 use clap::Args;
 use fgauth_core::duration::parse_duration;
 use fgauth_core::error::Result;
-use serde_json::json;
 
 use super::io::{MessageFile, Stored};
+use super::record::{OneTimeKey, Record};
 use super::{show, state};
 use crate::Timestamp;
 use crate::cli::args::OutputPath;
 use crate::cli::guard::check_apart;
 use crate::cli::input::name;
-use crate::cli::output::{BAD, GOOD, Output, Status, merged};
+use crate::cli::output::{BAD, GOOD, Output, Status};
 use crate::cli::{now, parse_time};
 use crate::hors::Message;
 use crate::host::files::is_stdio;
@@ -74,20 +74,17 @@ impl Options {
         if reason.is_some() {
             out.raise(Status::No);
         }
+        let mut used = OneTimeKey::of(&header, index);
+        if located.is_err() {
+            // The index names no window of this key.
+            (used.valid_from, used.valid_until) = (None, None);
+        }
         if out.json {
-            let file = self.file.to_string_lossy();
-            let record =
-                json!({"type": "hors-verdict", "file": file, "verdict": verdict, "reason": reason});
-            let mut record = merged([record, show::use_fields(&header, index)]);
-            if located.is_err() {
-                // The index names no window of this key.
-                record["valid_from"].take();
-                record["valid_until"].take();
-            }
-            out.record(&record)?;
+            let file = &self.file.to_string_lossy();
+            out.record(&Record::Verdict { file, verdict, reason, used })?;
         } else {
             out.styled(if reason.is_some() { BAD } else { GOOD }, verdict)?;
-            let signer = || format!("signed with {}", show::one_time_key(&header, index));
+            let signer = || format!("signed with {used}");
             out.line(format_args!(": {}: {}", name(&self.file), reason.unwrap_or_else(signer)))?;
         }
         show::warn_if_insecure(out, &self.key, &header.params);

@@ -5,17 +5,15 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueEnum};
 use fgauth_core::error::{Error, Result};
-use fgauth_core::text::counted;
-use serde::Serialize;
-use serde_json::json;
 use zeroize::Zeroizing;
 
 use super::keys::{Keys, Name};
-use super::values;
+use super::{Record, values};
 use crate::cli::args::{OutputPath, SecretText};
 use crate::cli::output::Output;
 use crate::host::files::{self, Access, NewFile};
-use crate::pdcp::{Algorithm, Key, Purpose};
+use crate::host::text::counted;
+use crate::pdcp::{Algorithm, Purpose};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("parent").required(true))]
@@ -76,21 +74,8 @@ impl Which {
 struct Derived {
     name: &'static str,
     alg: String,
-    key: Key,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "algorithm-key")]
-struct Record<'a> {
-    name: &'a str,
-    alg: &'a str,
-    key: &'a str,
-}
-
-impl Derived {
-    fn hex(&self) -> Zeroizing<String> {
-        Zeroizing::new(hex::encode(self.key.bytes()))
-    }
+    /// In hex.
+    key: Zeroizing<String>,
 }
 
 impl Derive {
@@ -98,17 +83,16 @@ impl Derive {
         let derived = self.derive()?;
         // Reserved in full, so that growing leaves no copy behind.
         let mut text = Zeroizing::new(String::with_capacity(64 * derived.len()));
-        for each in &derived {
-            let (name, key, alg) = (each.name, each.hex(), &each.alg);
+        for Derived { name, alg, key } in &derived {
             let _ = match self.only {
-                Some(_) => writeln!(text, "{}", *key),
-                None => writeln!(text, "{:13} = {}", format!("{name}.{alg}"), *key),
+                Some(_) => writeln!(text, "{}", **key),
+                None => writeln!(text, "{:13} = {}", format!("{name}.{alg}"), **key),
             };
         }
         match self.out.as_deref().filter(|path| !files::is_stdio(path)) {
             Some(path) => self.write(out, path, &text, derived.len()),
-            None if out.json => derived.iter().try_for_each(|each| {
-                out.record(&Record { name: each.name, alg: &each.alg, key: &each.hex() })
+            None if out.json => derived.iter().try_for_each(|Derived { name, alg, key }| {
+                out.record(&Record::AlgorithmKey { name, alg, key })
             }),
             None => out.raw(text.as_bytes()),
         }
@@ -117,8 +101,8 @@ impl Derive {
     fn write(&self, out: &mut Output, path: &Path, text: &str, keys: usize) -> Result<()> {
         out.writes_file(path);
         NewFile::create(path, Access::Secret, self.force)?.finish(text.as_bytes())?;
-        let record = json!({"type": "key-file", "file": path.to_string_lossy(), "keys": keys});
-        out.result(&record, format_args!("wrote {} to {}", counted(keys, "key"), path.display()))
+        let (file, count) = (&path.to_string_lossy(), counted(keys, "key"));
+        out.result(&Record::KeyFile { file, keys }, format_args!("wrote {count} to {file}"))
     }
 
     fn derive(&self) -> Result<Vec<Derived>> {
@@ -143,11 +127,8 @@ impl Derive {
                 (None, None) => {}
                 (_, Some(algorithm)) => {
                     let alg = format!("{family}{}", algorithm.id());
-                    derived.extend(keys.derive(purpose, algorithm)?.map(|key| Derived {
-                        name,
-                        alg,
-                        key,
-                    }));
+                    let Some(key) = keys.derive(purpose, algorithm)? else { continue };
+                    derived.push(Derived { name, alg, key: hex::encode(key.bytes()).into() });
                 }
             }
         }

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use fgauth_core::error::{Error, Result};
 use fgauth_core::hex::append_hex;
-use fgauth_core::text::has_columns;
 
 use crate::capture::Reader;
 use crate::cli::input;
 use crate::cli::output::Output;
 use crate::host::source::Next;
+use crate::host::text::has_columns;
 
 const ONE_A_LINE: &str = "write each message in hex on a line of its own, and # before a remark";
 const NO_OFFSETS: &str = "give the bytes of a hex dump alone, without its offsets and its text";

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use fgauth_core::error::{Error, ParseError, Result};
 use fgauth_core::hex::{parse_hex, parse_hex_array};
-use fgauth_core::text::counted;
-use serde_json::json;
 
 use super::keys::{self, Keys};
 use super::lines::{Event, Lines, has_offset, offset_error};
-use super::values;
+use super::{Record, values};
 use crate::cli::args::SecretText;
 use crate::cli::output::{Output, Status};
+use crate::host::text::counted;
 use crate::pdcp::{self, Algorithm, Direction, Engine, Integrity, Key, MacI, Params};
 
 #[derive(Args)]
@@ -76,9 +75,7 @@ impl Mac {
         let mac = integrity.mac_bits(inputs.params()?, &message, bits).map_err(Error::input)?;
         let (name, text) = (format!("nia{}", alg.id()), hex::encode(mac));
         let matches = expect.map(|expected| expected == mac);
-        let record =
-            json!({"type": "mac", "alg": name, "bits": bits, "mac": text, "matches": matches});
-        out.result(&record, &text)?;
+        out.result(&Record::Mac { alg: &name, bits, mac: &text, matches }, &text)?;
         match expect {
             None => Ok(()),
             Some(expected) if expected == mac => {
@@ -106,7 +103,7 @@ impl Cipher {
         let Some((mut data, bits)) = inputs.message(out)? else { return Ok(()) };
         cipher.apply_bits(inputs.params()?, &mut data, bits).map_err(Error::input)?;
         let (name, text) = (format!("nea{}", alg.id()), hex::encode(data));
-        out.result(&json!({"type": "cipher", "alg": name, "bits": bits, "output": text}), &text)
+        out.result(&Record::Cipher { alg: &name, bits, output: &text }, &text)
     }
 }
 

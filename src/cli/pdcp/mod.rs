@@ -55,6 +55,18 @@ pub(super) enum Command {
     Unprotect(unprotect::Unprotect),
 }
 
+/// The JSON records, but for those of `unprotect`.
+#[derive(serde::Serialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+enum Record<'a> {
+    Mac { alg: &'a str, bits: usize, mac: &'a str, matches: Option<bool> },
+    Cipher { alg: &'a str, bits: usize, output: &'a str },
+    AlgorithmKey { name: &'a str, alg: &'a str, key: &'a str },
+    KeyFile { file: &'a str, keys: usize },
+    Pdu { line: u64, count: u32, sn: u32, pdu: &'a str },
+    Summary { file: &'a str, pdus: u64, errors: u64, next_count: Option<u32> },
+}
+
 impl Command {
     pub fn run(self, Context { out, .. }: &mut Context) -> Result<()> {
         match self {

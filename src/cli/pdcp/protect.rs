@@ -3,16 +3,15 @@
 use clap::Args;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::hex::to_hex;
-use fgauth_core::text::counted;
-use serde_json::json;
 
 use super::bearer::Bearer;
 use super::lines::{Event, Lines, print_hex};
-use super::values;
 use super::wireshark::Capture;
+use super::{Record, values};
 use crate::cli::args::OutputPath;
 use crate::cli::output::{Output, Status};
 use crate::cli::{input, interrupt};
+use crate::host::text::counted;
 use crate::pdcp::{self, Algorithm, Channel, Sender};
 
 #[derive(Args)]
@@ -95,9 +94,7 @@ impl Stream<'_> {
         self.pdus += 1;
         if out.json {
             let (sn, pdu) = (self.channel.sn_of(count), to_hex(&self.pdu));
-            out.record(
-                &json!({"type": "pdu", "line": line, "count": count, "sn": sn, "pdu": pdu}),
-            )?;
+            out.record(&Record::Pdu { line, count, sn, pdu: &pdu })?;
         } else {
             print_hex(out, &self.pdu, &mut self.text)?;
         }
@@ -113,14 +110,8 @@ impl Stream<'_> {
         let Self { bearer, pdus, errors, .. } = self;
         let next = self.sender.next_count();
         if out.json {
-            let file = bearer.input.to_string_lossy();
-            out.record(&json!({
-                "type": "summary",
-                "file": file,
-                "pdus": pdus,
-                "errors": errors,
-                "next_count": next,
-            }))?;
+            let file = &bearer.input.to_string_lossy();
+            out.record(&Record::Summary { file, pdus, errors, next_count: next })?;
         }
         if pdus == 0 {
             if errors == 0 {

@@ -3,9 +3,8 @@
 use clap::Args;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::hex::to_hex;
-use fgauth_core::text::{counted, joined};
+use fgauth_core::text::joined;
 use serde::Serialize;
-use serde_json::json;
 
 use super::bearer::Bearer;
 use super::keys::Keys;
@@ -13,6 +12,7 @@ use super::lines::{Event, Lines, print_hex};
 use super::{diagnose, values};
 use crate::cli::output::{Output, Status};
 use crate::cli::{input, interrupt};
+use crate::host::text::counted;
 use crate::pdcp::{Channel, Discard, Receiver};
 
 #[derive(Args)]
@@ -53,6 +53,17 @@ struct Record {
     hint: Option<String>,
     late: bool,
     sdu: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "summary")]
+struct Summary<'a> {
+    file: &'a str,
+    pdus: u64,
+    verdicts: serde_json::Map<String, serde_json::Value>,
+    late: u64,
+    missing: u64,
+    errors: u64,
 }
 
 struct Stream<'a> {
@@ -172,12 +183,9 @@ impl Stream<'_> {
         let (pdus, missing) = (self.verdicts.iter().sum::<u64>(), self.receiver.missing());
         let verdicts = VERDICTS.into_iter().zip(self.verdicts);
         if out.json {
-            let verdicts: serde_json::Map<_, _> =
-                verdicts.map(|(name, count)| (name.into(), count.into())).collect();
-            out.record(&json!({
-                "type": "summary", "file": bearer.input.to_string_lossy(), "pdus": pdus,
-                "verdicts": verdicts, "late": late, "missing": missing, "errors": errors,
-            }))?;
+            let file = &bearer.input.to_string_lossy();
+            let verdicts = verdicts.map(|(name, count)| (name.into(), count.into())).collect();
+            out.record(&Summary { file, pdus, verdicts, late, missing, errors })?;
         } else if pdus > 0 {
             let list = |counts: &mut dyn Iterator<Item = (&str, u64)>| {
                 let counts = counts.filter(|(_, count)| *count > 0);

@@ -2,13 +2,14 @@
 
 use clap::{ArgGroup, Args, ValueEnum};
 use fgauth_core::error::{Error, Result};
-use serde_json::json;
 
 use super::failure::Failure;
 use super::keys::{self, KeyName};
 use super::lines::{self, Answer, Threads};
+use super::record::{Line, SuciRecord};
 use super::remarks::Remark;
 use crate::cli::Context;
+use crate::host::text::{json_text, printable};
 use crate::suci::{Form, PublicKey, Routing, Suci, Supi};
 
 const DEFAULT_KEY_ID: u8 = 1;
@@ -89,10 +90,12 @@ impl Conceal {
                 Some((id, key)) => key.conceal(&supi, self.routing, *id)?,
                 None => Suci::null(&supi, self.routing),
             };
-            let mut text = suci.to_text(form)?;
-            if json {
-                text = super::record(json!({"line": line}), &suci, &text, Some(&supi)).to_string();
-            }
+            let text = suci.to_text(form)?;
+            let text = if json {
+                json_text(&SuciRecord::new(Line { line }, &suci, &text, Some(&supi), ()))
+            } else {
+                printable(&text).into()
+            };
             Ok(Answer { text, remarks: Remark::on(&suci, Some(&supi)) })
         };
         self.threads.answer(&mut context.out, &self.supis, "SUPI", &|text, line| {

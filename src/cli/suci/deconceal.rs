@@ -2,13 +2,14 @@
 
 use clap::Args;
 use fgauth_core::error::Result;
-use serde_json::json;
 
 use super::failure::Failure;
 use super::lines::{self, Answer, Threads};
 use super::opener::PrivateKeys;
+use super::record::{Line, SuciRecord};
 use super::remarks::Remark;
 use crate::cli::Context;
+use crate::host::text::{json_text, printable};
 use crate::suci::Suci;
 
 #[derive(Args)]
@@ -35,10 +36,10 @@ impl Deconceal {
             let text = if json {
                 // The MSIN may have settled the length of the MNC.
                 suci.home = supi.home().clone();
-                super::record(json!({"line": line}), &suci, &super::usual_text(&suci), Some(&supi))
-                    .to_string()
+                let text = super::usual_text(&suci);
+                json_text(&SuciRecord::new(Line { line }, &suci, &text, Some(&supi), ()))
             } else {
-                supi.to_string()
+                printable(&supi.to_string()).into()
             };
             Ok(Answer { text, remarks: Remark::on(&suci, Some(&supi)) })
         })

@@ -138,10 +138,7 @@ impl Export {
                 );
             };
             let list = peers::open5gs(entries, Path::new(OPEN5GS_KEYS));
-            out.note(format_args!(
-                "install this key file, and name it in udm.yaml:\n{}",
-                list.trim_end()
-            ));
+            out.note_with("install this key file, and name it in udm.yaml:", &list);
             return Ok(key.to_pem());
         };
         files::create_dir(directory, Access::Public)?;

@@ -1,9 +1,8 @@
 //! Why one identifier got no answer, for people and for scripts.
 
 use fgauth_core::error::Error;
-use serde_json::{Value, json};
 
-use crate::cli::output::Output;
+use crate::cli::output::{ErrorRecord, Output};
 use crate::suci;
 
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -66,15 +65,7 @@ impl Failure {
         out.json = json;
     }
 
-    pub fn record(&self, line: Option<u64>) -> Value {
-        let Error { message, hint, .. } = &self.error;
-        json!({
-            "type": "error",
-            "file": null,
-            "line": line,
-            "reason": self.reason,
-            "message": message,
-            "hint": hint,
-        })
+    pub fn record(&self, line: Option<u64>) -> ErrorRecord<'_, Reason> {
+        ErrorRecord { line, reason: Some(self.reason), ..ErrorRecord::new(None, &self.error) }
     }
 }

@@ -5,16 +5,19 @@ use std::path::Path;
 use base64::Engine;
 use clap::Args;
 use fgauth_core::error::{Error, Result};
-use serde_json::{Value, json};
+use fgauth_core::nr::Plmn;
+use serde::Serialize;
 
 use super::failure::Failure;
 use super::keys::KeyName;
 use super::lines::{Answer, Outcome, Threads};
+use super::record::{Line, SuciRecord};
 use super::remarks::{Remark, Remarks};
 use super::scheme_title;
 use crate::cli::Context;
-use crate::cli::output::{Output, Status, merged};
+use crate::cli::output::{Output, Status};
 use crate::host::files;
+use crate::host::text::{json_text, printable};
 use crate::suci::card::CalcInfo;
 use crate::suci::{Form, Home, Key, KeyFile, PublicKey, Scheme, Suci};
 
@@ -39,8 +42,65 @@ struct Sheet(String);
 
 impl Sheet {
     fn row<T: std::fmt::Display>(&mut self, label: &str, value: Option<T>) {
-        self.0.extend(value.map(|value| format!("{label:15}{value}\n")));
+        let value = value.map(|value| value.to_string());
+        self.0.extend(value.map(|value| format!("{label:15}{}\n", printable(&value))));
     }
+
+    /// Prints `record` under `--json`, else the lines and an empty one.
+    fn print(self, out: &mut Output, record: &Record<'_>) -> Result<()> {
+        if out.json { out.record(record) } else { out.raw((self.0 + "\n").as_bytes()) }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type")]
+enum Record<'a> {
+    #[serde(rename = "suci-key-file")]
+    KeyFile { file: &'a str, encoding: &'a str, readings: Vec<Reading> },
+    #[serde(rename = "suci-card")]
+    Card { schemes: Vec<Choice>, keys: Vec<CardKey> },
+    #[serde(rename = "suci-match")]
+    Match { files: [&'a str; 2], r#match: bool, scheme: Option<&'a str> },
+}
+
+/// What `inspect` adds to a `suci` record.
+#[derive(Serialize)]
+struct Fields<'a> {
+    form: &'a str,
+    supi_type: u8,
+    plmn: Option<&'a Plmn>,
+    realm: Option<&'a str>,
+    routing: String,
+    ephemeral: Option<String>,
+    ciphertext: Option<String>,
+    tag: Option<String>,
+    sbi: Option<String>,
+    nai: Option<String>,
+    nas: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Reading {
+    kind: String,
+    scheme: &'static str,
+    standard: bool,
+    private: bool,
+    public: Option<String>,
+    public_uncompressed: Option<String>,
+    sample: bool,
+}
+
+#[derive(Serialize)]
+struct Choice {
+    scheme_id: u8,
+    key_index: u8,
+    key_id: Option<u8>,
+}
+
+#[derive(Serialize)]
+struct CardKey {
+    key_id: u8,
+    public: String,
 }
 
 /// A key in a file or on a card, with every public key that it may stand for.
@@ -134,31 +194,23 @@ fn explain_suci(text: &str, line: Option<u64>, mnc_len: Option<u8>, json: bool) 
     remarks.extend(fault.map(|_| Remark::CutShort));
     remarks.extend(matches!(suci.home, Home::Padded(_)).then_some(Remark::OpenMncLength));
     let parts = parts.as_ref().ok();
-    let [ephemeral, ciphertext, tag] = [
-        parts.map(|parts| parts.ephemeral),
-        parts.map(|parts| parts.ciphertext),
-        parts.map(|parts| &parts.tag[..]),
-    ]
-    .map(|part| part.map(hex::encode));
-    let [sbi, nai, nas] = [Form::Sbi, Form::Nai, Form::Nas].map(|form| suci.to_text(form).ok());
-    let form = Form::of(text.trim()).name();
+    let fields = Fields {
+        form: Form::of(text.trim()).name(),
+        supi_type: suci.home.supi_type(),
+        plmn: if let Home::Plmn(plmn) = &suci.home { Some(plmn) } else { None },
+        realm: if let Home::Realm(_, realm) = &suci.home { Some(realm) } else { None },
+        routing: suci.routing.to_string(),
+        ephemeral: parts.map(|parts| hex::encode(parts.ephemeral)),
+        ciphertext: parts.map(|parts| hex::encode(parts.ciphertext)),
+        tag: parts.map(|parts| hex::encode(parts.tag)),
+        sbi: suci.to_text(Form::Sbi).ok(),
+        nai: suci.to_text(Form::Nai).ok(),
+        nas: suci.to_text(Form::Nas).ok(),
+    };
     if json {
-        let common =
-            super::record(json!({"line": line}), &suci, &super::usual_text(&suci), supi.as_ref());
-        let more = json!({
-            "form": form,
-            "supi_type": suci.home.supi_type(),
-            "plmn": if let Home::Plmn(plmn) = &suci.home { Some(plmn) } else { None },
-            "realm": if let Home::Realm(_, realm) = &suci.home { Some(realm) } else { None },
-            "routing": suci.routing.to_string(),
-            "ephemeral": ephemeral,
-            "ciphertext": ciphertext,
-            "tag": tag,
-            "sbi": sbi,
-            "nai": nai,
-            "nas": nas,
-        });
-        return Ok(Answer { text: merged([common, more]).to_string(), remarks });
+        let text = super::usual_text(&suci);
+        let record = SuciRecord::new(Line { line }, &suci, &text, supi.as_ref(), fields);
+        return Ok(Answer { text: json_text(&record), remarks });
     }
     let mut sheet = Sheet::default();
     let kind = suci.home.type_name().unwrap_or("unassigned").to_uppercase();
@@ -168,13 +220,13 @@ fn explain_suci(text: &str, line: Option<u64>, mnc_len: Option<u8>, json: bool) 
     sheet.row("scheme", Some(format!("{} ({})", suci.scheme_id, scheme_title(suci.scheme_id))));
     sheet.row("key id", Some(suci.key_id));
     sheet.row("SUPI", supi.map(|supi| format!("{supi}, in the clear")));
-    sheet.row("ephemeral", ephemeral);
-    sheet.row("ciphertext", ciphertext);
-    sheet.row("tag", tag);
+    sheet.row("ephemeral", fields.ephemeral);
+    sheet.row("ciphertext", fields.ciphertext);
+    sheet.row("tag", fields.tag);
     sheet.row("fault", fault);
-    sheet.row("as SBI", sbi);
-    sheet.row("as NAI", nai);
-    sheet.row("as NAS", nas);
+    sheet.row("as SBI", fields.sbi);
+    sheet.row("as NAI", fields.nai);
+    sheet.row("as NAS", fields.nas);
     Ok(Answer { text: sheet.0, remarks })
 }
 
@@ -201,34 +253,26 @@ fn explain_key(out: &mut Output, label: &str, file: &KeyFile) -> Result<Seen> {
         sheet.row("  public", bytes.as_ref().map(hex::encode));
         sheet.row("  uncompressed", uncompressed.as_ref());
         sheet.row("  in base64", base64.filter(|_| scheme.is_standard()));
-        readings.push(json!({
-            "kind": key.kind(),
-            "scheme": scheme.name(),
-            "standard": scheme.is_standard(),
-            "private": key.is_private(),
-            "public": bytes.map(hex::encode),
-            "public_uncompressed": uncompressed,
-            "sample": key.public().publisher().is_some(),
-        }));
+        readings.push(Reading {
+            kind: key.kind(),
+            scheme: scheme.name(),
+            standard: scheme.is_standard(),
+            private: key.is_private(),
+            public: bytes.map(hex::encode),
+            public_uncompressed: uncompressed,
+            sample: key.public().publisher().is_some(),
+        });
     }
     sheet.row("it is not", file.invalid_as_public.then_some("a valid Profile A public key"));
-    let record = json!({
-        "type": "suci-key-file",
-        "file": label,
-        "encoding": file.encoding,
-        "readings": readings,
-    });
-    out.result(&record, &sheet.0)?;
-    Ok(Seen {
-        label: label.into(),
-        publics: file.readings.iter().map(Key::public).cloned().collect(),
-    })
+    sheet.print(out, &Record::KeyFile { file: label, encoding: &file.encoding, readings })?;
+    let publics = file.readings.iter().map(Key::public).cloned().collect();
+    Ok(Seen { label: label.into(), publics })
 }
 
 fn explain_card(out: &mut Output, card: &CalcInfo) -> Result<Seen> {
     let mut sheet = Sheet::default();
     sheet.row("card file", Some("EF.SUCI_Calc_Info"));
-    let (mut choices, mut publics) = (Vec::<Value>::new(), Vec::new());
+    let (mut choices, mut publics) = (Vec::new(), Vec::new());
     for (position, &[scheme_id, index]) in card.schemes.iter().enumerate() {
         let entry = usize::from(index).checked_sub(1).and_then(|at| card.keys.get(at));
         let title = scheme_title(scheme_id);
@@ -252,17 +296,17 @@ fn explain_card(out: &mut Output, card: &CalcInfo) -> Result<Seen> {
                 )),
             }
         }
-        let key_id = entry.map(|(id, _)| id);
+        let key_id = entry.map(|(id, _)| *id);
         let with = key_id.map_or(String::new(), |id| format!(", key id {id}"));
         sheet.row(&format!("choice {}", position + 1), Some(title + &with));
-        choices.push(json!({"scheme_id": scheme_id, "key_index": index, "key_id": key_id}));
+        choices.push(Choice { scheme_id, key_index: index, key_id });
     }
     let mut keys = Vec::new();
     for (id, key) in &card.keys {
         sheet.row(&format!("key id {id}"), Some(hex::encode(key)));
-        keys.push(json!({"key_id": id, "public": hex::encode(key)}));
+        keys.push(CardKey { key_id: *id, public: hex::encode(key) });
     }
-    out.result(&json!({"type": "suci-card", "schemes": choices, "keys": keys}), &sheet.0)?;
+    sheet.print(out, &Record::Card { schemes: choices, keys })?;
     Ok(Seen { label: "the card".into(), publics })
 }
 
@@ -270,13 +314,9 @@ fn compare(out: &mut Output, first: &Seen, second: &Seen) -> Result<()> {
     let common: Vec<_> = first.publics.iter().filter(|key| second.publics.contains(key)).collect();
     // The same bare bytes twice match under every reading, which tells nothing of the scheme.
     let scheme = if let [key] = common[..] { Some(key.scheme()) } else { None };
-    let files = [&first.label, &second.label];
-    let record = json!({
-        "type": "suci-match",
-        "files": files,
-        "match": !common.is_empty(),
-        "scheme": scheme.map(Scheme::name),
-    });
+    let files = [&*first.label, &second.label];
+    let record =
+        Record::Match { files, r#match: !common.is_empty(), scheme: scheme.map(Scheme::name) };
     let verdict = match scheme {
         Some(scheme) => format!("match, as {scheme}"),
         None if common.is_empty() => "do not match".into(),

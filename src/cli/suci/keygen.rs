@@ -5,7 +5,6 @@ use std::path::Path;
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 use fgauth_core::error::{Error, Result};
-use serde_json::json;
 
 use super::remarks::{Remark, Remarks};
 use crate::cli::Context;
@@ -45,6 +44,16 @@ pub(in crate::cli) struct Keygen {
     force: bool,
 }
 
+#[derive(serde::Serialize)]
+#[serde(tag = "type", rename = "suci-key")]
+struct Record<'a> {
+    file: &'a str,
+    public_file: Option<&'a str>,
+    scheme: &'a str,
+    standard: bool,
+    public: String,
+}
+
 impl Keygen {
     pub fn run(self, Context { out, .. }: &mut Context) -> Result<()> {
         let Keyed(scheme) = self.scheme;
@@ -58,21 +67,15 @@ impl Keygen {
         public_file.map_or(Ok(()), |file| file.finish(key.public().to_pem().as_bytes()))?;
 
         Remarks::default().make(out, Remark::on_key(Some(scheme), 1));
-        let record = json!({
-            "type": "suci-key",
-            "file": self.out.to_string_lossy(),
-            "public_file": self.public.as_deref().map(Path::to_string_lossy),
-            "scheme": scheme.name(),
-            "standard": scheme.is_standard(),
-            "public": hex::encode(key.public().to_bytes()),
-        });
-        out.result(
-            &record,
-            format_args!(
-                "wrote a {scheme} key to {}; its public half is {}",
-                self.out.display(),
-                key.public().brief()
-            ),
-        )
+        let (file, half) = (&self.out.to_string_lossy(), key.public().brief());
+        let public_file = self.public.as_deref().map(Path::to_string_lossy);
+        let record = Record {
+            file,
+            public_file: public_file.as_deref(),
+            scheme: scheme.name(),
+            standard: scheme.is_standard(),
+            public: hex::encode(key.public().to_bytes()),
+        };
+        out.result(&record, format!("wrote a {scheme} key to {file}; its public half is {half}"))
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::Args;
 use fgauth_core::error::{Error, Result};
-use serde_json::json;
+use serde::Serialize;
 
 use super::failure::{Failure, Reason};
 use super::remarks::{Remark, Remarks};
@@ -13,7 +13,7 @@ use crate::cli::output::{Output, Status};
 use crate::cli::{input, interrupt};
 use crate::host::parallel::{Batch, all_cores, in_batches};
 use crate::host::source::Next;
-use crate::host::text::{counted, has_columns, printable};
+use crate::host::text::{counted, has_columns};
 
 /// A batch is full at this many lines or bytes, which is a few milliseconds of work.
 const BATCH_LINES: usize = 128;
@@ -22,9 +22,15 @@ const BATCH_BYTES: usize = 1 << 18;
 const HEADINGS: [&str; 4] = ["imsi", "supi", "suci", "nai"];
 
 pub(super) struct Answer {
-    /// The result, as JSON if that was asked for.
+    /// The result, safe to show, and as JSON if that was asked for.
     pub text: String,
     pub remarks: Vec<Remark>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "blank")]
+struct Blank {
+    line: Option<u64>,
 }
 
 pub(super) type Outcome = std::result::Result<Answer, Failure>;
@@ -98,7 +104,6 @@ impl Printer<'_> {
         match outcome {
             Some(Ok(Answer { text, remarks })) => {
                 self.remarks.make(self.out, remarks);
-                let text = if self.out.json { text.as_str().into() } else { printable(&text) };
                 self.out.raw(text.as_bytes())?;
                 self.out.raw(b"\n")
             }
@@ -106,7 +111,7 @@ impl Printer<'_> {
                 failure.report(self.out);
                 self.out.result(&failure.record(line), "")
             }
-            None => self.out.result(&json!({"type": "blank", "line": line}), ""),
+            None => self.out.result(&Blank { line }, ""),
         }
     }
 

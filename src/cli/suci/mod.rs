@@ -10,6 +10,7 @@ mod keys;
 mod lines;
 mod opener;
 mod peers;
+mod record;
 mod remarks;
 mod scan;
 
@@ -86,13 +87,5 @@ fn scheme_title(id: u8) -> String {
 
 /// A `suci` record: where it was found, and then the fields that every command gives.
 fn record(place: Value, suci: &Suci, text: &str, supi: Option<&Supi>) -> Value {
-    let common = json!({
-        "suci": text,
-        "supi": supi.map(Supi::to_string),
-        "scheme": suci.scheme().map(Scheme::name),
-        "scheme_id": suci.scheme_id,
-        "standard": suci.scheme().is_some_and(Scheme::is_standard),
-        "key_id": suci.key_id,
-    });
-    super::output::merged([json!({"type": "suci"}), place, common])
+    json!(record::SuciRecord::new(place, suci, text, supi, ()))
 }

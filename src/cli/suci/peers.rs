@@ -7,6 +7,7 @@ use fgauth_core::error::{Error, Result};
 use serde_json::json;
 use zeroize::Zeroizing;
 
+use crate::host::text::json_text;
 use crate::suci::card::CalcInfo;
 use crate::suci::{Key, PrivateKey, Routing, Scheme};
 
@@ -116,7 +117,7 @@ pub(super) fn open5gs(entries: &[Entry], directory: &std::path::Path) -> String 
     let mut text = String::from("udm:\n  hnet:\n");
     for entry in entries {
         // A JSON string is a YAML string too.
-        let path = json!(directory.join(entry.open5gs_name()).to_string_lossy());
+        let path = json_text(&directory.join(entry.open5gs_name()).to_string_lossy());
         let _ = writeln!(
             text,
             "    - id: {}\n      scheme: {}\n      key: {path}",
@@ -191,21 +192,14 @@ pub(super) fn calc_info(entries: &[Entry], compressed: bool, with_null: bool) ->
     info
 }
 
+/// JSON in pySim's own shape.
 pub(super) fn pysim(info: &CalcInfo) -> String {
-    let scheme = |(priority, [id, index]): (usize, &[u8; 2])| {
-        json!({
-            "priority": priority,
-            "identifier": id,
-            "key_index": index,
-        })
-    };
-    let key = |(id, key): &(u8, Vec<u8>)| {
-        json!({
-            "hnet_pubkey_identifier": id,
-            "hnet_pubkey": hex::encode(key),
-        })
-    };
-    let schemes: Vec<_> = info.schemes.iter().enumerate().map(scheme).collect();
-    let keys: Vec<_> = info.keys.iter().map(key).collect();
+    let (mut schemes, mut keys) = (Vec::new(), Vec::new());
+    for (priority, [id, index]) in info.schemes.iter().enumerate() {
+        schemes.push(json!({"priority": priority, "identifier": id, "key_index": index}));
+    }
+    for (id, key) in &info.keys {
+        keys.push(json!({"hnet_pubkey_identifier": id, "hnet_pubkey": hex::encode(key)}));
+    }
     format!("{}\n", json!({"prot_scheme_id_list": schemes, "hnet_pubkey_list": keys}))
 }
