@@ -11,6 +11,7 @@ mod hors;
 mod input;
 mod interrupt;
 mod key;
+mod key_name;
 mod meta;
 mod output;
 mod pdcp;

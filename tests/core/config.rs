@@ -29,6 +29,19 @@ fn keys_are_flags_with_paths_relative_to_the_file() {
 }
 
 #[test]
+fn a_suci_key_is_relative_to_the_file_only_if_it_came_from_there() {
+    let sandbox = Sandbox::new();
+    sandbox.write("lab/c.toml", "[suci.conceal]\nkey = 'hn.pem'\n[suci.deconceal]\nkey = 'x'");
+    sandbox.ok("suci keygen --scheme a -o lab/hn.pem");
+    sandbox.ok("suci keygen --scheme b -o hn.pem");
+    let conceal = "suci conceal 001-01-0123456789 --config lab/c.toml";
+    sandbox.ok(conceal).prints("suci-0-001-01-0-1-1-");
+    sandbox.ok(&format!("{conceal} --key hn.pem")).prints("suci-0-001-01-0-2-1-");
+    // After `--` the word is no flag.
+    sandbox.run(&format!("{conceal} -- --key")).exits(2).prints("suci-0-001-01-0-1-1-");
+}
+
+#[test]
 fn the_working_directory_has_no_say() {
     let sandbox = Sandbox::new();
     for name in ["config.toml", "fgauth.toml", "fgauth/config.toml", "flag.toml", "variable.toml"] {

@@ -1,36 +1,73 @@
 //! Reads the config file and checks every key against the parser.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, Command};
+use fgauth_core::document::check_room;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::text::{line_of, line_of_error};
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 use serde_json::Value;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
-use super::{Config, SECTIONS, Setting, TOP_LEVEL};
+use super::{Config, Setting, TOP_LEVEL};
 use crate::cli::args::{OutputPath, SecretText, takes};
+use crate::cli::key_name::KeyName;
 use crate::host::spelling::nearest;
 
-/// Enough to list 250,000 cells. Parsed, a byte of TOML takes up to about 200.
+/// Enough to list 250,000 cells.
 const MAX_BYTES: u64 = 4 << 20;
+/// Parsed, the tiniest table takes a kilobyte.
+const MAX_TABLES: usize = 100_000;
+/// For all flags together. As an argument, each takes about a kilobyte too.
+const MAX_VALUES: usize = 300_000;
+
+/// The tables that hold data, not flags.
+const POLICY: &str = "policy";
+const KEY_RING: &str = "suci.keys";
 
 /// Flags that make no sense in the file.
 const NOT_KEYS: [&str; 4] = ["help", "version", "config", "no-config"];
 
-pub(super) fn load(origin: (PathBuf, &'static str), root: &Command) -> Result<Config> {
-    let mut text = crate::host::files::read_text(&origin.0, MAX_BYTES)?;
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+struct KeyId(u8);
+
+impl TryFrom<String> for KeyId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> std::result::Result<Self, Self::Error> {
+        // With one spelling for each number, TOML itself refuses an id that stands twice.
+        let id = text.parse().ok().filter(|id: &u8| id.to_string() == text);
+        id.map(Self).ok_or("a key id is a number from 0 to 255, as in 1 = \"hn.pem\"")
+    }
+}
+
+/// The file, and what has been read from it so far.
+struct Loader<'a> {
+    file: &'a Path,
+    text: &'a str,
+    config: Config,
+    values: usize,
+}
+
+/// Reads all of the file, so that a mistake in it is found whichever command runs.
+pub(super) fn load((file, chosen_by): (PathBuf, &'static str), root: &Command) -> Result<Config> {
+    let mut text = crate::host::files::read_text(&file, MAX_BYTES)?;
     rename_top_pkg(&mut text);
-    let mut config = Config { origin: Some(origin), settings: Vec::new(), text };
+    check_room(&text, MAX_TABLES).map_err(|error| error.about(file.display()))?;
+    let config = Config { origin: Some((file.clone(), chosen_by)), ..Config::default() };
+    let mut loader = Loader { file: &file, text: &text, config, values: 0 };
+    let hint = "a config is TOML: text stands in quotes, as in skew = \"50ms\"";
+    let top = DeTable::parse(&text).map_err(|error| loader.toml_error(&error).hint(hint))?;
     // First, so that the keys of a data table are few by the time that their lines are counted.
-    SECTIONS.iter().try_for_each(|section| (section.check)(&config))?;
-    let mut settings = Vec::new();
-    read_table(&config, &parse(&config)?, "", root, &mut settings)?;
-    settings.sort_by_key(|setting| setting.line);
-    config.settings = settings;
-    Ok(config)
+    loader.config.policy = loader.data(top.get_ref(), POLICY)?;
+    loader.read_key_ring(top.get_ref())?;
+    loader.read_table(top.get_ref(), "", root)?;
+    loader.config.settings.sort_by_key(|setting| setting.line);
+    Ok(loader.config)
 }
 
 /// What `pkg` at the top is called while the file is parsed. It is as long, so lines stay in place.
@@ -53,26 +90,6 @@ fn rename_top_pkg(text: &mut String) {
     }
 }
 
-fn toml_error(config: &Config, error: &toml::de::Error) -> Error {
-    config.error(line_of_error(&config.text, error), error.message())
-}
-
-fn parse(config: &Config) -> Result<DeTable<'_>> {
-    let hint = "a config is TOML: text stands in quotes, as in skew = \"50ms\"";
-    DeTable::parse(&config.text)
-        .map(toml::Spanned::into_inner)
-        .map_err(|error| toml_error(config, &error).hint(hint))
-}
-
-pub(super) fn section<T: DeserializeOwned + Default>(config: &Config, name: &str) -> Result<T> {
-    let root = toml::Spanned::new(0..0, DeValue::Table(parse(config)?));
-    match name.split('.').try_fold(&root, |table, part| table.get_ref().get(part)) {
-        Some(table) => T::deserialize(ValueDeserializer::from(table.clone()))
-            .map_err(|error| toml_error(config, &error)),
-        None => Ok(T::default()),
-    }
-}
-
 fn dotted(table: &str, key: &str) -> String {
     if table.is_empty() { key.into() } else { format!("{table}.{key}") }
 }
@@ -90,100 +107,110 @@ fn options<'a>(command: &'a Command, table: &str) -> Vec<&'a Arg> {
     command.get_arguments().filter(|_| !command.has_subcommands()).filter(is_key).collect()
 }
 
-fn read_table(
-    config: &Config,
-    entries: &DeTable<'_>,
-    table: &str,
-    command: &Command,
-    settings: &mut Vec<Setting>,
-) -> Result<()> {
-    let options = options(command, table);
-    let subcommands = || command.get_subcommands().filter(|inner| inner.get_name() != "help");
-    for (key, value) in entries {
-        let line = line_of(&config.text, key.span().start);
-        let (key, value) = (key.get_ref().as_ref(), value.get_ref());
-        let key = if table.is_empty() && key == TOP_PKG { "pkg" } else { key };
-        let name = dotted(table, key);
-        // `["pkg.setup"]` is the way to write that table in strict TOML.
-        let subcommand =
-            key.split('.').try_fold(command, |outer, part| outer.find_subcommand(part));
-        let option = options.iter().find(|option| option.get_long() == Some(key));
-        match (value, subcommand, option) {
-            (DeValue::Table(inner), ..) if SECTIONS.iter().any(|section| section.name == name) => {
-                list_data(config, inner, &name, settings);
-            }
-            (DeValue::Table(inner), Some(subcommand), _) => {
-                read_table(config, inner, &name, subcommand, settings)?
-            }
-            // One config serves builds with and without that command.
-            (DeValue::Table(_), None, _) if !cfg!(feature = "bench") && is_of_bench(&name) => {}
-            (_, _, Some(option)) => {
-                let (shown, arguments) = read_value(config, option, key, value)
-                    .map_err(|why| config.error(line, format!("`{key}` {why}")))?;
-                settings.push(Setting {
-                    table: table.into(),
-                    key: key.into(),
-                    line,
-                    shown,
-                    arguments,
-                });
-            }
-            _ => {
-                let sections = SECTIONS
-                    .iter()
-                    .map(|section| section.name.rsplit_once('.').unwrap_or(("", section.name)));
-                let tables = subcommands()
-                    .map(Command::get_name)
-                    .chain(sections.filter(|(parent, _)| *parent == table).map(|(_, name)| name));
-                let keys = options.iter().filter_map(|option| option.get_long());
-                let (what, hint) = match value {
-                    DeValue::Table(_) => (
-                        format!("table [{name}]"),
-                        nearest(key, tables)
-                            .map(|near| format!("did you mean [{}]?", dotted(table, near))),
-                    ),
-                    _ if table.is_empty() => (
-                        format!("key `{key}` at the top"),
-                        nearest(key, keys).map(|near| {
-                            format!(
-                                "did you mean `{near}`? Other flags go in their command's table, \
-                                 such as [sib1.verify]"
-                            )
-                        }),
-                    ),
-                    _ => (
-                        format!("key `{key}` in [{table}]"),
-                        nearest(key, keys).map(|near| format!("did you mean `{near}`?")),
-                    ),
-                };
-                let hint = hint.unwrap_or(
-                    "a flag goes in the table of its whole command, such as [sib1.verify]".into(),
-                );
-                return Err(config.error(line, format!("unknown {what}")).hint(hint));
-            }
-        }
+impl Loader<'_> {
+    fn toml_error(&self, error: &toml::de::Error) -> Error {
+        Error::input(error.message()).at(self.file.display(), line_of_error(self.text, error))
     }
-    Ok(())
+
+    /// The data table with this dotted name, or the default if the file has none.
+    fn data<'de, T: Deserialize<'de> + Default>(
+        &self,
+        top: &DeTable<'de>,
+        name: &str,
+    ) -> Result<T> {
+        let found = match name.split_once('.') {
+            Some((outer, inner)) => top.get(outer).and_then(|outer| outer.get_ref().get(inner)),
+            None => top.get(name),
+        };
+        let Some(table) = found else { return Ok(T::default()) };
+        T::deserialize(ValueDeserializer::from(table.clone())).map_err(|why| self.toml_error(&why))
+    }
+
+    fn read_key_ring(&mut self, top: &DeTable<'_>) -> Result<()> {
+        for (KeyId(id), file) in self.data::<BTreeMap<KeyId, String>>(top, KEY_RING)? {
+            let name = KeyName::file(&file);
+            let path = self.config.resolve(&name.path);
+            if file.is_empty() || name.inline().is_some() && !path.exists() {
+                let cause = format!("key {id} of [{KEY_RING}] is not the name of a file");
+                return Err(Error::input(cause).hint("put the key in a file, and name that"));
+            }
+            self.config.key_ring.push(KeyName { id: Some(id), path, ..name });
+        }
+        Ok(())
+    }
+
+    fn read_table(&mut self, entries: &DeTable<'_>, table: &str, command: &Command) -> Result<()> {
+        let (options, is_data) = (options(command, table), [POLICY, KEY_RING].contains(&table));
+        for (key, entry) in entries {
+            let line = line_of(self.text, key.span().start);
+            let placed = |error: Error| error.at(self.file.display(), line);
+            let (key, value) = (key.get_ref().as_ref(), entry.get_ref());
+            let key = if table.is_empty() && key == TOP_PKG { "pkg" } else { key };
+            let name = dotted(table, key);
+            // `["pkg.setup"]` is the way to write that table in strict TOML.
+            let inner = key.split('.').try_fold(command, |outer, part| outer.find_subcommand(part));
+            let inner = inner.or([POLICY, KEY_RING].contains(&&*name).then_some(command));
+            let option = options.iter().find(|option| option.get_long() == Some(key));
+            self.values += if option.is_some() { count_values(value) } else { 0 };
+            let (shown, arguments) = match (value, inner, option) {
+                _ if is_data => {
+                    let shown = Value::deserialize(ValueDeserializer::from(entry.clone()));
+                    (shown.unwrap_or_default(), Vec::new())
+                }
+                (DeValue::Table(entries), Some(inner), _) => {
+                    self.read_table(entries, &name, inner)?;
+                    continue;
+                }
+                // One config serves builds with and without that command.
+                (DeValue::Table(_), ..) if !cfg!(feature = "bench") && is_of_bench(&name) => {
+                    continue;
+                }
+                (_, _, Some(_)) if self.values > MAX_VALUES => {
+                    let cause = format!("its flags are over the limit of {MAX_VALUES} values");
+                    return Err(placed(Error::input(cause)));
+                }
+                (_, _, Some(option)) => read_value(&self.config, option, key, value)
+                    .map_err(|why| placed(Error::input(format!("`{key}` {why}"))))?,
+                _ => return Err(placed(unknown(command, table, key, value.is_table()))),
+            };
+            let (table, key) = (table.into(), key.into());
+            let setting = Setting { table, key, line, shown, arguments, in_force: false };
+            self.config.settings.push(setting);
+        }
+        Ok(())
+    }
+}
+
+/// How many values a flag may get from this. Some flags split a string at its commas.
+fn count_values(value: &DeValue<'_>) -> usize {
+    match value {
+        DeValue::Array(items) => items.iter().map(|item| count_values(item.get_ref())).sum(),
+        DeValue::String(text) => text.split(',').count(),
+        _ => 1,
+    }
 }
 
 fn is_of_bench(table: &str) -> bool {
     table.split('.').next() == Some("bench")
 }
 
-/// Lists the keys of a data table, for `config show`.
-fn list_data(config: &Config, entries: &DeTable<'_>, table: &str, settings: &mut Vec<Setting>) {
-    for (key, value) in entries {
-        let line = line_of(&config.text, key.span().start);
-        let shown = serde::Deserialize::deserialize(ValueDeserializer::from(value.clone()))
-            .unwrap_or_default();
-        settings.push(Setting {
-            table: table.into(),
-            key: key.get_ref().to_string(),
-            line,
-            shown,
-            arguments: Vec::new(),
-        });
-    }
+/// The error for a key or a table that has no place in the table of `command`.
+fn unknown(command: &Command, table: &str, key: &str, is_table: bool) -> Error {
+    let data = [POLICY, KEY_RING].map(|name| name.rsplit_once('.').unwrap_or(("", name)));
+    let data = data.into_iter().filter(|(outer, _)| *outer == table).map(|(_, name)| name);
+    let tables = command.get_subcommands().map(Command::get_name).filter(|name| *name != "help");
+    let near = nearest(key, options(command, table).into_iter().filter_map(Arg::get_long));
+    let (what, hint) = if is_table {
+        let near = nearest(key, tables.chain(data)).map(|near| dotted(table, near));
+        (format!("table [{}]", dotted(table, key)), near.map(|it| format!("did you mean [{it}]?")))
+    } else if table.is_empty() {
+        let others = "Other flags go in their command's table, such as [sib1.verify]";
+        (format!("key `{key}` at the top"), near.map(|it| format!("did you mean `{it}`? {others}")))
+    } else {
+        (format!("key `{key}` in [{table}]"), near.map(|it| format!("did you mean `{it}`?")))
+    };
+    let usual = "a flag goes in the table of its whole command, such as [sib1.verify]";
+    Error::input(format!("unknown {what}")).hint(hint.as_deref().unwrap_or(usual))
 }
 
 /// A key's value as `config show` prints it and as arguments, or what is wrong with it.

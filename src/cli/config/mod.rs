@@ -11,24 +11,14 @@ use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
-use fgauth_core::error::{Error, Result};
-use serde::de::DeserializeOwned;
+use fgauth_core::error::Result;
 
 pub(super) use self::show::show;
+use super::key_name::KeyName;
+use crate::pkg::Policy;
 
 /// Keys that may stand once at the top, for every command that has the flag.
 const TOP_LEVEL: [&str; 2] = ["pkg", "passphrase-file"];
-
-/// A table that holds data, not flags.
-pub(super) struct Section {
-    /// Its dotted name.
-    pub name: &'static str,
-    /// Reads it, so that a mistake in it is found whichever command runs.
-    pub check: fn(&Config) -> Result<()>,
-}
-
-const SECTIONS: &[Section] =
-    &[Section { name: "policy", check: |config| config.policy().map(drop) }, super::suci::KEY_RING];
 
 /// One key of the file.
 pub(super) struct Setting {
@@ -40,6 +30,8 @@ pub(super) struct Setting {
     pub shown: serde_json::Value,
     /// The same as command-line arguments.
     arguments: Vec<OsString>,
+    /// Whether the command that runs was given those.
+    in_force: bool,
 }
 
 #[derive(Default)]
@@ -47,18 +39,20 @@ pub(super) struct Config {
     /// The file, and what chose it.
     pub origin: Option<(PathBuf, &'static str)>,
     pub settings: Vec<Setting>,
-    text: zeroize::Zeroizing<String>,
+    policy: Policy,
+    /// The keys of `[suci.keys]`, in order of id.
+    pub key_ring: Vec<KeyName>,
 }
 
 impl Config {
-    /// The data table with this dotted name, or the default if the file has none.
-    pub fn section<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
-        load::section(self, name)
+    /// The limits on what a PKG issues.
+    pub fn policy(&self) -> Result<Policy> {
+        Ok(self.policy.clone())
     }
 
-    /// The limits on what a PKG issues.
-    pub fn policy(&self) -> Result<crate::pkg::Policy> {
-        self.section("policy")
+    /// Whether the value of this flag came from the file, and not from the command line.
+    pub fn gave(&self, key: &str) -> bool {
+        self.settings.iter().any(|setting| setting.in_force && setting.key == key)
     }
 
     /// A path from the file: relative to the file's directory, or to the home directory after `~/`.
@@ -70,12 +64,6 @@ impl Config {
             }
             _ => path.into(),
         }
-    }
-
-    /// An error about this line of the file.
-    fn error(&self, line: u64, message: impl std::fmt::Display) -> Error {
-        let file = self.origin.as_ref().map_or(Path::new("config"), |(file, _)| file);
-        Error::input(message).at(file.display(), line)
     }
 }
 
@@ -126,7 +114,7 @@ pub(super) fn merge(arguments: &mut Vec<OsString>) -> Result<Config> {
     };
     let Some(origin) = locate(&matches) else { return Ok(Config::default()) };
     root.build();
-    let config = load::load(origin, &root)?;
+    let mut config = load::load(origin, &root)?;
 
     let (mut command, mut given, mut path) = (&root, &matches, Vec::new());
     while let Some((name, inner)) = given.subcommand() {
@@ -144,17 +132,14 @@ pub(super) fn merge(arguments: &mut Vec<OsString>) -> Result<Config> {
         // The table's `force` is for the table's `out`, and not for a file that the user names.
         let redirected = stronger.iter().any(|arg| arg.get_long() == Some("out"))
             && config.settings.iter().any(|setting| setting.table == table && setting.key == "out");
-        for setting in config
-            .settings
-            .iter()
-            .filter(|setting| setting.table == table && !setting.arguments.is_empty())
-            .filter(|setting| !(redirected && setting.key == "force"))
-        {
+        for setting in config.settings.iter_mut().filter(|setting| setting.table == table) {
             let option = command.get_arguments().find(|arg| arg.get_long() == Some(&setting.key));
-            if let Some(option) = option
-                .filter(|option| !stronger.iter().any(|other| exclusive(command, option, other)))
-            {
-                added.extend(setting.arguments.iter().cloned());
+            let Some(option) = option else { continue };
+            let gives_way = stronger.iter().any(|other| exclusive(command, option, other))
+                || (redirected && setting.key == "force");
+            if !gives_way && !setting.arguments.is_empty() {
+                added.append(&mut setting.arguments);
+                setting.in_force = true;
                 in_force.push(option);
             }
         }

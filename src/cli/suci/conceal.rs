@@ -54,17 +54,16 @@ pub(in crate::cli) struct Conceal {
 
 impl Conceal {
     fn load_key(&self, Context { out, config }: &mut Context) -> Result<Option<(u8, PublicKey)>> {
+        let in_ring = |id| config.key_ring.iter().find(|name| name.id == Some(id)).cloned();
         let name =
-            match (keys::resolved(config, self.key.iter().cloned().collect()).pop(), self.key_id) {
+            match (keys::resolved(config, Vec::from_iter(self.key.clone())).pop(), self.key_id) {
                 (Some(name), _) => name,
-                (None, Some(id)) => keys::ring(config)?
-                    .into_iter()
-                    .find(|name| name.id == Some(id))
-                    .ok_or_else(|| {
-                        Error::input(format!("the key ring has no key {id}")).hint(format!(
-                            "pass --key FILE, or add {id} = \"FILE\" to [suci.keys] in the config"
-                        ))
-                    })?,
+                (None, Some(id)) => in_ring(id).ok_or_else(|| {
+                    let hint = format!(
+                        "pass --key FILE, or add {id} = \"FILE\" to [suci.keys] in the config"
+                    );
+                    Error::input(format!("the key ring has no key {id}")).hint(hint)
+                })?,
                 (None, None) => return Ok(None),
             };
         if let Some((own, flag)) = name.id.zip(self.key_id).filter(|(own, flag)| own != flag) {

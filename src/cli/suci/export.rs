@@ -68,7 +68,7 @@ impl Export {
         if !self.key.is_empty() {
             return Ok(keys::resolved(config, self.key.clone()));
         }
-        let ring = keys::ring(config)?;
+        let ring = config.key_ring.clone();
         let missing = |what: String| {
             Error::input(what)
                 .hint("pass --key ID=FILE, or list the key under [suci.keys] in the config")

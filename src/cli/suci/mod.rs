@@ -18,12 +18,8 @@ use clap::Subcommand;
 use fgauth_core::error::Result;
 use serde_json::{Value, json};
 
-use super::{Context, config};
+use super::Context;
 use crate::suci::{Form, Scheme, Suci, Supi};
-
-/// The config's table of key ids and files.
-pub(super) const KEY_RING: config::Section =
-    config::Section { name: "suci.keys", check: |config| keys::ring(config).map(drop) };
 
 #[derive(Subcommand)]
 pub(super) enum Command {

@@ -39,7 +39,8 @@ impl PrivateKeys {
         input_is_stdin: bool,
     ) -> Result<Opener> {
         let from_ring = self.key.is_empty();
-        let names = if from_ring { keys::ring(config)? } else { keys::resolved(config, self.key) };
+        let names =
+            if from_ring { config.key_ring.clone() } else { keys::resolved(config, self.key) };
         keys::refuse_shared_stdin(&names, input_is_stdin)?;
         let mut held = Vec::new();
         for name in names {
