@@ -53,18 +53,19 @@ pub fn check_room(text: &str, most_tables: usize) -> Result<()> {
             starts_line = token.kind() == TokenKind::Newline;
         }
     }
-    let hint = "check that it is the right file";
     if tables > most_tables {
-        return Err(
-            Error::input(format!("it is over the limit of {most_tables} tables")).hint(hint)
-        );
+        let cause = format!("it is over the limit of {most_tables} tables");
+        return Err(Error::input(cause).hint("check that it is the right file"));
     }
-    let mut trial = Vec::<u8>::new();
-    if std::hint::black_box(&mut trial).try_reserve_exact(room).is_err() {
-        let cause = format!("reading it takes up to {} MiB, which this process lacks", room >> 20);
-        return Err(Error::input(cause).hint(format!("{hint}, or allow more memory")));
-    }
-    Ok(())
+    check_memory(room)
+}
+
+/// Fails unless the process can have this much more memory, where running out would abort it.
+pub fn check_memory(bytes: usize) -> Result<()> {
+    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).map_err(|_| {
+        Error::input(format!("it takes up to {} MiB of memory, which cannot be had", bytes >> 20))
+            .hint("check that it is the right file, or allow more memory")
+    })
 }
 
 impl Format {
