@@ -1,7 +1,7 @@
 //! Pipes that stay open: each answer has to come before the next input does.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -15,8 +15,11 @@ struct Session {
 
 impl Session {
     fn start(sandbox: &Sandbox, arguments: &str) -> Self {
-        let mut child = sandbox
-            .command(arguments)
+        Self::of(sandbox.command(arguments))
+    }
+
+    fn of(mut command: Command) -> Self {
+        let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
@@ -39,27 +42,45 @@ impl Session {
         self.lines.recv_timeout(Duration::from_secs(60)).expect("an answer while the pipe is open")
     }
 
-    /// Presses Ctrl-C with the pipe still open, and gives the status and the remaining output.
-    fn interrupt(mut self) -> (Option<i32>, String) {
+    fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id());
+        assert!(Command::new("bash").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    /// Sends a signal with the pipe still open, and gives the status and the remaining output.
+    fn stop(mut self, signal: &str) -> (Option<i32>, String) {
         let _open = self.child.stdin.take();
-        assert!(
-            std::process::Command::new("bash")
-                .args(["-c", &format!("kill -INT {}", self.child.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
+        self.signal(signal);
         (self.child.wait().unwrap().code(), self.lines.iter().collect())
+    }
+
+    /// Waits until the command has begun a file in the sandbox.
+    fn await_draft(&mut self, sandbox: &Sandbox) {
+        for _ in 0..12_000 {
+            if drafts(sandbox) > 0 {
+                return;
+            }
+            assert!(self.child.try_wait().unwrap().is_none());
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        panic!("no file was begun");
     }
 }
 
+const SIGNALS: [(&str, i32); 3] = [("INT", 130), ("TERM", 143), ("HUP", 129)];
+
+fn drafts(sandbox: &Sandbox) -> usize {
+    let names = sandbox.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    names.filter(|name| name.to_string_lossy().starts_with(".fgauth-")).count()
+}
+
 #[test]
-fn verify_answers_each_frame_and_sums_up_at_ctrl_c() {
+fn verify_answers_each_frame_and_sums_up_when_stopped() {
     let sandbox = Sandbox::with_pkg();
     sandbox.write("in", broadcasts([0, 160]));
     sandbox.ok("sib1 sign in -o out --pkg pkg");
     let (signed, unsigned) = (sandbox.read("out"), sandbox.read("in"));
-    for threads in [1, 4] {
+    for ((signal, expected), threads) in SIGNALS.into_iter().zip([1, 4, 2]) {
         let mut session = Session::start(
             &sandbox,
             &format!(
@@ -74,9 +95,11 @@ fn verify_answers_each_frame_and_sums_up_at_ctrl_c() {
         assert!(
             session.ask(&[&records(&unsigned)[1][30..], &[0; 5]].concat()).contains("unsigned")
         );
-        let (status, rest) = session.interrupt();
-        assert!(status == Some(130) && rest.contains("FAILED: 1 of 2"), "{status:?} {rest}");
+        let (status, rest) = session.stop(signal);
+        assert!(status == Some(expected) && rest.contains("FAILED: 1 of 2"), "{status:?} {rest}");
         assert!(sandbox.text("report.html").contains("FAILED: 1 of 2"));
+        assert_eq!(drafts(&sandbox), 0);
+        std::fs::remove_file(sandbox.path("report.html")).unwrap();
     }
 }
 
@@ -115,21 +138,97 @@ fn a_co_process_signs_line_by_line_and_picks_up_new_keys() {
         };
         assert!((0..200).any(|_| signed_with(session.ask(SIB1_HEX.as_bytes())) == seq));
     }
-    assert_eq!(session.interrupt().0, Some(130));
+    assert_eq!(session.stop("INT").0, Some(130));
 }
 
 #[test]
-fn ctrl_c_leaves_no_half_written_file() {
+fn a_stopped_signer_keeps_what_it_signed() {
     let sandbox = Sandbox::with_pkg();
-    sandbox.write("dir/.keep", "");
-    let mut session = Session::start(&sandbox, "sib1 sign - -o dir/out --pkg pkg");
-    session.send(&broadcasts([0]));
-    let files = || sandbox.path("dir").read_dir().unwrap().count();
-    while files() == 1 {
-        assert!(session.child.try_wait().unwrap().is_none());
-        std::thread::sleep(Duration::from_millis(5));
+    for (signal, expected) in SIGNALS {
+        let mut session = Session::start(&sandbox, &format!("sib1 sign - -o {signal} --pkg pkg"));
+        // One write, so that all of it has been read by the time that the file is begun.
+        let capture = broadcasts([0, 160, 320]);
+        session.send(&capture[..capture.len() - 9]);
+        session.await_draft(&sandbox);
+        let (status, rest) = session.stop(signal);
+        assert!(status == Some(expected) && rest.contains("signed 2 of 2"), "{status:?} {rest}");
+        let verify = format!("sib1 verify {signal} --trust anchor.toml --strict");
+        sandbox.ok(&verify).prints("all 2 SIB1");
+        assert_eq!(drafts(&sandbox), 0);
     }
-    assert_eq!((session.interrupt().0, files()), (Some(130), 1));
+}
+
+#[test]
+fn a_stopped_stream_of_lines_is_summed_up_and_its_unfinished_line_gets_no_answer() {
+    let sandbox = Sandbox::new();
+    let bearer = "- --srb 1 --direction dl --cipher nea0 --integrity nia0 --json";
+    let conceal = "suci conceal - --null --json";
+    for (signal, expected) in SIGNALS {
+        for (command, input, summary) in [
+            (conceal, "001-01-0123456789\n001-01-01234", ""),
+            ("suci deconceal -", "suci-0-001-01-0-0-0-0123456789\nsuci-0-001-01-0-0-0-01234", ""),
+            (&format!("pdcp protect {bearer} --pcap {signal}"), "45\n46", r#""next_count":1}"#),
+            (&format!("pdcp unprotect {bearer}"), "00004500000000\n00014600000000", r#""pdus":1,"#),
+            ("sib1 inspect - --json", &format!("{SIB1_HEX}7480"), r#""frames":1,"sib1":1,"#),
+        ] {
+            let mut session = Session::start(&sandbox, command);
+            session.ask(input.as_bytes());
+            let (status, rest) = session.stop(signal);
+            assert_eq!(status, Some(expected), "{command}");
+            assert!(rest.contains(summary) && rest.is_empty() == summary.is_empty(), "{rest}");
+        }
+        assert_eq!((records(&sandbox.read(signal)).len(), drafts(&sandbox)), (1, 0));
+    }
+}
+
+#[test]
+fn a_stop_that_comes_twice_and_takes_the_reader_along_still_leaves_the_report() {
+    let sandbox = Sandbox::with_pkg();
+    let mut command = sandbox.command("sib1 verify - --trust anchor.toml --report report.html");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    stdin.write_all(&broadcasts([0])).unwrap();
+    BufReader::new(child.stdout.take().unwrap()).lines().next();
+    let kill = format!("kill -HUP {0}; kill -HUP {0}", child.id());
+    Run::of(sandbox.program("bash").args(["-c", &kill]), b"");
+    assert_eq!(child.wait().unwrap().code(), Some(129));
+    assert!(sandbox.text("report.html").contains("FAILED: 1 of 1"));
+}
+
+#[test]
+fn a_command_with_nothing_to_keep_leaves_no_file_when_stopped() {
+    let sandbox = Sandbox::with_pkg();
+    sandbox.ok("hors keygen --keys 1 -o key --public pub");
+    for (signal, expected) in SIGNALS {
+        let mut session = Session::start(&sandbox, "hors sign - --key key -o sig");
+        session.await_draft(&sandbox);
+        assert_eq!((session.stop(signal).0, drafts(&sandbox)), (Some(expected), 0));
+    }
+    sandbox.ok("hors show key").prints("1 unspent");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_wait_for_a_named_pipes_writer_can_be_stopped() {
+    let sandbox = Sandbox::new();
+    Run::of(sandbox.program("mkfifo").arg("pipe"), b"").exits(0);
+    let bearer = "--srb 1 --direction dl --cipher nea0 --integrity nia0 --json";
+    let mut session = Session::start(&sandbox, &format!("pdcp protect pipe {bearer} --pcap out"));
+    session.await_draft(&sandbox);
+    assert_eq!((session.stop("TERM").0, drafts(&sandbox)), (Some(143), 0));
+}
+
+#[test]
+fn a_hangup_that_nohup_ignores_stays_ignored() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.program("nohup");
+    command.args(["fgauth", "suci", "conceal", "-", "--null"]);
+    let mut session = Session::of(command);
+    for _ in 0..3 {
+        assert_eq!(session.ask(b"001-01-0123456789\n"), "suci-0-001-01-0-0-0-0123456789");
+        session.signal("HUP");
+    }
+    assert_eq!(session.stop("TERM").0, Some(143));
 }
 
 #[test]
