@@ -18,7 +18,7 @@ pub(crate) use file::pcap;
 pub(crate) use file::reader::Reader;
 pub(crate) use file::record::{Record, Shape};
 pub(crate) use framing::Sought;
-pub(crate) use framing::pdu::{Channel, Direction, Pdu};
+pub(crate) use framing::pdu::{Channel, Direction, Pdu, Site};
 
 /// The big-endian 16-bit field at `at`, if `data` reaches that far.
 pub(crate) fn be16(data: &[u8], at: usize) -> Option<u16> {

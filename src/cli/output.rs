@@ -10,7 +10,6 @@ use anstyle::{AnsiColor, Style};
 use fgauth_core::error::{Error, Kind, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use serde_json::Value;
 
 use super::{Global, interrupt};
 use crate::host::text::{printable, write_json};
@@ -262,10 +261,4 @@ impl Output {
         }
         self.status
     }
-}
-
-/// The fields of several JSON objects, in order. A later one replaces an earlier of its name.
-pub(super) fn merged<const N: usize>(objects: [Value; N]) -> Value {
-    let fields = |object| if let Value::Object(fields) = object { Some(fields) } else { None };
-    Value::Object(objects.into_iter().filter_map(fields).flatten().collect())
 }

@@ -52,6 +52,7 @@ fn each_way_to_hide_a_sib1_is_named_by_every_command() {
     let datagram = ipv4(&udp(9999, &mac_nr(4, &forged)));
     let changed = |at: usize, byte| [&datagram[..at], &[byte], &datagram[at + 1..]].concat();
     let snapped = |file: Vec<u8>| lengthened(&file, &[start.len() + 24 + 12], 100);
+    let misspelt = [&[0xbe, 0xef, 0xde, 0xad], &udp(1, &mac_nr(4, &forged)[1..])[4..]].concat();
     let packed = gzip(&pcap(252, &[dl_sch(&forged)]));
     let spaced = Vec::from_iter(forged.iter().map(|byte| format!("{byte:02x}"))).join(" ");
 
@@ -80,6 +81,8 @@ fn each_way_to_hide_a_sib1_is_named_by_every_command() {
         (then(101, changed(0, 0x41)), "damaged headers"),
         (then(101, changed(29, 0)), "damaged headers"),
         (then(101, changed(41, 0x33)), "mac-nr tag"),
+        (then(149, misspelt), "damaged mac-nr"),
+        (then(101, ipv4(&udp(4997, &rls(&forged)[2..]))), "damaged UERANSIM"),
         (then(127, datagram.clone()), "link type 127"),
         (then(154, f1_setup(&MIB, &bare(&forged), ONE_SSB)[..90].into()), "damaged F1AP"),
         (then(252, exported("", &gsmtap(2, &forged))), "names no protocol"),
@@ -89,8 +92,9 @@ fn each_way_to_hide_a_sib1_is_named_by_every_command() {
         (lines(format!("17 {spaced}")), "time or other column"),
         (lines(hex::encode([&good[..], &forged].concat())), "time or other column"),
     ] {
-        let verified = sandbox.pipe(&format!("{VERIFY} - --json"), &input).says(why);
+        let verified = sandbox.pipe(&format!("{VERIFY} - --json"), &input).exits(1).says(why);
         assert!(verified.summary()["incomplete"].is_string(), "{why}");
+        assert_eq!(verified.summary()["passed"], false, "{why}");
         let inspected = sandbox.inspect(&input).says(why).prints("incomplete: ");
         assert!(!inspected.stdout.contains("no findings"), "{why}");
     }
@@ -115,6 +119,9 @@ fn each_way_to_hide_a_sib1_is_named_by_every_command() {
         .run("sib1 sign sib1.hex -o out --pkg pkg --force --mib-from in")
         .says("may hide others");
     sandbox.pipe("suci scan -", &then(127, datagram)).prints("incomplete: ").says("link type 127");
+    // An Initial UE Message of UE 263, whose identity ends too soon.
+    let message = b"000f40170000020055000340010700260009087e00417900020100";
+    sandbox.pipe("suci scan -", message).exits(2).prints("incomplete: ").says("NGAP-ID 263");
 }
 
 /// Puts a message on SIB1's channel into a packet.
@@ -239,7 +246,7 @@ struct Case {
     input: Vec<u8>,
     /// Whether the forged frame, or the link type that gives it its meaning, is no longer there.
     gone: bool,
-    /// Whether there is no room for a record after it.
+    /// Whether no whole packet follows it.
     last: bool,
 }
 
@@ -297,8 +304,11 @@ fn case(seed: u64, good: &[u8], forged: &[u8]) -> Case {
     let find = |part: &[u8]| (0..plain.len()).find(|&at| plain[at..].starts_with(part));
     // In text, a `#` may have made a comment of it.
     gone |= find(&link).is_none() || link.is_empty() && plain.contains(&b'#');
-    let after = find(&packet).map(|at| plain.len() - at - packet.len());
-    Case { input, gone: gone || after.is_none(), last: after.is_some_and(|bytes| bytes < 16) }
+    let Some(at) = find(&packet) else { return Case { input, gone: true, last: false } };
+    let rest = &plain[at + packet.len()..];
+    let mut packets = files.iter().flat_map(|file| &file.packets);
+    let last = !packets.any(|packet| rest.windows(packet.len()).any(|part| part == packet));
+    Case { input, gone, last }
 }
 
 /// `FGAUTH_CASES` sets how many are tried.
@@ -318,7 +328,7 @@ fn no_damage_lets_a_forgery_pass_unless_it_is_gone_or_in_a_cut_last_record() {
         }
         let run = sandbox.run(&format!("{VERIFY} --json --threads 1{names}")).exits(2);
         for summary in run.records("summary") {
-            if summary["sib1"] != 0 && summary["failed"] == 0 && summary["incomplete"].is_null() {
+            if summary["passed"] == true {
                 let index: usize = summary["file"].as_str().unwrap().parse().unwrap();
                 let Case { gone, last, .. } = cases[index];
                 if is_control(index as u64) {

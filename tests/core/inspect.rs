@@ -140,8 +140,10 @@ fn non_public_networks_count_as_the_others_do() {
         json!({"plmn": "999-99", "nid": "000007ed9d5", "cag": null, "tac": 7, "cell": "0x000abc001", "reserved": false}),
         json!({"plmn": "001-01", "nid": null, "cag": "0000002a", "tac": 1, "cell": "0x0000019b0", "reserved": false}),
     ];
-    let record = &sandbox.ok("sib1 inspect in --json").records("sib1")[0];
-    assert_eq!([&record["plmns"], &record["npn"]], [&json!(["001-01"]), &json!(npn)]);
+    for command in ["inspect in", "verify in --trust anchor.toml"] {
+        let record = &sandbox.run(&format!("sib1 {command} --json")).records("sib1")[0];
+        assert_eq!([&record["plmns"], &record["npn"]], [&json!(["001-01"]), &json!(npn)]);
+    }
     let cells = sandbox.ok("sib1 inspect in --json").records("cell");
     assert_eq!(
         Vec::from_iter(cells.iter().map(|cell| json!([cell["plmns"], cell["npn"]]))),

@@ -1,7 +1,9 @@
 //! The pcapng format. Only what locates a packet is read, so odd options cannot stop a capture.
 
 use super::buried::{self, SHORTEST_PACKET};
-use super::packet::{Edit, Link, Order, Packet, TimeOutOfRange, roomy_snap_length, wire_length};
+use super::packet::{
+    Edit, Link, MAX_RECORD, Order, Packet, TimeOutOfRange, roomy_snap_length, wire_length,
+};
 use crate::Timestamp;
 
 pub const MAGIC: &[u8; 4] = b"\x0a\x0d\x0d\x0a";
@@ -174,10 +176,14 @@ impl State {
                 || options.len() >= SHORTEST_PACKET as usize && !are_options(self.order, options);
         }
         // It may be a packet block whose type was damaged.
-        let is_packet = raw.len() > DATA
-            && field(CAPTURED_LENGTH) == field(CAPTURED_LENGTH + 4)
+        if raw.len() < DATA + SHORTEST_PACKET as usize {
+            return false;
+        }
+        let has_lengths = field(CAPTURED_LENGTH) == field(CAPTURED_LENGTH + 4)
             && (SHORTEST_PACKET..(raw.len() - DATA) as u32).contains(&field(CAPTURED_LENGTH));
-        is_packet || self.buries(raw)
+        let is_known = field(0) <= DECRYPTION_SECRETS || OTHER_FRAMES.contains(&field(0));
+        let names_interface = (field(8) as usize) < self.interfaces.len();
+        has_lengths || !is_known && names_interface || self.buries(raw)
     }
 
     /// Whether the block that starts `raw` has a further packet block or a file in it.
@@ -198,8 +204,12 @@ impl State {
         let last = field(rest.len() - 4);
         let ends_with_a_block = last == rest.len()
             || (HEAD_BYTES..rest.len()).contains(&last) && field(rest.len() - last + 4) == last;
+        let is_overfull = field(0) == ENHANCED_PACKET as usize
+            && rest.len() >= DATA
+            && field(CAPTURED_LENGTH) > field(CAPTURED_LENGTH + 4);
         matches!(field(0) as u32, SECTION | INTERFACE..=DECRYPTION_SECRETS)
-            && field(4) > rest.len()
+            && (rest.len() + 1..=MAX_RECORD).contains(&field(4))
+            && !is_overfull
             && !ends_with_a_block
             && !self.buries(rest)
     }
@@ -250,7 +260,10 @@ const NO_INTERFACE: &str = "a packet names an interface that was not declared";
 fn are_options(order: Order, mut bytes: &[u8]) -> bool {
     while bytes.len() >= 4 && order.u16(bytes, 0) != END_OF_OPTIONS {
         let size = 4 + usize::from(order.u16(bytes, 2)).next_multiple_of(4);
-        let Some(rest) = bytes.get(size..) else { return false };
+        // Codes are small, or are those of custom options, or have their top bit set for local use.
+        let is_code =
+            matches!(order.u16(bytes, 0), ..0x100 | 2988 | 2989 | 19372 | 19373 | 0x8000..);
+        let Some(rest) = bytes.get(size..).filter(|_| is_code) else { return false };
         bytes = rest;
     }
     bytes.iter().all(|&byte| byte == 0)

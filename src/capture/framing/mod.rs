@@ -17,8 +17,7 @@ use std::ops::Range;
 use fgauth_core::nr::{Mib, Sender};
 use fgauth_core::sib1::message::{announces_sib1, wrap};
 
-pub(crate) use self::pdu::Site;
-use self::pdu::{Channel, Direction, LengthField, Pdu};
+use self::pdu::{Channel, Direction, LengthField, Pdu, Site};
 use super::miss::{Miss, Unreadable};
 use super::transport::sctp::{self, Protocol, Reassembler};
 use super::transport::{self, Carrier, Udp};
@@ -234,6 +233,10 @@ fn in_udp(udp: &Udp, payload: &[u8]) -> Result<Hit, Miss> {
         qcsuper::parse(payload)
     } else if port(rls::PORT) || rls::is_shaped_like(payload, udp.cut) {
         rls::parse(payload)
+    } else if udp.ports == Udp::SRSRAN_PORTS
+        && !matches!(payload.first_chunk(), Some(b"rlc-" | b"pdcp"))
+    {
+        Err(Unreadable::Damaged("mac-nr framing").into())
     } else {
         Err(Miss::Other(if port(GTP_U_PORT) { "GTP-U" } else { "other UDP" }))
     }
@@ -253,21 +256,5 @@ fn named(name: &[u8], pdu: &[u8]) -> Result<Hit, Miss> {
         name if name.starts_with("nr-rrc") => Err(Miss::Other("other NR RRC")),
         name if name.contains("lte") || name == "s1ap" => Err(Miss::Other("LTE")),
         _ => Err(Miss::Other("other exported PDUs")),
-    }
-}
-
-/// A broadcast, as [`super::Census::scan`] gives it.
-pub(crate) enum Broadcast<'a> {
-    Mib(Mib),
-    Sib1(&'a [u8], Option<Site>),
-}
-
-impl super::Census {
-    pub fn scan(&mut self, packet: &Packet<'_>, mut visit: impl FnMut(Sender, Broadcast<'_>)) {
-        self.pdus(packet, |pdu| match pdu.channel {
-            Channel::Mib(mib) => visit(pdu.sender, Broadcast::Mib(mib)),
-            Channel::Sib1(site) => visit(pdu.sender, Broadcast::Sib1(pdu.bytes, site)),
-            Channel::Ngap => {}
-        });
     }
 }

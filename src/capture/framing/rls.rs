@@ -26,7 +26,8 @@ pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
             return Err(Miss::Other("UERANSIM before 3.2"));
         }
         [3, _, _, _, PDU, ..] if *data.get(13).ok_or(damaged)? == RRC => {}
-        _ => return Err(other),
+        [3, ..] | [] => return Err(other),
+        _ => return Err(damaged.into()),
     }
     let field = |at| be32(data, at).ok_or(damaged);
     let form = match field(18)? {

@@ -49,9 +49,10 @@ fn may_be_other_information(data: &[u8], sib1: &Sib1) -> bool {
 fn has_sib1_further_on(data: &[u8]) -> bool {
     (1..data.len().min(SEARCHED_BYTES)).any(|start| {
         let rest = &data[start..data.len().min(start + SEARCHED_BYTES)];
-        best_reading(rest).is_some_and(|(_, sib1)| {
+        best_reading(rest).is_some_and(|(form, sib1)| {
             let fills_it = sib1.length >= rest.len() && !sib1.notes.open_ended;
-            has_whole_block(&sib1) || sib1.notes.band.is_some() && fills_it
+            let is_usual = form == Form::DlSch && sib1.entries()[0].tac.is_some();
+            has_whole_block(&sib1) || sib1.notes.band.is_some() && (fills_it || is_usual)
         })
     })
 }

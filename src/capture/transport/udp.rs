@@ -22,6 +22,9 @@ pub(crate) struct Udp {
 }
 
 impl Udp {
+    /// The made-up ports of the lone header that srsRAN writes.
+    pub const SRSRAN_PORTS: [u16; 2] = [0xbeef, 0xdead];
+
     /// The datagram at `start`, after the IP header at `ip`.
     #[inline]
     pub(super) fn at(data: &[u8], ip: Option<usize>, start: usize) -> Option<Self> {
@@ -40,9 +43,9 @@ impl Udp {
         })
     }
 
-    /// Whether this is the lone UDP header that srsRAN writes, with its made-up ports.
+    /// Whether this is the lone UDP header that srsRAN writes.
     pub(super) fn is_srsran(&self, data: &[u8]) -> bool {
-        self.ports == [0xbeef, 0xdead] || data[self.payload.clone()].starts_with(b"mac-")
+        self.ports == Self::SRSRAN_PORTS || data[self.payload.clone()].starts_with(b"mac-")
     }
 
     /// The source and destination addresses, if there is an IP header.

@@ -16,10 +16,9 @@ mod scan;
 
 use clap::Subcommand;
 use fgauth_core::error::Result;
-use serde_json::{Value, json};
 
 use super::Context;
-use crate::suci::{Form, Scheme, Suci, Supi};
+use crate::suci::{Form, Scheme, Suci};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -79,9 +78,4 @@ fn usual_text(suci: &Suci) -> String {
 fn scheme_title(id: u8) -> String {
     Scheme::from_id(id)
         .map_or_else(|| format!("unassigned scheme {id}"), |scheme| scheme.to_string())
-}
-
-/// A `suci` record: where it was found, and then the fields that every command gives.
-fn record(place: Value, suci: &Suci, text: &str, supi: Option<&Supi>) -> Value {
-    json!(record::SuciRecord::new(place, suci, text, supi, ()))
 }

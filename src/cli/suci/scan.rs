@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use fgauth_core::error::{Error, Result};
 use serde::Serialize;
-use serde_json::json;
 
 use super::failure::{Failure, Reason};
 use super::opener::{Opener, PrivateKeys};
+use super::record::SuciRecord;
 use super::remarks::{Remark, Remarks};
+use crate::Timestamp;
 use crate::capture::framing::ngap;
 use crate::capture::{Census, Direction, Pdu, Sought};
-use crate::cli::output::{DOUBTFUL, Output, Status, merged};
+use crate::cli::output::{DOUBTFUL, Output, Status};
 use crate::cli::sib1::stream::{Stream, gap_text};
 use crate::cli::{Context, input, interrupt};
 use crate::host::files;
@@ -52,6 +53,19 @@ struct Summary {
     truncated: bool,
     /// Why the capture may hold a SUCI that was not read.
     incomplete: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
+    file: &'a str,
+    frame: u64,
+    time: Option<Timestamp>,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    exposed: bool,
+    reason: Option<Reason>,
 }
 
 /// The scan of one capture.
@@ -185,10 +199,14 @@ impl Scanner<'_> {
 
         let text = super::usual_text(&suci);
         if self.out.json {
-            let time = pdu.time.map(|time| time.to_string());
-            let place = json!({"file": self.summary.file, "frame": pdu.frame, "time": time});
-            let record = super::record(place, &suci, &text, supi);
-            self.out.record(&merged([record, json!({"exposed": exposed, "reason": reason})]))?;
+            let place = Place { file: &self.summary.file, frame: pdu.frame, time: pdu.time };
+            self.out.record(&SuciRecord::new(
+                place,
+                &suci,
+                &text,
+                supi,
+                Outcome { exposed, reason },
+            ))?;
         } else {
             let supi = supi.map_or("-".into(), ToString::to_string);
             let scheme = super::scheme_title(suci.scheme_id);

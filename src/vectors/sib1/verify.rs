@@ -104,17 +104,17 @@ fn broadcasts(capture: &[u8]) -> Result<Vec<(Arrival, Heard)>> {
             Channel::Sib1(_) => found.push((pdu.arrival(time), Heard::Sib1(pdu.bytes.into()))),
             Channel::Ngap => {}
         });
-        if census.unreadable() > 0 {
-            return Err(Error::input(format!("its frame {} cannot be read", packet.number)));
-        }
         if found.len() > MAX_FRAMES {
             return Err(Error::input(format!("it has more than {MAX_FRAMES} broadcasts"))
                 .hint("`fgauth sib1 verify` takes captures of any length"));
         }
     }
-    reader
-        .broken()
-        .map_or(Ok(found), |why| Err(Error::input(why).hint(fgauth_core::document::RECOPY)))
+    let gap =
+        census.gaps().next().map(|gap| format!("its frame {} cannot be read", gap.first_frame));
+    match reader.broken().or(reader.doubt()).or(gap.as_deref()) {
+        Some(why) => Err(Error::input(why).hint(fgauth_core::document::RECOPY)),
+        None => Ok(found),
+    }
 }
 
 fn run(dir: &Path, case: Values<'_>) -> Result<Value> {

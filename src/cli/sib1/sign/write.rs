@@ -8,8 +8,7 @@ use fgauth_core::sib1::CellKey;
 use fgauth_core::sib1::block::{Draft, GROWTH};
 
 use crate::Timestamp;
-use crate::capture::framing::Site;
-use crate::capture::{Edit, Record, Shape};
+use crate::capture::{Edit, Record, Shape, Site};
 use crate::host::parallel;
 
 const BATCH_TASKS: usize = 128;

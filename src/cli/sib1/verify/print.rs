@@ -15,7 +15,7 @@ use super::{Offset, Verify};
 use crate::Timestamp;
 use crate::cli::input;
 use crate::cli::output::{BAD, DOUBTFUL, GOOD, Output, Status};
-use crate::cli::sib1::stream::{Sib1Record, Stream, or_empty, plmns_of};
+use crate::cli::sib1::stream::{NpnRecord, Sib1Record, Stream, or_empty, plmns_of};
 use crate::cli::table::{Table, csv_row};
 
 /// The table for people stops here.
@@ -41,6 +41,7 @@ struct FrameRecord<'a> {
     radio: &'static str,
     unvouched: &'a [Plmn],
     passed: bool,
+    npn: Vec<NpnRecord>,
 }
 
 #[derive(Serialize)]
@@ -166,6 +167,7 @@ impl<'a> Printer<'a> {
                 radio: judgement.radio().name(),
                 unvouched: judgement.unvouched(),
                 passed,
+                npn: NpnRecord::list(checked.decoded()),
             };
             if self.options.csv { record.print_csv(out)? } else { out.record(&record)? }
         } else if self.each_frame {
