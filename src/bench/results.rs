@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use fgauth_core::text::counted;
 use serde::Serialize;
 
 use super::machine;
 use super::statistics::Summary;
 use crate::Timestamp;
+use crate::host::text::counted;
 
 /// The unit of every time that the harness takes.
 pub(super) const NANOSECONDS: &str = "ns";

@@ -1,10 +1,30 @@
-//! Text for people, and text made safe to show.
+//! Text for people and from people, and text made safe to show.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-pub(crate) use fgauth_core::text::{counted, has_columns};
 use serde::Serialize;
+
+/// `1 frame`, `2 frames`.
+pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Whether a line has a second column, whose digits would be read as more of a value in hex. Bytes
+/// as C writes them (`0x01, 0x00`) and numbers such as `2,74E+14` are left to the parsers.
+pub(crate) fn has_columns(line: &[u8]) -> bool {
+    const SEPARATORS: &[u8] = b",;\t";
+    if !SEPARATORS.iter().any(|separator| line.contains(separator)) {
+        return false;
+    }
+    let code = line.split(|&byte| byte == b'#').next().unwrap_or(line);
+    let cells = code.split(|byte| SEPARATORS.contains(byte)).map(<[u8]>::trim_ascii);
+    let mut cells = cells.filter(|cell| cell.iter().any(u8::is_ascii_alphanumeric));
+    !code.windows(2).any(|pair| pair == b"E+")
+        && cells.clone().count() > 1
+        && cells.any(|cell| cell.len() > 4)
+}
 
 /// Whether a character could steer a terminal, or start a line.
 fn steers(c: char) -> bool {

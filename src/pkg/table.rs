@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
+use fgauth_core::document::check_memory;
 use fgauth_core::error::{Error, ParseError, Result};
 use fgauth_core::nr::{CellId, Plmn, Radio};
-use fgauth_core::sib1::keyfile::check_memory;
 use fgauth_core::sib1::{Fingerprint, SignOptions};
 
 use super::Policy;

@@ -1,6 +1,4 @@
-//! Text as editors and spreadsheets save it, and text made safe to show.
-
-use std::borrow::Cow;
+//! Text as editors and spreadsheets save it, and text that the core writes.
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use zeroize::Zeroizing;
@@ -65,34 +63,6 @@ pub fn line_of_error(text: &str, error: &toml::de::Error) -> u64 {
     line_of(text, error.span().map_or(0, |span| span.start))
 }
 
-/// `text` with the characters that could steer a terminal written out as escapes.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| {
-        (c.is_control() && c != '\n')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(steers) {
-        return text.into();
-    }
-    let escape = |c: char| if steers(c) { c.escape_default().to_string() } else { c.to_string() };
-    text.chars().map(escape).collect::<String>().into()
-}
-
-/// Whether a line has a second column, whose digits would be read as more of a value in hex. Bytes
-/// as C writes them (`0x01, 0x00`) and numbers such as `2,74E+14` are left to the parsers.
-pub fn has_columns(line: &[u8]) -> bool {
-    const SEPARATORS: &[u8] = b",;\t";
-    if !SEPARATORS.iter().any(|separator| line.contains(separator)) {
-        return false;
-    }
-    let code = line.split(|&byte| byte == b'#').next().unwrap_or(line);
-    let cells = code.split(|byte| SEPARATORS.contains(byte)).map(<[u8]>::trim_ascii);
-    let mut cells = cells.filter(|cell| cell.iter().any(u8::is_ascii_alphanumeric));
-    !code.windows(2).any(|pair| pair == b"E+")
-        && cells.clone().count() > 1
-        && cells.any(|cell| cell.len() > 4)
-}
-
 /// Stores a type as the text that its `Display` writes and its `FromStr` reads.
 #[macro_export]
 macro_rules! serde_as_text {
@@ -119,12 +89,6 @@ macro_rules! serde_as_text {
 }
 pub use serde_as_text;
 
-/// `1 frame`, `2 frames`.
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// The items with `separator` between them.
 pub fn joined(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
@@ -146,10 +110,5 @@ mod tests {
         assert!(decode(b"a\xe9b").is_err());
         assert_eq!(*decode_lossy(b"\xe9a\xe9b\xe2\x82"), "?a?b?");
         assert_eq!(*decode_lossy(b"\xff\xfe\0\xd8\xac\x20a"), "?€?");
-    }
-
-    #[test]
-    fn escapes_terminal_controls() {
-        assert_eq!(printable("a\x1b[2Jé\r"), "a\\u{1b}[2Jé\\r");
     }
 }

@@ -11,7 +11,7 @@ use super::sign::{Issuer, window_millis};
 use super::trust::AuthorityKey;
 use super::{Anchor, CellKey, Fingerprint, SignOptions};
 use crate::Timestamp;
-use crate::document::{Format, Hex, RECOPY, Writer};
+use crate::document::{Format, Hex, RECOPY, Writer, check_memory};
 use crate::duration::Span;
 use crate::e2ibs::{Commitment, PartialKey, Request, RequestSecret, SigningKey};
 use crate::error::{Error, Kind, Result};
@@ -33,13 +33,6 @@ pub const REQUEST_SECRET: Format =
 const SIGNATURE: &str = "# signature";
 /// A TOML tree is ten times the size of its text, so a bundle is read this many keys at a time.
 const PIECE: usize = 1000;
-
-/// Fails unless the process can have this much more memory, where running out would abort it.
-pub fn check_memory(bytes: usize) -> Result<()> {
-    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).map_err(|_| {
-        Error::input(format!("it takes up to {} MiB of memory, which cannot be had", bytes >> 20))
-    })
-}
 
 /// The PKG's answer to a request. It is not secret.
 pub struct Response {

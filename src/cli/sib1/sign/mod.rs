@@ -7,6 +7,7 @@ mod tally;
 mod write;
 
 use crate::cli::interrupt;
+use crate::host::text::counted;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::Mib;
 use fgauth_core::sib1::SignOptions;
 use fgauth_core::sib1::signer::Period;
-use fgauth_core::text::{counted, joined};
+use fgauth_core::text::joined;
 
 use self::frames::{Frames, Settings};
 use self::keys::{KeyFiles, Keys};

@@ -6,7 +6,7 @@ use fgauth_core::error::Result;
 use fgauth_core::nr::Plmn;
 use fgauth_core::sib1::verifier::{Checked, Outcome, Policy};
 use fgauth_core::sib1::{Judgement, Verdict};
-use fgauth_core::text::{counted, joined};
+use fgauth_core::text::joined;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -17,6 +17,7 @@ use crate::cli::input;
 use crate::cli::output::{BAD, DOUBTFUL, GOOD, Output, Status};
 use crate::cli::sib1::stream::{NpnRecord, Sib1Record, Stream, or_empty, plmns_of};
 use crate::cli::table::{Table, csv_row};
+use crate::host::text::counted;
 
 /// The table for people stops here.
 const MAX_CELLS_PRINTED: usize = 40;
