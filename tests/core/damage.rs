@@ -63,7 +63,7 @@ fn each_way_to_hide_a_sib1_is_named_by_every_command() {
         (lengthened(&file, &[lengths, lengths + 4], swallowed), "may hide others"),
         ([&file[..lengths + 22], &then(101, datagram.clone())].concat(), "what follows frame 2"),
         (
-            [&file[..start.len() + 16 + 17], &pcap(101, &[datagram.clone()])].concat(),
+            [&file[..start.len() + 16 + 17], &pcap(101, std::slice::from_ref(&datagram))].concat(),
             "may hide others",
         ),
         ([start.clone(), packed.clone()].concat(), "what follows frame 1"),

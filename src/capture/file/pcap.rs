@@ -81,6 +81,8 @@ impl State {
             rest.len() < RECORD_HEADER_BYTES + header.wire_length(rest) as usize
                 && header.is_timed_near(rest, last)
                 && !header.buries(rest)
+                // A record from the same second, whatever has become of its lengths.
+                && (rest[..4] == [0; 4] || !rest[4..].windows(4).any(|time| time == &rest[..4]))
         })
     }
 }
