@@ -72,6 +72,7 @@ impl Source {
     }
 
     /// The bytes read and not yet taken.
+    #[inline]
     pub fn buffered(&self) -> &[u8] {
         &self.buffer[self.start..self.end]
     }
@@ -82,6 +83,7 @@ impl Source {
     }
 
     /// Takes `length` buffered bytes.
+    #[inline]
     pub fn take(&mut self, length: usize) -> &[u8] {
         self.start += length;
         self.position += length as u64;

@@ -56,20 +56,25 @@ impl Order {
     }
 
     /// The field at `at`, which the caller has checked to be there.
-    fn field<const N: usize>(self, bytes: &[u8], at: usize) -> [u8; N] {
-        self.arrange(bytes[at..at + N].try_into().expect("the slice has N bytes"))
+    #[inline]
+    fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+        bytes[at..at + N].try_into().expect("the slice has N bytes")
     }
 
+    #[inline]
     pub fn u16(self, bytes: &[u8], at: usize) -> u16 {
-        u16::from_le_bytes(self.field(bytes, at))
+        let little = u16::from_le_bytes(Self::field(bytes, at));
+        if self == Self::Big { little.swap_bytes() } else { little }
     }
 
+    #[inline]
     pub fn u32(self, bytes: &[u8], at: usize) -> u32 {
-        u32::from_le_bytes(self.field(bytes, at))
+        let little = u32::from_le_bytes(Self::field(bytes, at));
+        if self == Self::Big { little.swap_bytes() } else { little }
     }
 
     pub fn i64(self, bytes: &[u8], at: usize) -> i64 {
-        i64::from_le_bytes(self.field(bytes, at))
+        i64::from_le_bytes(self.arrange(Self::field(bytes, at)))
     }
 
     pub fn put_u16(self, out: &mut Vec<u8>, value: u16) {

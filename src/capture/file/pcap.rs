@@ -125,11 +125,13 @@ impl Header {
     }
 
     /// The length of the record that starts with this record header.
+    #[inline]
     pub(super) fn record_length(self, head: &[u8]) -> usize {
         RECORD_HEADER_BYTES + self.order.u32(head, CAPTURED_LENGTH) as usize
     }
 
     /// The length that a record's packet had on the wire.
+    #[inline]
     pub fn wire_length(self, raw: &[u8]) -> u32 {
         self.order.u32(raw, 12)
     }
@@ -142,6 +144,7 @@ impl Header {
     }
 
     /// Whether the lengths of the record that starts `raw` are those of no packet.
+    #[inline]
     fn has_odd_lengths(self, raw: &[u8]) -> bool {
         let captured = self.record_length(raw) - RECORD_HEADER_BYTES;
         !(captured..=MAX_RECORD).contains(&(self.wire_length(raw) as usize))

@@ -156,11 +156,15 @@ impl Reader {
         if self.broken.is_some() {
             return Ok(Next::End);
         }
-        let stop = match self.measure() {
-            Ok(Some((length, shape))) => return Ok(Next::Item(self.take(length, shape))),
-            Ok(None) => return self.line(),
-            Err(stop) => stop,
-        };
+        match self.measure() {
+            Ok(Some((length, shape))) => Ok(Next::Item(self.take(length, shape))),
+            Ok(None) => self.line(),
+            Err(stop) => self.halt(stop),
+        }
+    }
+
+    #[cold]
+    fn halt<T>(&mut self, stop: Stop) -> Result<Next<T>> {
         let hides = match stop {
             Stop::Broken(_) => !self.rest_is_harmless(),
             _ => true,
@@ -283,8 +287,16 @@ impl Reader {
 }
 
 /// The first `length` bytes of the next record.
-#[inline]
+#[inline(always)]
 fn peek(source: &mut Source, length: usize) -> std::result::Result<&[u8], Stop> {
+    if source.buffered().len() < length || length > MAX_RECORD {
+        read_on(source, length)?;
+    }
+    Ok(&source.buffered()[..length])
+}
+
+#[cold]
+fn read_on(source: &mut Source, length: usize) -> std::result::Result<(), Stop> {
     if length > MAX_RECORD {
         return Err(Stop::Broken(format!(
             "a record claims {length} bytes, and the limit is {} MiB",
@@ -292,7 +304,7 @@ fn peek(source: &mut Source, length: usize) -> std::result::Result<&[u8], Stop> 
         )));
     }
     match source.need(length)? {
-        Next::Item(()) => Ok(&source.buffered()[..length]),
+        Next::Item(()) => Ok(()),
         Next::Pause => Err(Stop::Pause),
         Next::End if source.buffered().is_empty() => Err(Stop::End),
         Next::End => Err("it is cut off inside a record".into()),

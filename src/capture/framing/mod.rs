@@ -85,7 +85,10 @@ impl Search<'_> {
             }
             (_, Sought::Ngap) => Err(transport::OTHER_TRAFFIC),
             (Carrier::Udp(udp), _) => {
-                self.found(in_udp(&udp, &data[udp.payload.clone()]), udp.payload.start, Some(udp))
+                // Most datagrams of a large capture end here.
+                let hit = in_udp(&udp, &data[udp.payload.clone()])
+                    .map_err(|miss| blame(miss, udp.cut))?;
+                self.found(Ok(hit), udp.payload.start, Some(udp))
             }
             (Carrier::Named(name, start), _) => {
                 self.found(named(name, &data[start..]), start, None)

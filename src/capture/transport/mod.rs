@@ -68,7 +68,7 @@ pub(super) fn dissect<'a>(packet: &Packet<'a>) -> Result<Carrier<'a>, Miss> {
     }))
 }
 
-#[inline]
+#[inline(always)]
 fn after_ether_type(data: &[u8], mut field: usize, mut payload: usize) -> Found<'_> {
     loop {
         match EtherType(be16(data, field)?) {
@@ -84,7 +84,7 @@ fn after_ether_type(data: &[u8], mut field: usize, mut payload: usize) -> Found<
     }
 }
 
-#[inline]
+#[inline(always)]
 fn ip(data: &[u8], start: usize) -> Found<'_> {
     let (slice, None) = LaxIpSlice::from_slice(data.get(start..)?).ok()? else { return None };
     let payload = slice.payload();

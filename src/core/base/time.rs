@@ -42,11 +42,13 @@ impl Timestamp {
     }
 
     #[doc(hidden)]
+    #[inline]
     pub fn from_nanos(nanos: i128) -> Self {
         Self(nanos.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
     }
 
     #[doc(hidden)]
+    #[inline]
     pub fn nanos(self) -> i128 {
         self.0.into()
     }

@@ -136,14 +136,17 @@ impl Tally {
             .plmn()
             .zip(judgement.cell())
             .map_or(Subject::Nameless, |(plmn, cell)| Subject::Cell(plmn, cell));
-        if !self.cells.contains_key(&subject) {
-            match judgement.signed() {
-                Some(_) if self.proven < MAX_PROVEN_CELLS => self.proven += 1,
-                None if self.cells.len() - self.proven < MAX_UNPROVEN_CELLS => {}
-                _ => subject = Subject::Others,
+        let rows = match self.cells.get_mut(&subject) {
+            Some(rows) => rows,
+            None => {
+                match judgement.signed() {
+                    Some(_) if self.proven < MAX_PROVEN_CELLS => self.proven += 1,
+                    None if self.cells.len() - self.proven < MAX_UNPROVEN_CELLS => {}
+                    _ => subject = Subject::Others,
+                }
+                self.cells.entry(subject).or_insert_with(|| Vec::with_capacity(1))
             }
-        }
-        let rows = self.cells.entry(subject).or_insert_with(|| Vec::with_capacity(1));
+        };
         // Up to here the reasons are of a few kinds, and later ones differ from frame to frame.
         let by_reason = verdict <= Verdict::CellMismatch && rows.len() < MAX_ROWS_BY_REASON;
         let fits = |row: &Row| {

@@ -39,6 +39,7 @@ pub struct CheckedBatch {
 }
 
 impl CheckedBatch {
+    #[inline]
     pub fn get(&self, index: usize) -> Checked<'_> {
         Checked { trust: &self.trust, item: &self.items[index] }
     }
@@ -56,6 +57,7 @@ impl<'a> Checked<'a> {
         &self.item.decoded
     }
 
+    #[inline]
     pub fn networks(self) -> &'a Networks {
         decoder::networks(self.decoded())
     }

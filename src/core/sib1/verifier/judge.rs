@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::judgement::Failure;
+use super::judgement::{Failure, Failures};
 use super::succession::Succession;
 use super::{Checked, Coverage, Judgement, VerifyOptions};
 use crate::Timestamp;
@@ -60,7 +60,7 @@ impl Judge<'_> {
 
     fn unproven(&self, verdict: Verdict, reason: impl Into<Cow<'static, str>>) -> Judgement {
         Judgement {
-            failures: vec![(verdict, reason.into())],
+            failures: Failures::from_buf([(verdict, reason.into())]),
             name: self.checked.networks().names.first().copied(),
             signed: None,
             mib: Coverage::NotCovered,
@@ -126,8 +126,8 @@ impl Judge<'_> {
         }
     }
 
-    fn key_failures(&self, grant: &Grant, sib1: &Sib1, header: &Header) -> Vec<Failure> {
-        let (key, now, mut failures) = (&header.key, self.reception.now, Vec::new());
+    fn key_failures(&self, grant: &Grant, sib1: &Sib1, header: &Header) -> Failures {
+        let (key, now, mut failures) = (&header.key, self.reception.now, Failures::new());
         let mut fail = |verdict, reason: String| failures.push((verdict, reason.into()));
         if let Some(other) = sib1.cells_in(&grant.plmns).find(|cell| *cell != key.cell) {
             let reason = format!("the key is for cell {}, and the message names {other}", key.cell);

@@ -2,19 +2,22 @@
 
 use std::borrow::Cow;
 
+use smallvec::SmallVec;
+
 use crate::nr::{CellId, Plmn};
 use crate::sib1::Verdict;
 use crate::sib1::block::Header;
 
 /// A verdict that is not `valid`, and why it applies.
 pub(super) type Failure = (Verdict, Cow<'static, str>);
+pub(super) type Failures = SmallVec<[Failure; 1]>;
 
 /// The verdict on a SIB1, with its reason and its cell.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Judgement {
     /// In the order of the verdicts.
-    pub(super) failures: Vec<Failure>,
+    pub(super) failures: Failures,
     pub(super) name: Option<(Plmn, CellId)>,
     pub(super) signed: Option<Header>,
     pub(super) mib: Coverage,
@@ -24,11 +27,13 @@ pub struct Judgement {
 
 impl Judgement {
     /// The first verdict that applies.
+    #[inline]
     pub fn verdict(&self) -> Verdict {
         self.failures.first().map_or(Verdict::Valid, |(verdict, _)| *verdict)
     }
 
     /// Why it is not `valid`, for people.
+    #[inline]
     pub fn reason(&self) -> Option<&str> {
         self.failures.first().map(|(_, reason)| &**reason)
     }

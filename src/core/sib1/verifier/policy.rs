@@ -37,6 +37,7 @@ pub struct Outcome {
 
 impl Policy {
     /// Gives `None` for a SIB1 that does not count. One that is too damaged to tell does.
+    #[inline]
     pub fn apply(&self, networks: &Networks, mut judgement: Judgement) -> Option<Outcome> {
         let names = &networks.names;
         let mut cells = names.iter().map(|(_, cell)| *cell).chain(judgement.cell());
@@ -52,16 +53,17 @@ impl Policy {
             }
         }
         // A window always ends before its key does.
-        let has_expired = judgement.failures.iter().any(|failure| failure.0 == Verdict::KeyExpired);
+        let has_expired =
+            || judgement.failures.iter().any(|failure| failure.0 == Verdict::KeyExpired);
         let is_allowed = |verdict| {
-            self.allow.contains(&if has_expired && verdict == Verdict::Stale {
+            self.allow.contains(&if verdict == Verdict::Stale && has_expired() {
                 Verdict::KeyExpired
             } else {
                 verdict
             })
         };
         let forbidden = judgement.failures.iter().position(|(verdict, _)| !is_allowed(*verdict));
-        if let Some(at) = forbidden {
+        if let Some(at @ 1..) = forbidden {
             judgement.failures[..=at].rotate_right(1);
         }
         let passed = unmet.is_empty() && forbidden.is_none();
