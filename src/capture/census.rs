@@ -36,6 +36,11 @@ pub(crate) struct Census {
     gaps: Vec<Gap>,
 }
 
+/// Equal names are nearly always one constant, which spares each frame a comparison of text.
+fn is_same(a: &str, b: &str) -> bool {
+    std::ptr::eq(a, b) || a == b
+}
+
 impl Census {
     pub fn of(sought: Sought) -> Self {
         Self { sought, ..Self::default() }
@@ -54,10 +59,12 @@ impl Census {
         };
         match (Search { packet, sought: self.sought, pieces: &mut self.pieces, visit }).run() {
             Ok(()) => {}
-            Err(Miss::Other(name)) => match self.other.iter_mut().find(|other| other.0 == name) {
-                Some((_, count)) => *count += 1,
-                None => self.other.push((name, 1)),
-            },
+            Err(Miss::Other(name)) => {
+                match self.other.iter_mut().find(|other| is_same(other.0, name)) {
+                    Some((_, count)) => *count += 1,
+                    None => self.other.push((name, 1)),
+                }
+            }
             Err(Miss::Unreadable(why)) => {
                 self.unreadable += 1;
                 if let Some(gap) = self.gaps.iter_mut().find(|gap| gap.why == why) {

@@ -48,10 +48,11 @@ impl Gnb {
     /// The median and the 99.9th percentile of new signatures for one SIB1, with the reading of
     /// the clock.
     fn round(&self, with_nonces: bool) -> Result<[f64; 2]> {
-        // SAFETY: as in `new`.
-        done(
-            !with_nonces || unsafe { fgauth_supplier_refill(self.supplier) } == fgauth_status::Ok,
-        )?;
+        if with_nonces {
+            // SAFETY: as in `new`.
+            let status = unsafe { fgauth_supplier_refill(self.supplier) };
+            done(status == fgauth_status::Ok)?;
+        }
         let air = fgauth_air { unix_ms: NOW.unix_millis(), ..fgauth_air::default() };
         let (sib1, mut out, mut result) =
             (unsigned(0), [0; FGAUTH_MAX_SIB1_BYTES], fgauth_signed::default());

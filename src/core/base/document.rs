@@ -38,6 +38,17 @@ pub fn check_room(text: &str, most_tables: usize) -> Result<()> {
     const TOKEN: usize = 80;
     const VALUE: usize = 240;
     const TABLE: usize = 1300;
+    // A small file, such as an anchor, is spared the lexer: each of its bytes is taken for a token.
+    const SMALL: usize = 1 << 17;
+    if text.len() <= SMALL.min(most_tables) {
+        let is_mark = |byte| {
+            (byte == b'{') | (byte == b'.') | (byte == b'[') | (byte == b'=') | (byte == b',')
+        };
+        let marks = text.bytes().fold(0u32, |count, byte| count + u32::from(is_mark(byte)));
+        if check_memory((BYTE + TOKEN) * text.len() + TABLE * marks as usize).is_ok() {
+            return Ok(());
+        }
+    }
     let (mut room, mut tables, mut starts_line) = (BYTE.saturating_mul(text.len()), 0, true);
     for token in toml_parser::Source::new(text).lex() {
         let more = match token.kind() {
