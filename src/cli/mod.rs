@@ -211,6 +211,7 @@ pub fn main() -> ExitCode {
         Err(usage) => return usage::print(usage, json).into(),
     };
     let mut context = Context { out: Output::new(&cli.global), config };
+    unlock::warn_of_exposure(&matches, &mut context.out);
     let result =
         guard::check(&root, &matches, &context.config).and_then(|()| cli.command.run(&mut context));
     let status = context.out.finish(result);

@@ -1,14 +1,16 @@
 //! Naming a PKG, and getting its passphrase from a file or a prompt.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{ArgMatches, Args};
 use fgauth_core::error::{Error, Result};
 use zeroize::Zeroizing;
 
+use super::output::Output;
 use crate::host::files;
 use crate::host::text::printable;
-use crate::pkg::{Passphrase, Pkg, Unlocked};
+use crate::pkg::{Actor, Passphrase, Pkg, Unlocked};
 
 #[derive(Args)]
 pub(super) struct PkgArgs {
@@ -26,9 +28,15 @@ impl PkgArgs {
     }
 
     pub fn unlock(&self) -> Result<Unlocked> {
-        let pkg = self.open()?;
+        self.unseal(self.open()?)
+    }
+
+    pub fn unseal(&self, pkg: Pkg) -> Result<Unlocked> {
         let passphrase = self.passphrase(pkg.is_sealed()?)?;
-        pkg.unlock(passphrase.as_ref()).map_err(|why| Error::from(why).about(self.pkg.display()))
+        match pkg.unlock(passphrase.as_ref()) {
+            Ok(pkg) => Ok(pkg.acting_as(actor())),
+            Err(why) => Err(Error::from(why).about(self.pkg.display())),
+        }
     }
 
     /// The passphrase of an existing PKG, if it is `sealed`.
@@ -41,6 +49,36 @@ impl PkgArgs {
             }
         };
         sealed.then(get).transpose()
+    }
+}
+
+/// Warns of each passphrase file among the arguments that others than its owner can read.
+pub(super) fn warn_of_exposure(mut given: &ArgMatches, out: &mut Output) {
+    const GROUP: u32 = 0o040;
+    const WORLD: u32 = 0o004;
+    while let Some((_, inner)) = given.subcommand() {
+        given = inner;
+    }
+    for id in ["passphrase_file", "new_passphrase_file"] {
+        let Ok(Some(path)) = given.try_get_one::<PathBuf>(id) else { continue };
+        // systemd lets a service read its credential through an ACL, which shows as the group's bit.
+        let credentials = std::env::var_os("CREDENTIALS_DIRECTORY");
+        let is_credential = credentials.is_some_and(|dir| path.parent() == Some(Path::new(&dir)));
+        let others = if is_credential { WORLD } else { GROUP | WORLD };
+        if files::regular(path).is_some_and(|file| file.mode() & others != 0) {
+            let path = path.display();
+            out.warn(format_args!("others can read the passphrase file {path}; `chmod 600` it"));
+        }
+    }
+}
+
+/// Who runs this command: a name, or the number of a user who has none.
+pub(super) fn actor() -> Actor {
+    let uid = nix::unistd::getuid();
+    let named = nix::unistd::User::from_uid(uid).ok().flatten();
+    Actor {
+        user: Some(named.map_or(uid.to_string(), |user| user.name)),
+        sudo_user: std::env::var("SUDO_USER").ok(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the machine provides: files, streams and threads.
 
 pub(crate) mod files;
+pub(crate) mod handover;
 pub(crate) mod html;
 pub(crate) mod parallel;
 pub(crate) mod process;

@@ -8,10 +8,20 @@ use fgauth_core::sib1::Fingerprint;
 use rusqlite::OptionalExtension;
 
 use super::Result;
+use super::event::Event;
 use super::store::Store;
 
 /// Each request, under the cell and the sequence number of the first key in a run that answers it.
 pub(super) type Answered = BTreeMap<(CellId, u32), Fingerprint>;
+
+/// The request that an event answers. Those of stations are not remembered: each is used once, and
+/// its secret is then deleted.
+pub(super) fn by(event: &Event) -> Option<(CellId, u32, Fingerprint)> {
+    match *event {
+        Event::Key { cell, seq, request: Some(id), station: None, .. } => Some((cell, seq, id)),
+        _ => None,
+    }
+}
 
 /// Takes in a key, as [`note`] does in the table.
 pub(super) fn replay(answered: &mut Answered, cell: CellId, seq: u32, request: Fingerprint) {

@@ -10,8 +10,10 @@ use ring::digest::{Context, SHA256};
 
 use super::answered::{self, Answered};
 use super::cells::Cell;
+use super::checkpoint::{Checkpoint, Part};
 use super::event::Event;
 use super::ledger::{Head, Record, all_records};
+use super::stations::{Fleet, Roster};
 use super::{Failure, Result, State, Unlocked, store};
 
 const MAX_PROBLEMS: usize = 20;
@@ -28,6 +30,7 @@ pub(crate) struct Audit {
     /// What the records add up to.
     pub(super) cells: BTreeMap<CellId, Cell>,
     pub(super) requests: Answered,
+    fleet: Fleet,
 }
 
 /// A hash of a run of records, which fixes their number and order.
@@ -65,11 +68,20 @@ impl Audit {
                 record.n
             ));
         }
-        event.cells().iter().for_each(|id| self.cells.entry(*id).or_default().apply(event));
-        if let Event::Key { cell, seq, request: Some(request), .. } = *event {
+        for id in event.cells() {
+            self.cells.entry(*id).or_default().apply(record.time, event);
+        }
+        self.fleet.replay(record.n, event);
+        if let Some((cell, seq, request)) = answered::by(event) {
             answered::replay(&mut self.requests, cell, seq, request);
         }
         self.state.apply(record, event);
+    }
+
+    fn take_in(&mut self, Part { cells, requests, .. }: Part) {
+        self.cells.extend(cells);
+        self.requests
+            .extend(requests.into_iter().flatten().map(|(cell, seq, id)| ((cell, seq), id)));
     }
 }
 
@@ -84,7 +96,7 @@ impl Unlocked {
         Ok(audit)
     }
 
-    /// Checks the file, the chain, the head and the table of cells, within the caller's transaction.
+    /// Checks the file, the chain, the head and the tables, within the caller's transaction.
     pub(super) fn check_ledger(&self) -> Result<Audit> {
         let mut audit = Audit::default();
         let verdict: String =
@@ -93,39 +105,31 @@ impl Unlocked {
             audit.problem(format!("the file is damaged: {verdict}"));
             return Ok(audit);
         }
-        // Before the checkpoint, archiving has left gaps, and its digest vouches for what remains.
-        let checkpoint = self.store.number(
-            "SELECT coalesce(max(n), 0) FROM records WHERE kind != 'key' AND kind = 'checkpoint'",
-        )? as i64;
+        // Up to the checkpoint, archiving has left gaps, and its digest vouches for what remains.
+        let mut checkpoint = Checkpoint::newest(&self.store, &self.chain)?;
+        let through = checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.through);
         let (mut last, mut kept) = (Head::EMPTY, RunDigest::new());
         all_records(&self.store, |record| {
             let n = record.n;
-            if n > checkpoint && n != last.n + 1 {
+            if let Some(checkpoint) = checkpoint.take_if(|_| n > through) {
+                self.resume_from(checkpoint, &kept, &mut audit)?;
+            }
+            if n > through && n != last.n.max(through) + 1 {
                 audit.problem(format!("records are missing between {} and {n}", last.n));
             }
             if !record.is_authentic(&self.chain) {
                 audit.problem(format!("record {n} was edited, moved or forged"));
+                kept.add(&record);
             } else {
                 if n == last.n + 1 && record.prev != last.mac {
                     audit.problem(format!("record {n} does not follow from record {}", last.n));
                 }
-                match record.event()? {
-                    Event::Checkpoint { digest, cells, requests } => {
-                        if digest != kept.value() {
-                            audit.problem(format!(
-                                "records before {n} were removed or added since they were archived"
-                            ));
-                        }
-                        audit.cells = cells.into_iter().collect();
-                        if let Some(rows) = requests {
-                            audit.requests =
-                                rows.into_iter().map(|(cell, seq, id)| ((cell, seq), id)).collect();
-                        }
-                    }
-                    event => audit.replay(&record, &event),
+                let event = record.event()?;
+                if !checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.has_moved(n, &event)) {
+                    audit.replay(&record, &event);
+                    kept.add(&record);
                 }
             }
-            kept.add(&record);
             audit.records += 1;
             last = Head::of(&record);
             Ok(())
@@ -142,6 +146,7 @@ impl Unlocked {
         // A broken chain would only be reported again here, cell by cell.
         if audit.problems.is_empty() {
             self.check_cells(&mut audit)?;
+            self.check_stations(&mut audit)?;
         }
         // With no witness, the next change makes the table anew.
         if audit.problems.is_empty()
@@ -153,8 +158,50 @@ impl Unlocked {
         Ok(audit)
     }
 
+    /// Puts what a checkpoint says in place of what the records that were `kept` add up to.
+    fn resume_from(
+        &self,
+        checkpoint: Checkpoint,
+        kept: &RunDigest,
+        audit: &mut Audit,
+    ) -> Result<()> {
+        if checkpoint.digest != kept.value() {
+            audit.problem(format!(
+                "records before {} were removed or added since they were archived",
+                checkpoint.n
+            ));
+        }
+        let replayed = std::mem::take(&mut audit.cells);
+        if checkpoint.last_part.requests.is_some() {
+            audit.requests.clear();
+        }
+        checkpoint.earlier_parts(&self.store, &self.chain, |part| audit.take_in(part))?;
+        audit.take_in(checkpoint.last_part);
+        // One of format version 1 lacks each cell's latest key, whose record may have been kept.
+        for (id, Cell { latest, .. }) in replayed {
+            if let Some(cell) = audit.cells.get_mut(&id).filter(|cell| cell.latest.is_none()) {
+                cell.latest = latest.filter(|key| key.seq == cell.last_seq);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_stations(&self, audit: &mut Audit) -> Result<()> {
+        let roster = Roster { store: &self.store, key: Some(&self.chain) };
+        if self.store.is_current()? && !audit.fleet.matches(roster).unwrap_or(false) {
+            audit.problem("the state of the stations is not what the records add up to".into());
+        }
+        Ok(())
+    }
+
     fn check_cells(&self, audit: &mut Audit) -> Result<()> {
-        let (stored, edited) = Cell::load_all(&self.store, &self.chain)?;
+        let (mut stored, edited) = Cell::load_all(&self.store, Some(&self.chain))?;
+        if !self.store.is_current()? {
+            // Its table has no such column.
+            for (id, cell) in &mut stored {
+                cell.latest = audit.cells.get(id).and_then(|cell| cell.latest.clone());
+            }
+        }
         let ids: std::collections::BTreeSet<_> =
             stored.keys().chain(audit.cells.keys()).copied().collect();
         for id in ids {

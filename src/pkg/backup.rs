@@ -1,12 +1,14 @@
 //! Backups, and putting one to work without giving any number out twice.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use fgauth_core::error::Error;
 use fgauth_core::sib1::trust::RevocationList;
 
-use super::event::{Cause, Event};
+use super::event::{Actor, Cause, Event};
 use super::ledger::Ledger;
+use super::stations::Standing;
 use super::store::{self, Role, Store};
 use super::vault::Passphrase;
 use super::{Failure, Pkg, Result};
@@ -46,6 +48,8 @@ pub(crate) struct Restored {
     pub merged: usize,
     /// The warrants that the backup has as open, and that may have been ended since.
     pub open_warrants: Vec<String>,
+    /// The stations that need a new token.
+    pub suspended: Vec<String>,
     /// Whether there is a PKG key to issue from.
     pub in_force: bool,
     /// Why the restore could not be counted beside the backup.
@@ -70,16 +74,23 @@ impl Backup {
         self.pkg.store.last_record()
     }
 
+    /// The backup as a PKG, to be read and never changed.
+    pub fn into_pkg(self) -> Pkg {
+        self.pkg
+    }
+
     /// Makes a PKG in `dir` from the backup, whole or not at all.
     pub fn restore(
         self,
         dir: &Path,
         passphrase: Option<&Passphrase>,
         list: Option<&RevocationList>,
+        actor: Actor,
         now: Timestamp,
     ) -> Result<Restored> {
         let file = store::new_ledger(dir)?;
-        let pkg = Pkg { store: self.pkg.store.copy_to(&file)? }.unlock(passphrase)?;
+        let pkg =
+            Pkg { store: self.pkg.store.copy_to(&file)? }.unlock(passphrase)?.acting_as(actor);
         if let Some(list) = list.filter(|list| list.authority != pkg.secrets.authority().public()) {
             return Err(Error::input(format!(
                 "the revocation list is of another PKG, {}",
@@ -96,7 +107,8 @@ impl Backup {
         };
         let mut ledger = pkg.begin(now)?;
         let as_of = ledger.head.time;
-        let merged = list.map_or(Ok(0), |list| merge(&mut ledger, list))?;
+        let merged = list.map(|list| merge(&mut ledger, list)).transpose()?;
+        let suspended = in_doubt(&ledger, merged.as_deref())?;
 
         // Two restores must not land on the same numbers either. So the jump starts beyond that of
         // any earlier one, and grows by one for each second of the backup's age. The tally shows the
@@ -130,7 +142,12 @@ impl Backup {
             u8::try_from(KEY_ID_JUMP * ((earlier + JUMP / 2) / JUMP + 1)).unwrap_or(u8::MAX);
         let key_id_floor =
             last_key_id.saturating_add(key_id_jump).min(u8::MAX - 1).max(last_key_id);
-        ledger.append(&Event::Restore { seq_floor, number_floor, key_id_floor })?;
+        ledger.append(&Event::Restore {
+            seq_floor,
+            number_floor,
+            key_id_floor,
+            suspended: suspended.clone(),
+        })?;
         pkg.publish(&ledger, pkg.public_keys(&ledger.state)?)?;
         let warrants = ledger.state.warrants.iter().map(|(warrant, _)| warrant.id.clone());
         let open_warrants = warrants.filter(|id| ledger.state.is_open(id, now)).collect();
@@ -146,7 +163,8 @@ impl Backup {
             as_of,
             next_seq: u64::from(seq_floor) + 1,
             next_list: number_floor + 1,
-            merged,
+            merged: merged.map_or(0, |events| events.len()),
+            suspended,
             open_warrants,
             in_force,
             uncounted,
@@ -154,10 +172,24 @@ impl Backup {
     }
 }
 
-/// Records what a published list revokes and the backup does not. Gives the number of such entries.
-fn merge(ledger: &mut Ledger<'_>, list: &RevocationList) -> Result<usize> {
+/// The stations that may have been removed after the backup, in order: those whose cells gained a
+/// revocation from the list, or all if there is no list.
+fn in_doubt(ledger: &Ledger<'_>, merged: Option<&[Event]>) -> Result<Vec<String>> {
+    let Some(merged) = merged else {
+        let all = ledger.roster().all()?.into_iter();
+        return Ok(all.filter(|it| it.standing != Standing::Removed).map(|it| it.name).collect());
+    };
+    let mut names = BTreeSet::new();
+    for &cell in merged.iter().flat_map(Event::cells) {
+        names.extend(ledger.roster().assignment(cell)?.map(|assignment| assignment.station));
+    }
+    Ok(names.into_iter().collect())
+}
+
+/// Records what a published list revokes and the backup does not, and gives those events.
+fn merge(ledger: &mut Ledger<'_>, list: &RevocationList) -> Result<Vec<Event>> {
     if ledger.state.last_list.is_some_and(|(number, _)| number >= list.number) {
-        return Ok(0);
+        return Ok(Vec::new());
     }
     let known = ledger.state.revoked();
     let mut events = Vec::new();
@@ -171,13 +203,7 @@ fn merge(ledger: &mut Ledger<'_>, list: &RevocationList) -> Result<usize> {
                 && known.barred >= entry.barred
         }) {
             let cause = if entry.barred { Cause::Barred } else { Cause::Listed };
-            events.push(Event::Revoke {
-                cell: entry.cell,
-                through_seq: entry.through_seq,
-                since: entry.since,
-                cause,
-                warrant: None,
-            });
+            events.push(Event::revoke(entry.cell, entry.through_seq, entry.since, cause));
         }
     }
     let keys = list.revoked.keys.iter().filter(|entry| !known.keys.contains(entry));
@@ -190,5 +216,5 @@ fn merge(ledger: &mut Ledger<'_>, list: &RevocationList) -> Result<usize> {
         since: entry.since,
     }));
     events.iter().try_for_each(|event| ledger.append(event).map(drop))?;
-    Ok(events.len())
+    Ok(events)
 }

@@ -7,7 +7,8 @@ use fgauth_core::sib1::Fingerprint;
 use fgauth_core::sib1::trust::Authority;
 use serde::{Deserialize, Serialize};
 
-use super::cells::Cell;
+use super::checkpoint::Part;
+use super::stations::Post;
 use crate::Timestamp;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,6 +31,9 @@ pub(crate) enum Event {
         request: Option<Fingerprint>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         warrant: Option<String>,
+        /// The station that asked the service for it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        station: Option<String>,
     },
     Revoke {
         cell: CellId,
@@ -38,9 +42,32 @@ pub(crate) enum Event {
         cause: Cause,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         warrant: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
     },
     Reinstate {
         cell: CellId,
+    },
+    /// A station gets these cells, in place of any that it had, and a token.
+    Station {
+        station: String,
+        cells: Vec<Post>,
+        token_hash: Hex<32>,
+        token_expiry: Timestamp,
+    },
+    Enrol {
+        station: String,
+        key: Hex<32>,
+    },
+    /// Another key tried the station's spent token, which has therefore leaked.
+    EnrolRefused {
+        station: String,
+        key: Hex<32>,
+    },
+    StationRemove {
+        station: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
     },
     Warrant(Warrant),
     WarrantEnd {
@@ -65,20 +92,35 @@ pub(crate) enum Event {
         seq_floor: u32,
         number_floor: u64,
         key_id_floor: u8,
+        /// The stations that have to enrol again, in order.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        suspended: Vec<String>,
     },
     /// `digest` covers the records that were moved out.
     Archive {
         records: u64,
         digest: Hex<32>,
     },
-    /// Stands in for the chain before it, which now has gaps. `digest` covers the records that
-    /// were kept, and `cells` and `requests` are what all earlier records added up to.
+    /// Stands in for the chain up to an earlier record, which now has gaps. `digest` covers the
+    /// records that were kept.
     Checkpoint {
         digest: Hex<32>,
-        cells: Vec<(CellId, Cell)>,
-        /// fgauth 0.1.0 wrote none.
-        requests: Option<Vec<(CellId, u32, Fingerprint)>>,
+        /// The keys that were moved expired before this. In format version 1 there is none.
+        expired_before: Option<Timestamp>,
+        #[serde(flatten)]
+        part: Part,
     },
+    CheckpointPart(Part),
+}
+
+/// The local user who made a change. It is stored beside the event's own fields.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Actor {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    /// Who became that user, as `sudo` says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sudo_user: Option<String>,
 }
 
 /// Why a cell's keys were revoked.
@@ -92,6 +134,9 @@ pub(crate) enum Cause {
     WarrantEnded,
     /// A restore found it on a published list.
     Listed,
+    StationRemoved,
+    /// `pkg station add` took the cell from the station that held the keys.
+    Reassigned,
 }
 
 /// One master key.
@@ -125,7 +170,38 @@ pub(crate) struct Endorsed {
 }
 
 impl Event {
-    /// The cells that it is about.
+    /// A revocation with no warrant and no reason.
+    pub(super) fn revoke(cell: CellId, through_seq: u32, since: Timestamp, cause: Cause) -> Self {
+        Self::Revoke { cell, through_seq, since, cause, warrant: None, reason: None }
+    }
+
+    /// Whether a station brought it about, and no local user.
+    pub(super) fn is_by_station(&self) -> bool {
+        matches!(
+            self,
+            Self::Key { station: Some(_), .. } | Self::Enrol { .. } | Self::EnrolRefused { .. }
+        )
+    }
+
+    /// The station whose state it changes.
+    pub(super) fn changed_station(&self) -> Option<&str> {
+        match self {
+            Self::Station { station, .. }
+            | Self::Enrol { station, .. }
+            | Self::EnrolRefused { station, .. }
+            | Self::StationRemove { station, .. } => Some(station),
+            _ => None,
+        }
+    }
+
+    pub fn names_cell(&self, cell: CellId) -> bool {
+        match self {
+            Self::Station { cells, .. } => cells.iter().any(|post| post.cell == cell),
+            _ => self.cells().contains(&cell),
+        }
+    }
+
+    /// The cells whose state it changes.
     pub fn cells(&self) -> &[CellId] {
         match self {
             Self::Key { cell, .. } | Self::Revoke { cell, .. } | Self::Reinstate { cell } => {

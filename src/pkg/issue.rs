@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fgauth_core::duration::Span;
-use fgauth_core::e2ibs::MasterKey;
+use fgauth_core::e2ibs::{MasterKey, Request};
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::block::KeyName;
 use fgauth_core::sib1::keyfile::{Issued, KeyRequest, Response};
@@ -39,6 +39,8 @@ pub(crate) struct Order {
     /// The fingerprint that the request has to have.
     pub pinned: Option<Fingerprint>,
     pub defaults: SignOptions,
+    /// The station that asks the service for it.
+    pub station: Option<String>,
 }
 
 impl Order {
@@ -53,6 +55,7 @@ impl Order {
             request: None,
             pinned: None,
             defaults: SignOptions::default(),
+            station: None,
         }
     }
 
@@ -69,7 +72,44 @@ impl Order {
 }
 
 /// The right to make one key. It is used once, and only after the commit that records it.
-struct Ticket(KeyName);
+struct Ticket(KeyName, Arc<Maker>);
+
+/// All that it takes to make keys from one PKG key.
+pub(super) struct Maker {
+    master: MasterKey,
+    authority: AuthorityKey,
+    issuer: Arc<Issuer>,
+}
+
+impl Maker {
+    pub fn respond(&self, name: KeyName, point: &Request, defaults: SignOptions) -> Response {
+        let response = Response {
+            name,
+            issuer: Arc::clone(&self.issuer),
+            defaults,
+            params: *self.master.params().digest(),
+            request: point.encode(),
+            partial: self.master.extract_partial(&name.encode(), point),
+            signature: None,
+        };
+        response.signed(&self.authority)
+    }
+}
+
+impl Ticket {
+    fn extract(self, order: &Order) -> Issued {
+        let (Self(name, maker), defaults) = (self, order.defaults);
+        match &order.request {
+            Some(request) => Issued::Response(maker.respond(name, &request.point, defaults)),
+            None => Issued::Key(CellKey {
+                name,
+                issuer: Arc::clone(&maker.issuer),
+                defaults,
+                secret: maker.master.extract(&name.encode()),
+            }),
+        }
+    }
+}
 
 /// The outcome of some orders.
 pub(crate) struct Batch {
@@ -115,31 +155,51 @@ impl Unlocked {
                             to: request.fingerprint(),
                         });
                     }
-                    Ok(record(&mut ledger, &cell, order, name)?)
+                    record(&mut ledger, &cell, order, name)?;
+                    Ok(Ticket(name, self.maker(&ledger.state, name.key_id)?))
                 }
                 Err(Failure::Refused(refusal)) => Err(refusal),
                 Err(failure) => return Err(failure),
             });
         }
-        let key_ids: std::collections::BTreeSet<_> =
-            tickets.iter().flatten().map(|ticket| ticket.0.key_id).collect();
-        let unready = key_ids.into_iter().filter(|id| !self.masters.contains_key(id));
-        let masters: Vec<_> =
-            unready.map(|id| Ok((id, self.master(&ledger.state, id)?))).collect::<Result<_>>()?;
-        let authority = self.secrets.authority();
-        let issuer = Arc::new(Issuer {
-            fingerprint: authority.public().fingerprint(),
-            plmns: ledger.state.plmns.clone(),
-        });
         ledger.commit()?;
-
-        self.masters.extend(masters);
-        batch.keys = tickets
-            .into_iter()
-            .zip(orders)
-            .map(|(ticket, order)| Ok(self.extract(ticket?, order, &issuer, &authority)))
-            .collect();
+        let keys = tickets.into_iter().zip(orders);
+        batch.keys = keys.map(|(ticket, order)| Ok(ticket?.extract(order))).collect();
         Ok(batch)
+    }
+
+    /// Says what [`Self::issue`] would refuse, and changes nothing.
+    pub fn rehearse(
+        &self,
+        orders: &[Order],
+        policy: &Policy,
+        now: Timestamp,
+    ) -> Result<Vec<Result<KeyName, Refusal>>> {
+        let ledger = self.begin(now)?;
+        let rehearse = |order: &Order| match decide(
+            &self.store,
+            &ledger,
+            &ledger.cell(order.cell)?,
+            order,
+            policy,
+        ) {
+            Ok((name, _)) => Ok(Ok(name)),
+            Err(Failure::Refused(refusal)) => Ok(Err(refusal)),
+            Err(failure) => Err(failure),
+        };
+        orders.iter().map(rehearse).collect()
+    }
+
+    pub(super) fn maker(&self, state: &State, key_id: u8) -> Result<Arc<Maker>> {
+        if let Some(maker) = self.makers.borrow().get(&key_id) {
+            return Ok(Arc::clone(maker));
+        }
+        let (master, authority) = (self.master(state, key_id)?, self.secrets.authority());
+        let fingerprint = authority.public().fingerprint();
+        let issuer = Arc::new(Issuer { fingerprint, plmns: state.plmns.clone() });
+        let maker = Arc::new(Maker { master, authority, issuer });
+        self.makers.borrow_mut().insert(key_id, Arc::clone(&maker));
+        Ok(maker)
     }
 
     fn master(&self, state: &State, key_id: u8) -> Result<MasterKey> {
@@ -155,41 +215,14 @@ impl Unlocked {
             public.params,
         ))
     }
-
-    fn extract(
-        &self,
-        Ticket(name): Ticket,
-        order: &Order,
-        issuer: &Arc<Issuer>,
-        authority: &AuthorityKey,
-    ) -> Issued {
-        let (master, issuer, defaults) =
-            (&self.masters[&name.key_id], Arc::clone(issuer), order.defaults);
-        match &order.request {
-            None => Issued::Key(CellKey {
-                name,
-                issuer,
-                defaults,
-                secret: master.extract(&name.encode()),
-            }),
-            Some(request) => {
-                let partial = master.extract_partial(&name.encode(), &request.point);
-                let response = Response {
-                    name,
-                    issuer,
-                    defaults,
-                    params: *master.params().digest(),
-                    request: request.point.encode(),
-                    partial,
-                    signature: None,
-                };
-                Issued::Response(response.signed(authority))
-            }
-        }
-    }
 }
 
-fn record(ledger: &mut Ledger<'_>, cell: &Cell, order: &Order, name: KeyName) -> Result<Ticket> {
+pub(super) fn record(
+    ledger: &mut Ledger<'_>,
+    cell: &Cell,
+    order: &Order,
+    name: KeyName,
+) -> Result<()> {
     let (warrant, through_seq) = (order.warrant.clone(), ledger.last_seq(cell));
     if order.replace && through_seq > 0 {
         ledger.append(&Event::Revoke {
@@ -198,6 +231,7 @@ fn record(ledger: &mut Ledger<'_>, cell: &Cell, order: &Order, name: KeyName) ->
             since: ledger.now,
             cause: Cause::Replaced,
             warrant: warrant.clone(),
+            reason: None,
         })?;
     }
     let request = order.request.map(|request| request.fingerprint());
@@ -208,12 +242,13 @@ fn record(ledger: &mut Ledger<'_>, cell: &Cell, order: &Order, name: KeyName) ->
         key_id: name.key_id,
         request,
         warrant,
+        station: order.station.clone(),
     })?;
-    Ok(Ticket(name))
+    Ok(())
 }
 
 /// The key that an order gets and what cut its life short, or why it gets none.
-fn decide(
+pub(super) fn decide(
     store: &Store,
     ledger: &Ledger<'_>,
     cell: &Cell,

@@ -11,7 +11,7 @@ use fgauth_core::sib1::Anchor;
 use fgauth_core::sib1::trust::PkgKey;
 use zeroize::Zeroizing;
 
-use super::event::{Event, Generation};
+use super::event::{Actor, Event, Generation};
 use super::ledger::{Head, Ledger, tampered};
 use super::store::{self, Role, Store};
 use super::vault::{Passphrase, Seal, Secrets};
@@ -32,6 +32,7 @@ pub(crate) struct Setup {
     pub plmns: Vec<Plmn>,
     pub key_id: u8,
     pub key: KeyPlan,
+    pub actor: Actor,
 }
 
 impl KeyPlan {
@@ -57,7 +58,8 @@ impl Pkg {
     ) -> Result<Anchor> {
         setup.key.life(now)?;
         let file = store::new_ledger(dir)?;
-        let pkg = Unlocked::new(Store::draft(&file)?, Secrets::generate(), Seal::new(passphrase)?);
+        let pkg = Unlocked::new(Store::draft(&file)?, Secrets::generate(), Seal::new(passphrase)?)
+            .acting_as(setup.actor.clone());
         pkg.store.db.execute_batch(&[store::RECORDS_SCHEMA, store::LEDGER_SCHEMA].concat())?;
         Head::EMPTY.save(&pkg.store, &pkg.chain)?;
 

@@ -7,10 +7,12 @@ use fgauth_core::error::Error;
 use fgauth_core::nr::CellId;
 use fgauth_core::secret::MacKey;
 use rusqlite::{OptionalExtension, Params, Row, Transaction};
+use serde::Serialize;
 
 use super::cells::Cell;
-use super::event::Event;
+use super::event::{Actor, Event};
 use super::state::State;
+use super::stations::{Roster, Station};
 use super::store::{RESTORE, Store, WITNESS};
 use super::{Failure, Result, Unlocked, answered};
 use crate::Timestamp;
@@ -87,6 +89,11 @@ impl Record {
     pub fn event(&self) -> Result<Event> {
         serde_json::from_str(&self.body)
             .map_err(|_| tampered(format_args!("record {} cannot be read", self.n)))
+    }
+
+    /// Nobody, in the records of stations and in those of format version 1.
+    pub fn actor(&self) -> Actor {
+        serde_json::from_str(&self.body).unwrap_or_default()
     }
 }
 
@@ -167,6 +174,7 @@ pub(super) struct Ledger<'a> {
     store: &'a Store,
     key: &'a MacKey,
     known: &'a std::cell::Cell<State>,
+    actor: &'a Actor,
     /// Whether the head and the witness have to be written.
     changed: bool,
     pub head: Head,
@@ -176,22 +184,34 @@ pub(super) struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn begin(pkg: &'a Unlocked, now: Timestamp) -> Result<Self> {
-        let Unlocked { store, chain: key, known, .. } = pkg;
+        let Unlocked { store, chain: key, known, actor, .. } = pkg;
+        let mut state = known.take();
+        if state.seen == 0 {
+            // There may be many revocations, so nobody is kept waiting while they are read.
+            state.catch_up(store, key)?;
+        }
         let transaction = store.write()?;
         let last = store.last_record()?;
         let head = Head::load(store, key)?
             .filter(|head| head.n as u64 == last)
             .ok_or_else(|| tampered("its last records were removed or added"))?;
-        let (now, state) = (now.whole_millis(), known.take());
-        let mut ledger = Self { transaction, store, key, known, changed: false, head, now, state };
+        let now = now.whole_millis();
+        let mut ledger =
+            Self { transaction, store, key, known, actor, changed: false, head, now, state };
         ledger.state.catch_up(store, key)?;
         if !head.is_witnessed(store, key, &ledger.state)? {
             // Another process may have archived records that we remember.
             ledger.reload()?;
         }
-        if !head.is_witnessed(store, key, &ledger.state)? {
-            // A record was removed, or fgauth 0.1.0 wrote last. The chain tells which.
-            answered::rebuild(store, &pkg.require_intact()?.requests)?;
+        let is_current = store.is_current()?;
+        if !is_current || !head.is_witnessed(store, key, &ledger.state)? {
+            // A record was removed, or an older fgauth wrote last. The chain tells which.
+            let audit = pkg.require_intact()?;
+            answered::rebuild(store, &audit.requests)?;
+            if !is_current {
+                store.upgrade()?;
+                audit.cells.iter().try_for_each(|(id, cell)| cell.save(store, key, *id))?;
+            }
             ledger.changed = true;
         }
         Ok(ledger)
@@ -211,13 +231,35 @@ impl<'a> Ledger<'a> {
         Ok(cell)
     }
 
+    pub fn roster(&self) -> Roster<'a> {
+        Roster { store: self.store, key: Some(self.key) }
+    }
+
+    /// A station that was looked up, unless its row undoes a removal.
+    pub fn checked(&self, found: Option<Station>) -> Result<Option<Station>> {
+        match found {
+            Some(row) if self.state.has_outdated(&row) => {
+                Err(tampered(format_args!("an older state of station {} was put back", row.name)))
+            }
+            found => Ok(found),
+        }
+    }
+
     /// The highest sequence number that a cell may have been given.
     pub fn last_seq(&self, cell: &Cell) -> u32 {
         cell.last_seq.max(self.state.seq_floor)
     }
 
     pub fn append(&mut self, event: &Event) -> Result<Record> {
-        let body = serde_json::to_string(event).expect("an event is plain data");
+        #[derive(Serialize)]
+        struct Body<'a> {
+            #[serde(flatten)]
+            event: &'a Event,
+            #[serde(flatten)]
+            actor: Option<&'a Actor>,
+        }
+        let actor = Some(self.actor).filter(|_| !event.is_by_station());
+        let body = serde_json::to_string(&Body { event, actor }).expect("an event is plain data");
         // The body opens with {"type":"KIND".
         let kind = body.split('"').nth(3).unwrap_or_default().to_owned();
         let mut record = Record {
@@ -232,10 +274,11 @@ impl<'a> Ledger<'a> {
         record.insert(self.store)?;
         for &id in event.cells() {
             let mut cell = self.cell(id)?;
-            cell.apply(event);
+            cell.apply(self.now, event);
             cell.save(self.store, self.key, id)?;
         }
-        if let Event::Key { cell, seq, request: Some(request), .. } = *event {
+        self.roster().note(record.n, event)?;
+        if let Some((cell, seq, request)) = answered::by(event) {
             answered::note(self.store, cell, seq, request)?;
         }
         (self.head, self.changed) = (Head::of(&record), true);

@@ -8,7 +8,10 @@ mod archive;
 mod audit;
 mod backup;
 mod cells;
+mod checkpoint;
+mod enrolment;
 mod event;
+mod fleet;
 mod issue;
 mod keys;
 mod ledger;
@@ -17,24 +20,31 @@ mod policy;
 mod refusal;
 mod revoke;
 mod roaming;
+mod serving;
 mod state;
+mod stations;
 mod store;
 pub(crate) mod table;
 #[cfg(test)]
 mod tests;
+mod token;
 mod vault;
 mod warrant;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
-use fgauth_core::e2ibs::MasterKey;
 use fgauth_core::secret::MacKey;
 use fgauth_core::sib1::Anchor;
 
 pub(crate) use self::archive::read_archive;
 pub(crate) use self::backup::Backup;
-pub(crate) use self::event::{Cause, Event, Warrant};
+pub(crate) use self::enrolment::{Enrolled, NewStation};
+pub(crate) use self::event::{Actor, Cause, Event, Warrant};
+pub(crate) use self::fleet::{CellView, Health};
+use self::issue::Maker;
 pub(crate) use self::issue::{Batch, ChangedRequest, Order};
 pub(crate) use self::keys::{KeyPlan, Setup};
 use self::ledger::Ledger;
@@ -42,8 +52,11 @@ pub(crate) use self::ledger::Record;
 pub(crate) use self::network::{Network, Requests};
 pub(crate) use self::policy::{Lifetime, Policy};
 pub(crate) use self::refusal::{Failure, Limit, Refusal, Result};
+pub(crate) use self::serving::{Ask, Directory, Edition, Grant, Publication};
 pub(crate) use self::state::State;
+pub(crate) use self::stations::{Post, Standing, Station, StationKey};
 use self::store::Store;
+pub(crate) use self::token::{ServerAddress, StationName, TOKEN, Token, TokenSecret, pin_of};
 pub(crate) use self::vault::Passphrase;
 use self::vault::{Seal, Secrets};
 use crate::Timestamp;
@@ -110,15 +123,23 @@ pub(crate) struct Unlocked {
     secrets: Secrets,
     chain: MacKey,
     /// By key id, each made ready on first use.
-    masters: BTreeMap<u8, MasterKey>,
+    makers: RefCell<BTreeMap<u8, Arc<Maker>>>,
+    /// Who the records of our changes name.
+    actor: Actor,
+    asks_since_pause: usize,
     /// As our last commit left it, so that the next change reads only the records since.
     known: std::cell::Cell<State>,
 }
 
 impl Unlocked {
     fn new(store: Store, secrets: Secrets, seal: Seal) -> Self {
-        let (masters, known) = Default::default();
-        Self { store, seal, chain: secrets.chain_key(), secrets, masters, known }
+        let (makers, actor, asks_since_pause, known) = Default::default();
+        let chain = secrets.chain_key();
+        Self { store, seal, chain, secrets, makers, actor, asks_since_pause, known }
+    }
+
+    pub fn acting_as(self, actor: Actor) -> Self {
+        Self { actor, ..self }
     }
 
     /// Starts a change, after any other process's has ended.

@@ -64,7 +64,21 @@ pub(crate) enum Refusal {
     NoPkgKey { at: Timestamp, newest: Vec<(u8, &'static str)> },
     SeqUsedUp(CellId),
     SeqOutOfRange { cell: CellId, seq: u32, allowed: RangeInclusive<u32> },
+    // Of a station's request.
+    UnknownStation,
+    NotYourCell(CellId),
+    BadRequest(CellId),
+    RequestSpent(CellId),
+    TooManyKeys(CellId),
+    // Of an enrolment.
+    TokenUnknown,
+    TokenExpired { station: String },
+    TokenSpent { station: String },
+    KeyInUse,
     // Of any other change.
+    CellHasStation { cell: CellId, station: String },
+    NoSuchStation(String),
+    RemovedAlready(String),
     KeyIdsUsedUp,
     NotBarred(CellId),
     WarrantStillOpen { cell: CellId, warrant: String },
@@ -76,4 +90,26 @@ pub(crate) enum Refusal {
     NotPartnersPlmn { plmn: Plmn, held: Vec<Plmn> },
     OwnPlmn(Plmn),
     NotEndorsed(Fingerprint),
+}
+
+impl Refusal {
+    /// What a station is told. It does not learn that a cell is under a warrant.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::TokenUnknown => "token-unknown",
+            Self::TokenExpired { .. } => "token-expired",
+            Self::TokenSpent { .. } => "token-spent",
+            Self::KeyInUse => "key-in-use",
+            Self::UnknownStation => "unknown-station",
+            Self::NotYourCell(_) => "not-your-cell",
+            Self::BadRequest(_) => "bad-request",
+            Self::RequestSpent(_) | Self::RequestRevoked { .. } => "request-spent",
+            Self::TooManyKeys(_) => "too-many-keys",
+            Self::Barred(_) => "barred",
+            Self::LifeTooLong { .. } | Self::LifeTooShort { .. } => "bad-lifetime",
+            Self::NoPkgKey { .. } => "no-pkg-key",
+            Self::SeqUsedUp(_) => "numbers-used-up",
+            _ => "outside-policy",
+        }
+    }
 }

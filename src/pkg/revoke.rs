@@ -1,15 +1,31 @@
 //! Revoking cells, and the signed list of all that is revoked.
 
 use fgauth_core::nr::CellId;
-use fgauth_core::sib1::trust::RevocationList;
+use fgauth_core::sib1::trust::{RevocationList, Revoked};
 
 use super::event::{Cause, Event};
+use super::ledger::Ledger;
 use super::{Refusal, Result, Unlocked};
 use crate::Timestamp;
 
+impl Ledger<'_> {
+    /// Records the next list, and gives its number and entries.
+    pub(super) fn next_list(&mut self, next_update: Timestamp) -> Result<(u64, Revoked)> {
+        let (number, revoked) = (self.state.last_list_number() + 1, self.state.revoked());
+        self.append(&Event::Revocations { number, next_update, entries: revoked.count() })?;
+        Ok((number, revoked))
+    }
+}
+
 impl Unlocked {
     /// Kills every key that the cells have had, from `since` on, and bars them from new ones.
-    pub fn revoke(&self, cells: &[CellId], since: Timestamp, now: Timestamp) -> Result<Vec<Event>> {
+    pub fn revoke(
+        &self,
+        cells: &[CellId],
+        since: Timestamp,
+        reason: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Vec<Event>> {
         let mut ledger = self.begin(now)?;
         let mut events = Vec::new();
         for &cell in cells {
@@ -19,6 +35,7 @@ impl Unlocked {
                 since,
                 cause: Cause::Barred,
                 warrant: None,
+                reason: reason.map(String::from),
             };
             ledger.append(&event)?;
             events.push(event);
@@ -46,8 +63,7 @@ impl Unlocked {
     /// Signs the next revocation list.
     pub fn revocations(&self, next_update: Timestamp, now: Timestamp) -> Result<RevocationList> {
         let mut ledger = self.begin(now)?;
-        let (number, revoked) = (ledger.state.last_list_number() + 1, ledger.state.revoked());
-        ledger.append(&Event::Revocations { number, next_update, entries: revoked.count() })?;
+        let (number, revoked) = ledger.next_list(next_update)?;
         let issued = ledger.now;
         ledger.commit()?;
         Ok(RevocationList::sign(&self.secrets.authority(), number, issued, next_update, revoked))

@@ -10,15 +10,16 @@ use fgauth_core::sib1::trust::{RetiredKey, Revoked, RevokedCell, Withdrawal};
 use super::cells::Cell;
 use super::event::{Endorsed, Event, Generation, Warrant};
 use super::ledger::{Record, select, tampered};
+use super::stations::{Standing, Station};
 use super::store::Store;
 use super::{Refusal, Result};
 use crate::Timestamp;
 
-/// The kinds of record that make up the state, with the next constant. Any other kind but `key`
-/// and `checkpoint` has to be added here.
+/// The kinds of record that make up the state, with the next constant. Any other kind has to be
+/// added here, or be passed over by [`State::apply`].
 const FEW: &str = "'setup', 'pkg-key', 'retire', 'warrant', 'warrant-end', 'endorse', 'withdraw', \
                    'restore', 'reseal', 'archive'";
-const MANY: &str = "'revoke', 'reinstate', 'revocations'";
+const MANY: &str = "'revoke', 'reinstate', 'revocations', 'station-remove'";
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -39,8 +40,10 @@ pub(crate) struct State {
     revoked: BTreeMap<(CellId, Timestamp), u32>,
     /// The cells that are barred or set aside for a warrant.
     marked: BTreeMap<CellId, Cell>,
+    /// The last record that removed or suspended each station.
+    shut_out: BTreeMap<String, i64>,
     /// The last record that was taken in, and a hash of them all.
-    seen: i64,
+    pub(super) seen: i64,
     pub(super) digest: [u8; 32],
     /// After a restore, the numbers that count as used.
     pub(super) seq_floor: u32,
@@ -79,15 +82,23 @@ impl State {
     }
 
     pub(super) fn apply(&mut self, record: &Record, event: &Event) {
-        if matches!(event, Event::Key { .. } | Event::Checkpoint { .. }) {
+        if matches!(
+            event,
+            Event::Key { .. }
+                | Event::Checkpoint { .. }
+                | Event::CheckpointPart(_)
+                | Event::Station { .. }
+                | Event::Enrol { .. }
+                | Event::EnrolRefused { .. }
+        ) {
             return;
         }
         let time = record.time;
         (self.seen, self.digest) = (record.n, sha256(&[&self.digest, &record.mac]));
         for &id in event.cells() {
             let mut cell = self.marked.remove(&id).unwrap_or_default();
-            cell.apply(event);
-            if cell != Cell::default() {
+            cell.apply(time, event);
+            if cell.barred || cell.warrant.is_some() {
                 self.marked.insert(id, cell);
             }
         }
@@ -119,7 +130,11 @@ impl State {
             Event::Revocations { number, next_update, .. } => {
                 (self.last_list, self.unpublished_since) = (Some((number, next_update)), None)
             }
-            Event::Restore { seq_floor, number_floor, key_id_floor } => {
+            Event::StationRemove { ref station, .. } => {
+                self.shut_out.insert(station.clone(), record.n);
+            }
+            Event::Restore { seq_floor, number_floor, key_id_floor, ref suspended } => {
+                self.shut_out.extend(suspended.iter().map(|name| (name.clone(), record.n)));
                 (self.seq_floor, self.number_floor, self.key_id_floor) =
                     (seq_floor, number_floor, key_id_floor);
             }
@@ -134,11 +149,21 @@ impl State {
         cell.barred == row.barred && cell.warrant == row.warrant
     }
 
+    /// Whether a station's row is from before it was removed or suspended.
+    pub(super) fn has_outdated(&self, row: &Station) -> bool {
+        matches!(row.standing, Standing::Waiting | Standing::Enrolled)
+            && self.shut_out.get(&row.name).is_some_and(|&n| n > row.record)
+    }
+
     /// The highest sequence number of a cell that is revoked, or 0.
     pub(super) fn revoked_through(&self, cell: CellId) -> u32 {
+        self.highest_revoked(cell).unwrap_or(0)
+    }
+
+    pub(super) fn highest_revoked(&self, cell: CellId) -> Option<u32> {
         let entries = self.revoked.range((cell, Timestamp::from_nanos(i128::MIN))..);
         let own = entries.take_while(|((other, _), _)| *other == cell);
-        own.map(|(_, through)| *through).max().unwrap_or(0)
+        own.map(|(_, through)| *through).max()
     }
 
     /// All that was ever revoked. Nothing drops off, so that an old capture is judged the same by

@@ -6,6 +6,7 @@ use std::time::Duration;
 use fgauth_core::error::Error;
 use fgauth_core::sib1::Anchor;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use rustix::fs::{Access as Permission, AtFlags, CWD, accessat};
 use zeroize::Zeroizing;
 
 use super::{Failure, Result};
@@ -13,9 +14,13 @@ use crate::host::files::{self, Access, NewFile};
 use crate::host::turn::Stamp;
 
 pub(super) const FILE_NAME: &str = "ledger.sqlite";
-const VERSION: u32 = 1;
-/// How long to wait for another process's change, which may be the archiving of a long ledger.
-const PATIENCE: Duration = Duration::from_secs(600);
+/// Version 2 has stations, each cell's latest key, and checkpoints in parts.
+const VERSION: u32 = 2;
+/// How often a process that waits for the write lock tries it. SQLite's own pauses grow to 100 ms,
+/// and would miss the gaps between a busy service's commits.
+const POLL: Duration = Duration::from_millis(1);
+/// Ten minutes of that: another process may be checking the whole of a long ledger.
+const MAX_POLLS: i32 = 600_000;
 
 /// The names in the `blobs` table.
 pub(super) const VAULT: &str = "vault";
@@ -27,7 +32,8 @@ pub(super) const RECORDS_SCHEMA: &str = "
     CREATE TABLE records (n INTEGER PRIMARY KEY, time INTEGER NOT NULL, kind TEXT NOT NULL,
         body TEXT NOT NULL, prev BLOB NOT NULL, mac BLOB NOT NULL) STRICT;";
 
-/// Nearly every record is a key, so the index that finds the others leaves keys out.
+/// That of version 1, which [`Store::upgrade`] adds to. Nearly every record is a key, so
+/// the index that finds the others leaves keys out.
 pub(super) const LEDGER_SCHEMA: &str = "
     CREATE INDEX events ON records (kind, n) WHERE kind != 'key';
     CREATE TABLE head (id INTEGER PRIMARY KEY, n INTEGER NOT NULL, time INTEGER NOT NULL,
@@ -80,6 +86,7 @@ impl From<rusqlite::Error> for Failure {
 
 pub(super) struct Store {
     pub db: Connection,
+    path: PathBuf,
     /// The file as it was opened, if it is read with no lock.
     unlocked: Option<(PathBuf, Stamp)>,
 }
@@ -102,7 +109,9 @@ impl Store {
 
     /// Opens a file that has one of `roles`.
     pub fn open(path: &Path, roles: &[Role]) -> Result<Self> {
-        drop(files::open(path)?);
+        // Closing the file would drop the locks of this process's other connections to it.
+        accessat(CWD, path, Permission::READ_OK, AtFlags::EACCESS)
+            .map_err(|cause| Error::io("read", path, &cause.into()))?;
         let wanted = roles[0].noun();
         let wrong = |found: Option<Role>| match found {
             Some(found) => {
@@ -126,7 +135,7 @@ impl Store {
             found => return Err(wrong(found).hint("check the path").into()),
         }
         match store.number("PRAGMA user_version")? {
-            version if version == u64::from(VERSION) => Ok(store),
+            version if (1..=VERSION.into()).contains(&version) => Ok(store),
             version => Err(Error::input(format!(
                 "{} has format version {version}, and this fgauth reads up to {VERSION}",
                 path.display()
@@ -136,8 +145,34 @@ impl Store {
         }
     }
 
+    /// Another connection to the same file.
+    pub fn reopen(&self) -> Result<Self> {
+        Ok(Self::connect(&self.path)?)
+    }
+
+    /// Whether it has the newest format version.
+    pub fn is_current(&self) -> Result<bool> {
+        Ok(self.number("PRAGMA user_version")? == u64::from(VERSION))
+    }
+
+    pub fn mark_current(&self) -> Result<()> {
+        Ok(self.db.pragma_update(None, "user_version", VERSION)?)
+    }
+
+    /// Adds to the schema of version 1, within the caller's transaction.
+    pub fn upgrade(&self) -> Result<()> {
+        self.db.execute_batch("ALTER TABLE cells ADD COLUMN latest TEXT")?;
+        self.db.execute_batch(super::stations::SCHEMA)?;
+        self.mark_current()
+    }
+
+    /// Waits long enough for a process that wants the write lock to take it.
+    pub fn give_way() {
+        std::thread::sleep(3 * POLL);
+    }
+
     fn connect(path: &Path) -> rusqlite::Result<Self> {
-        let (db, unlocked) = match without_locks(path) {
+        let (mut db, unlocked) = match without_locks(path) {
             Some(uri) => {
                 let stamp = Stamp::of(path);
                 let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
@@ -151,12 +186,13 @@ impl Store {
                 (Connection::open_with_flags(literal(path), flags)?, None)
             }
         };
-        db.busy_timeout(PATIENCE)?;
+        db.busy_handler(Some(wait_for_lock))?;
+        db.set_prepared_statement_cache_capacity(64);
         db.execute_batch(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA \
-             trusted_schema = OFF;",
+             trusted_schema = OFF; PRAGMA journal_size_limit = 67108864;",
         )?;
-        Ok(Self { db, unlocked })
+        Ok(Self { db, path: path.into(), unlocked })
     }
 
     /// Opens the draft of `file`, to be filled and then [`Self::finish`]ed.
@@ -176,7 +212,6 @@ impl Store {
     /// Marks a draft with its role, and closes it.
     pub fn close(self, role: Role) -> Result<()> {
         self.db.pragma_update(None, "application_id", role as u32)?;
-        self.db.pragma_update(None, "user_version", VERSION)?;
         if role == Role::Ledger {
             // So that a backup or an audit never holds up the issue of keys.
             self.db.pragma_update(None, "journal_mode", "WAL")?;
@@ -214,16 +249,16 @@ impl Store {
     }
 
     /// Moves the write-ahead log into the main file, and empties it. Says whether it could.
-    pub fn checkpoint(&self) -> Result<bool> {
+    pub fn checkpoint(&mut self) -> Result<bool> {
         // While it waits for a reader, no key can be issued.
         self.db.busy_timeout(Duration::from_secs(1))?;
         let busy = self.number("PRAGMA wal_checkpoint(TRUNCATE)");
-        self.db.busy_timeout(PATIENCE)?;
+        self.db.busy_handler(Some(wait_for_lock))?;
         Ok(busy? == 0)
     }
 
     pub fn number(&self, query: &str) -> Result<u64> {
-        Ok(self.db.query_row(query, [], |row| row.get::<_, i64>(0))? as u64)
+        Ok(self.db.prepare_cached(query)?.query_row([], |row| row.get::<_, i64>(0))? as u64)
     }
 
     pub fn last_record(&self) -> Result<u64> {
@@ -249,6 +284,11 @@ impl Store {
     }
 }
 
+fn wait_for_lock(polls: i32) -> bool {
+    std::thread::sleep(POLL);
+    polls < MAX_POLLS
+}
+
 /// A path that SQLite cannot mistake for a `file:` URI or for `:memory:`.
 fn literal(path: &Path) -> PathBuf {
     Path::new(".").join(path)
@@ -257,9 +297,8 @@ fn literal(path: &Path) -> PathBuf {
 /// The URI to read a file by, if we may not write the two files that SQLite keeps beside it while
 /// it is in use, and they are not there to be read.
 fn without_locks(path: &Path) -> Option<String> {
-    use rustix::fs::{Access, AtFlags, CWD, accessat};
     let path = path.canonicalize().ok()?;
-    let may_write = |path| accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS).is_ok();
+    let may_write = |path| accessat(CWD, path, Permission::WRITE_OK, AtFlags::EACCESS).is_ok();
     if may_write(path.as_path()) && may_write(path.parent()?) {
         return None;
     }

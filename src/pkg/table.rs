@@ -7,7 +7,7 @@ use fgauth_core::error::{Error, ParseError, Result};
 use fgauth_core::nr::{CellId, Plmn, Radio};
 use fgauth_core::sib1::{Fingerprint, SignOptions};
 
-use super::Policy;
+use super::{Policy, StationName};
 
 /// How far down the header may be, below titles and notes.
 const MAX_TITLE_ROWS: usize = 50;
@@ -16,6 +16,8 @@ const MAX_ROW_BYTES: u64 = 1 << 20;
 /// The most that an inventory or the orders for a network keep of a row.
 const MEMORY_FOR_A_ROW: usize = 144;
 const CELL_COLUMNS: [&str; 3] = ["cell", "cell_hex", "cell_decimal"];
+/// What TS 38.300 calls a cell's identity. These name the column in a table with none of the above.
+const NCI_COLUMNS: [&str; 3] = ["nci", "nci_hex", "nci_decimal"];
 const OTHER_COLUMNS: [&str; 10] =
     ["profile", "pci", "ssb_arfcn", "plmn", "mcc", "mnc", "tac", "tac_hex", "band", "fingerprint"];
 
@@ -41,9 +43,23 @@ type Field<T> = std::result::Result<T, ParseError>;
 fn column_name(title: &str) -> String {
     let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let name = fgauth_core::text::joined(words, "_").to_lowercase();
-    let known =
-        CELL_COLUMNS.iter().chain(&OTHER_COLUMNS).find(|known| known.replace('_', "") == name);
+    let known = CELL_COLUMNS
+        .iter()
+        .chain(&NCI_COLUMNS)
+        .chain(&OTHER_COLUMNS)
+        .find(|known| known.replace('_', "") == name);
     known.map_or(name, ToString::to_string)
+}
+
+/// The names of a header's columns.
+fn column_names(titles: &csv::StringRecord) -> Vec<String> {
+    let mut names: Vec<_> = titles.iter().map(column_name).collect();
+    if !names.iter().any(|name| CELL_COLUMNS.contains(&name.as_str())) {
+        for name in names.iter_mut().filter(|name| NCI_COLUMNS.contains(&name.as_str())) {
+            *name = name.replace("nci", "cell");
+        }
+    }
+    names
 }
 
 impl CellTable {
@@ -74,7 +90,7 @@ impl CellTable {
                 Error::input("it has no header with a column `cell`, `cell_hex` or `cell_decimal`")
                     .hint("name the column of cell identities; in `cell` they start with 0x")
             })?;
-        let header: Vec<_> = titles.iter().map(column_name).collect();
+        let header = column_names(&titles);
         let count =
             |names: &[&str]| header.iter().filter(|name| names.contains(&name.as_str())).count();
         if count(&CELL_COLUMNS) > 1 {
@@ -102,11 +118,16 @@ impl CellTable {
         Ok(table)
     }
 
+    /// How many columns have this name.
+    pub fn columns_named(&self, column: &str) -> usize {
+        self.header.iter().filter(|name| *name == column).count()
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         // Tables that were pasted together repeat their header.
         let is_title = |row: &csv::StringRecord| {
             row.get(self.cell_at).is_some_and(|field| !is_identity(field))
-                && row.iter().map(column_name).eq(self.header.iter().cloned())
+                && column_names(row) == self.header
         };
         records(&self.text, self.delimiter)
             .flatten()
@@ -136,7 +157,7 @@ impl CellTable {
 
 fn is_header(record: &csv::StringRecord) -> bool {
     !is_comment(record)
-        && record.iter().any(|title| CELL_COLUMNS.contains(&column_name(title).as_str()))
+        && column_names(record).iter().any(|name| CELL_COLUMNS.contains(&name.as_str()))
 }
 
 fn is_comment(record: &csv::StringRecord) -> bool {
@@ -274,6 +295,10 @@ impl Row<'_> {
         let radio = Radio::from_pair(self.pci()?, self.ssb_arfcn()?)?;
         let window = self.text("profile").map(|name| policy.window(name)).transpose()?;
         Ok(SignOptions::new(None, radio, window))
+    }
+
+    pub fn station(&self) -> Field<Option<StationName>> {
+        self.read("station", str::parse)
     }
 
     /// That of the cell's request.

@@ -44,7 +44,12 @@ impl Fixture {
         let dir = tempfile::tempdir().unwrap();
         Pkg::setup(
             dir.path(),
-            &Setup { plmns: vec!["00101".parse().unwrap()], key_id, key: plan(None) },
+            &Setup {
+                plmns: vec!["00101".parse().unwrap()],
+                key_id,
+                key: plan(None),
+                actor: Actor::default(),
+            },
             None,
             at(0),
         )
@@ -135,7 +140,12 @@ fn the_last_sequence_number_and_the_last_key_id_are_refused() {
 
     let mut ledger = fixture.pkg.begin(at(0)).unwrap();
     ledger
-        .append(&Event::Restore { seq_floor: u32::MAX - 1, number_floor: 0, key_id_floor: 0 })
+        .append(&Event::Restore {
+            seq_floor: u32::MAX - 1,
+            number_floor: 0,
+            key_id_floor: 0,
+            suspended: Vec::new(),
+        })
         .unwrap();
     ledger.commit().unwrap();
     assert_eq!(fixture.issue(0).seq, u32::MAX);
@@ -232,7 +242,7 @@ fn check_finds_tampering_before_and_after_archiving() {
     {
         let mut fixture = Fixture::new();
         (0..4).for_each(|step| _ = fixture.issue(step * 300));
-        fixture.pkg.revoke(&[SPY], at(1000), at(1000)).unwrap();
+        fixture.pkg.revoke(&[SPY], at(1000), None, at(1000)).unwrap();
         if archived {
             assert_eq!(fixture.pkg.archive(fixture.file("old"), at(1000), at(1000)).unwrap(), 2);
         }
@@ -280,7 +290,7 @@ fn a_restore_reuses_no_number_and_keeps_what_was_published() {
     fixture.issue(0);
     fixture.backup("backup");
     fixture.order(Order::new(SPY), 10).unwrap();
-    fixture.pkg.revoke(&[SPY], at(20), at(20)).unwrap();
+    fixture.pkg.revoke(&[SPY], at(20), None, at(20)).unwrap();
     fixture.pkg.rotate(&plan(None), at(30)).unwrap();
     fixture.pkg.retire(2, at(40), at(40)).unwrap();
     let published = fixture.pkg.revocations(at(5000), at(50)).unwrap();
@@ -290,7 +300,7 @@ fn a_restore_reuses_no_number_and_keeps_what_was_published() {
         let dir = tempfile::tempdir().unwrap();
         let done = Backup::open(&fixture.dir.path().join("backup"))
             .unwrap()
-            .restore(dir.path(), None, Some(&published), at(100))
+            .restore(dir.path(), None, Some(&published), Actor::default(), at(100))
             .unwrap();
         let mut restored = Fixture::open(dir);
         assert_eq!(done.merged, 2);
@@ -349,7 +359,7 @@ fn nothing_is_signed_or_issued_once_a_record_of_the_state_is_gone() {
             ledger.append(&Event::WarrantEnd { warrant: "W".into() }).unwrap();
             ledger.append(&Event::Retire { key_id: 9, since: at(0) }).unwrap();
             ledger.commit().unwrap();
-            fixture.pkg.revoke(&[SPY], at(0), at(0)).unwrap();
+            fixture.pkg.revoke(&[SPY], at(0), None, at(0)).unwrap();
             assert_eq!(fixture.pkg.revocations(at(99), at(0)).unwrap().revoked.count(), 3);
             fixture.issue(0);
 
@@ -369,7 +379,7 @@ fn a_cells_row_that_is_removed_or_put_back_lifts_no_bar() {
         let mut fixture = Fixture::new();
         fixture.issue(0);
         fixture.pkg.store.db.execute_batch("CREATE TABLE earlier AS SELECT * FROM cells").unwrap();
-        fixture.pkg.revoke(&[CELL], at(0), at(0)).unwrap();
+        fixture.pkg.revoke(&[CELL], at(0), None, at(0)).unwrap();
         let mut fixture = fixture.tampered(sql);
         assert!(fixture.order(Order::new(CELL), 1).unwrap_err().message.contains("not intact"));
         assert!(fixture.pkg.revocations(at(99), at(1)).unwrap().revoked.cells[0].barred);
@@ -388,7 +398,7 @@ fn no_change_has_to_walk_the_chain_after_another() {
     assert_eq!(fixture.pkg.archive(fixture.file("old"), at(1000), at(1000)).unwrap(), 1);
     let mut fixture = fixture.tampered("UPDATE records SET time = 0 WHERE kind = 'key'");
 
-    other.revoke(&[SPY], at(1000), at(1000)).unwrap();
+    other.revoke(&[SPY], at(1000), None, at(1000)).unwrap();
     fixture.refuses(Order::new(SPY), 1000, "is revoked");
     other.reinstate(&[SPY], at(1000)).unwrap();
     other.reseal(None, at(1000)).unwrap();
@@ -430,7 +440,7 @@ fn backups_that_are_restored_in_turn_reuse_no_number() {
         for name in names {
             let dir = tempfile::tempdir().unwrap();
             let backup = Backup::open(&fixture.dir.path().join(name)).unwrap();
-            backup.restore(dir.path(), None, Some(&list), at(6000)).unwrap();
+            backup.restore(dir.path(), None, Some(&list), Actor::default(), at(6000)).unwrap();
             let mut restored = Fixture::open(dir);
             let next = restored.pkg.revocations(at(9000), at(6000)).unwrap();
             let key_id = restored.pkg.rotate(&plan(None), at(6000)).unwrap().id;

@@ -37,6 +37,10 @@ impl Secrets {
         AuthorityKey::from_seed(self.derive(b"fgauth/1/authority-key"))
     }
 
+    pub fn service_seed(&self) -> Zeroizing<[u8; 32]> {
+        self.derive(b"fgauth/1/service-key")
+    }
+
     /// The key of the ledger's chain.
     pub fn chain_key(&self) -> MacKey {
         MacKey::sha256(&*self.derive(b"fgauth/1/ledger-key"))

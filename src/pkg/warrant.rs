@@ -112,6 +112,7 @@ impl Unlocked {
                     since: ledger.now,
                     cause: Cause::WarrantEnded,
                     warrant: cell.warrant,
+                    reason: None,
                 })?;
                 revoked += 1;
             }

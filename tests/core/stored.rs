@@ -75,7 +75,7 @@ fn a_newer_version_is_refused_by_name() {
     sandbox.run("key show anchor.toml").exits(2).says("format version 2");
     let mut ledger = sandbox.read("pkg/ledger.sqlite");
     // SQLite keeps the user's version in bytes 60 to 63.
-    ledger[63] = 2;
+    ledger[63] = 3;
     sandbox.write("pkg/ledger.sqlite", ledger);
-    sandbox.run("pkg show --pkg pkg").exits(2).says("format version 2");
+    sandbox.run("pkg show --pkg pkg").exits(2).says("format version 3");
 }

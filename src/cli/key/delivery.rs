@@ -15,6 +15,7 @@ use super::extract::Extract;
 use crate::cli::load;
 use crate::cli::output::Output;
 use crate::host::files::{self, Access, NewFile};
+use crate::host::handover::keep_access;
 use crate::host::text::counted;
 use crate::host::turn::{Contested, Stamp, take_turn};
 
@@ -72,13 +73,30 @@ fn merge(ours: Contested, format: Format, kept: &mut Vec<KeyRecord>) -> Result<N
 }
 
 /// Commits files of one directory. Gives the newer keys that stayed in place of ours.
-fn commit(mut files: Vec<Contested>, format: Format, out: &mut Output) -> Result<Vec<KeyRecord>> {
+///
+/// With `inherit`, each takes the owner and mode of the file of its format that it replaces.
+fn commit(
+    mut files: Vec<Contested>,
+    format: Format,
+    inherit: bool,
+    out: &mut Output,
+) -> Result<Vec<KeyRecord>> {
     files.iter_mut().try_for_each(|ours| ours.file.flush())?;
     let turn = files.first().and_then(|first| take_turn(&first.path));
-    let mut kept = Vec::new();
-    let merged = files.into_iter().map(|ours| merge(ours, format, &mut kept));
-    NewFile::commit_all(merged.collect::<Result<_>>()?)?;
+    let (mut kept, mut merged, mut failure) = (Vec::new(), Vec::new(), None);
+    for ours in files {
+        let path = ours.path.clone();
+        let file = merge(ours, format, &mut kept)?;
+        if inherit && files::declared_in(&path).as_deref() == Some(format.name) {
+            failure = failure.or(keep_access(&file, &path).err());
+        }
+        merged.push(file);
+    }
+    NewFile::commit_all(merged)?;
     drop(turn);
+    if let Some(error) = failure {
+        out.warn(format_args!("{error}; its reader may be locked out"));
+    }
     if let [KeyRecord { file, seq, cell, .. }, more @ ..] = &kept[..] {
         let more = match more.len() {
             0 => String::new(),
@@ -96,7 +114,7 @@ pub(super) fn single(mut to: Contested, key: &Issued, out: &mut Output) -> Resul
     let record = KeyRecord::new(key, &to.path);
     write(&mut to.file, key, true)?;
     let format = if record.request.is_some() { RESPONSES } else { KEYS };
-    Ok(commit(vec![to], format, out)?.pop().unwrap_or(record))
+    Ok(commit(vec![to], format, false, out)?.pop().unwrap_or(record))
 }
 
 /// Where the keys of a whole network go.
@@ -132,10 +150,12 @@ impl<'a> Delivery<'a> {
                 (path, Some(Bundle { to, is_empty: true, records }))
             }
             (None, Some(dir)) => {
-                files::create_dir(dir, access(format))?;
+                if !options.dry_run {
+                    files::create_dir(dir, access(format))?;
+                }
                 (dir, None)
             }
-            (None, None) => unreachable!("the parser demands one of them"),
+            (None, None) => unreachable!("only a dry run has neither"),
         };
         Ok(Self { path, format, force: options.force, bundle, drafts: Vec::new() })
     }
@@ -185,7 +205,7 @@ impl<'a> Delivery<'a> {
     /// Gives the files that wait their names.
     pub fn sync(&mut self, out: &mut Output) -> Result<()> {
         let (files, records): (Vec<_>, Vec<_>) = self.drafts.drain(..).unzip();
-        let kept = commit(files, self.format, out)?;
+        let kept = commit(files, self.format, true, out)?;
         if out.json {
             for ours in &records {
                 out.record(kept.iter().find(|theirs| theirs.cell == ours.cell).unwrap_or(ours))?;
@@ -197,7 +217,7 @@ impl<'a> Delivery<'a> {
     pub fn finish(self, out: &mut Output) -> Result<()> {
         // An empty bundle would only replace a good one.
         let Some(Bundle { to, is_empty: false, mut records }) = self.bundle else { return Ok(()) };
-        commit(vec![to], self.format, out)?;
+        commit(vec![to], self.format, false, out)?;
         records.rewind().map_err(cannot_spool)?;
         for line in BufReader::new(records.get_mut()).lines() {
             out.raw((line.map_err(cannot_spool)? + "\n").as_bytes())?;

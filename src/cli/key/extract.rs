@@ -21,7 +21,7 @@ use crate::pkg::{Batch, ChangedRequest, Lifetime, Limit, Order, Policy};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").required(true).args(["cell", "cells"])))]
-#[command(group(ArgGroup::new("where").required(true).args(["out", "out_dir"])))]
+#[command(group(ArgGroup::new("where").required(true).multiple(true).args(["out", "out_dir", "dry_run"])))]
 #[command(mut_arg("pci", |arg| arg.conflicts_with("cells")), mut_arg("ssb_arfcn", |arg| arg.conflicts_with("cells")))]
 pub(in crate::cli) struct Extract {
     #[command(flatten)]
@@ -29,7 +29,7 @@ pub(in crate::cli) struct Extract {
     /// The cell, such as 0x0000019b0
     #[arg(long)]
     cell: Option<CellId>,
-    /// A table with a column cell, cell_hex or cell_decimal, and optionally profile, pci, ssb_arfcn and fingerprint
+    /// A table with a column cell, cell_hex, cell_decimal or NCI, and optionally profile, pci, ssb_arfcn and fingerprint
     #[arg(long, value_name = "CSV")]
     cells: Option<PathBuf>,
     /// Answer this request from `key request`, so that the PKG never sees the key
@@ -44,12 +44,18 @@ pub(in crate::cli) struct Extract {
     /// The file to write: one key, or a bundle with --cells
     #[arg(short, long, value_name = "FILE")]
     pub(super) out: Option<OutputPath>,
-    /// Write one file for each cell here, in place of the cell's older one
-    #[arg(long, value_name = "DIR", conflicts_with = "cell")]
+    /// Write one file for each cell here, in place of the cell's older one and with its owner and mode
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["cell", "out"])]
     pub(super) out_dir: Option<PathBuf>,
     /// Replace an existing file
     #[arg(long)]
     pub(super) force: bool,
+    /// Pass over the table's cells that `pkg revoke` has barred, and do not fail for them
+    #[arg(long, conflicts_with = "cell")]
+    pub(super) skip_barred: bool,
+    /// Say which of the table's rows would be refused, and issue nothing
+    #[arg(long, conflicts_with = "cell")]
+    pub(super) dry_run: bool,
     /// How long the key lasts, up to the policy's max-lifetime [default: 10m]
     #[arg(long, value_name = "DURATION")]
     lifetime: Option<Lifetime>,

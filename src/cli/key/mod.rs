@@ -1,6 +1,7 @@
 //! `fgauth key`.
 
 mod delivery;
+mod entries;
 mod extract;
 mod network;
 mod show;

@@ -15,7 +15,44 @@ use crate::cli::{Context, load, now};
 use crate::host::files;
 use crate::host::text::counted;
 use crate::pkg::table::CellTable;
-use crate::pkg::{Network, Order, Policy, Requests};
+use crate::pkg::{Failure, Network, Order, Policy, Refusal, Requests};
+
+/// What became of a table's rows.
+struct Tally<'a> {
+    path: &'a Path,
+    options: &'a Extract,
+    passed: u64,
+    refused: u64,
+    skipped: u64,
+}
+
+impl Tally<'_> {
+    fn refuse(&mut self, out: &mut Output, line: u64, why: Failure) {
+        let file = self.path.display();
+        match why {
+            Failure::Refused(Refusal::Barred(cell)) if self.options.skip_barred => {
+                self.skipped += 1;
+                out.note(format_args!("{file}:{line}: cell {cell} is barred, and was skipped"));
+            }
+            _ => {
+                self.refused += 1;
+                let error = Error { kind: Kind::Refused, ..why.into() };
+                out.error(Some(self.path), &error.at(file, line));
+            }
+        }
+    }
+
+    fn summary(&self) -> Report<'_> {
+        let Extract { dry_run, skip_barred, .. } = *self.options;
+        Report::Summary {
+            file: self.path.to_string_lossy(),
+            issued: if dry_run { 0 } else { self.passed },
+            refused: self.refused,
+            skipped: skip_barred.then_some(self.skipped),
+            would_issue: dry_run.then_some(self.passed),
+        }
+    }
+}
 
 pub(super) fn extract(
     options: &Extract,
@@ -27,18 +64,16 @@ pub(super) fn extract(
     let table = load(path, CellTable::parse)?;
     table.near_misses().for_each(|remark| out.warn(format_args!("{}: {remark}", path.display())));
     let requests = options.requests.as_deref().map(|dir| read_requests(dir, out)).transpose()?;
-    let mut delivery = Delivery::new(options, out)?;
+    let has_place = options.out.is_some() || options.out_dir.is_some();
+    let delivery = has_place.then(|| Delivery::new(options, out)).transpose()?;
     let mut pkg = options.at.unlock()?;
 
-    let mut refused = 0;
-    let mut refuse = |out: &mut Output, line: u64, error: Error| {
-        refused += 1;
-        out.error(Some(path), &Error { kind: Kind::Refused, ..error }.at(path.display(), line));
-    };
+    let mut tally = Tally { path, options, passed: 0, refused: 0, skipped: 0 };
     let mut network = Network::new(policy, requests);
     for row in table.rows() {
-        if let Err(why) = network.add(&row, |cell| Ok(delivery.check(cell)?)) {
-            refuse(out, row.line, why.into());
+        let is_free = |cell| Ok(delivery.iter().try_for_each(|delivery| delivery.check(cell))?);
+        if let Err(why) = network.add(&row, is_free) {
+            tally.refuse(out, row.line, why);
         }
     }
     drop(table);
@@ -48,7 +83,24 @@ pub(super) fn extract(
         Some(given)
     });
 
-    let (bar, mut issued, mut last) = (out.progress(network.cells() as u64, "keys"), 0, None);
+    let Some(mut delivery) = delivery.filter(|_| !options.dry_run) else {
+        while network.cells() > 0 {
+            let (lines, orders) = network.next_batch(&order);
+            for (line, key) in lines.into_iter().zip(pkg.rehearse(&orders, policy, now())?) {
+                match key {
+                    Ok(_) => tally.passed += 1,
+                    Err(why) => tally.refuse(out, line, why.into()),
+                }
+            }
+        }
+        let (keys, rows) = (counted(tally.passed, "key"), counted(tally.refused, "row"));
+        return out.result(
+            &tally.summary(),
+            format_args!("would issue {keys} and refuse {rows}; nothing was changed"),
+        );
+    };
+
+    let (bar, mut last) = (out.progress(network.cells() as u64, "keys"), None);
     while network.cells() > 0 {
         let (lines, orders) = network.next_batch(&order);
         let stamps: Vec<_> = orders.iter().map(|order| delivery.stamp(order.cell)).collect();
@@ -60,9 +112,9 @@ pub(super) fn extract(
             match key {
                 Ok(key) => {
                     delivery.deliver(&key, seen, out).map_err(spent)?;
-                    issued += 1;
+                    tally.passed += 1;
                 }
-                Err(why) => refuse(out, line, why.into()),
+                Err(why) => tally.refuse(out, line, why.into()),
             }
             bar.inc(1);
         }
@@ -73,12 +125,12 @@ pub(super) fn extract(
     bar.finish_and_clear();
     let place = delivery.path;
     delivery.finish(out).map_err(spent)?;
-    if let Some(batch) = last.filter(|_| issued > 0) {
+    if let Some(batch) = last.filter(|_| tally.passed > 0) {
         options.remark(out, &batch);
     }
-    let (keys, rows) = (counted(issued, "key"), counted(refused, "row"));
+    let (keys, rows) = (counted(tally.passed, "key"), counted(tally.refused, "row"));
     out.result(
-        &Report::Summary { file: path.to_string_lossy(), issued, refused },
+        &tally.summary(),
         format_args!("issued {keys} into {}, and refused {rows}", place.display()),
     )
 }

@@ -12,6 +12,7 @@ use fgauth_core::sib1::{Anchor, CellKey, Fingerprint};
 use fgauth_core::text::joined;
 
 use super::KeyRecord;
+use super::entries::Listed;
 use crate::cli::output::Output;
 use crate::cli::pkg::{Report, endorsement_record, list_record, print_anchor};
 use crate::cli::table::{Table, or_dash};
@@ -91,13 +92,14 @@ fn show(out: &mut Output, path: &Path, file: &[u8], anchor: Option<&Anchor>) -> 
                 path.display()
             ));
         }
-        let record = list_record(&list, path);
+        let record = Listed::new(list_record(&list, path), &list.revoked);
         out.result(
             &record,
             format_args!(
                 "revocation list {number} of {pkg}; entries: {entries}; the next is due at {due}"
             ),
-        )
+        )?;
+        if out.json { Ok(()) } else { record.print_entries(out) }
     } else {
         show_keys(
             out,

@@ -12,7 +12,7 @@ use super::Report;
 use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
-use crate::cli::unlock::PkgArgs;
+use crate::cli::unlock::{PkgArgs, actor};
 use crate::cli::{load, now};
 use crate::host::files::Access;
 use crate::pkg::{Backup, Pkg};
@@ -64,6 +64,8 @@ struct Restored<'a> {
     list: Option<u64>,
     merged: usize,
     open_warrants: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    suspended: &'a [String],
 }
 
 impl Restore {
@@ -79,7 +81,8 @@ impl Restore {
         }
         let list = self.revocations.map(|path| load(&path, RevocationList::parse)).transpose()?;
         let passphrase = self.at.passphrase(backup.is_sealed()?)?;
-        let done = backup.restore(&self.at.pkg, passphrase.as_ref(), list.as_ref(), now())?;
+        let done =
+            backup.restore(&self.at.pkg, passphrase.as_ref(), list.as_ref(), actor(), now())?;
 
         let number = list.map(|list| list.number);
         let record = Restored {
@@ -89,6 +92,7 @@ impl Restore {
             list: number,
             merged: done.merged,
             open_warrants: &done.open_warrants,
+            suspended: &done.suspended,
         };
         let merged = number.map_or("no revocation list was merged".into(), |number| {
             format!("new entries merged from revocation list {number}: {}", done.merged)
@@ -115,6 +119,13 @@ impl Restore {
             out.warn(format_args!(
                 "these warrants are open again even if they were ended since: {}",
                 joined(&done.open_warrants, ", ")
+            ));
+        }
+        if !done.suspended.is_empty() {
+            out.warn(format_args!(
+                "these stations may have been removed since, and get no keys until `fgauth pkg \
+                 station add` gives them a new token: {}",
+                joined(&done.suspended, ", ")
             ));
         }
         if !done.in_force {

@@ -13,12 +13,19 @@ use crate::cli::now;
 use crate::cli::output::{Output, Status};
 use crate::cli::unlock::PkgArgs;
 use crate::host::text::counted;
-use crate::pkg::State;
+use crate::pkg::{Backup, State};
 
 #[derive(Args)]
 pub(in crate::cli) struct Check {
-    #[command(flatten)]
-    at: PkgArgs,
+    /// The PKG's directory
+    #[arg(long, value_name = "DIR", required_unless_present = "backup")]
+    pkg: Option<PathBuf>,
+    /// Read the PKG's passphrase from FILE, if one is needed, and do not ask for it
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+    /// Check this backup, which is left as it is, and not the PKG
+    #[arg(long, value_name = "FILE")]
+    backup: Option<PathBuf>,
     /// Fail unless there is a PKG key to issue from for this long
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     expires_within: Option<Duration>,
@@ -62,10 +69,14 @@ fn warn_of_lists(out: &mut Output, state: &State) {
 
 impl Check {
     pub fn run(self, out: &mut Output) -> Result<()> {
+        let place = self.backup.clone().or(self.pkg.clone()).expect("the parser demands one");
+        let at = PkgArgs { pkg: place, passphrase_file: self.passphrase_file.clone() };
+        let pkg =
+            if self.backup.is_some() { Backup::open(&at.pkg)?.into_pkg() } else { at.open()? };
         let (mut problems, state, chain) = if self.expiry_only {
-            (Vec::new(), self.at.open()?.overview()?.state, None)
+            (Vec::new(), pkg.overview()?.state, None)
         } else {
-            let pkg = self.at.unlock()?;
+            let pkg = at.unseal(pkg)?;
             let mut audit = pkg.check()?;
             for path in &self.archive {
                 audit.problems.extend(
@@ -75,7 +86,7 @@ impl Check {
             }
             (audit.problems, audit.state, Some((audit.records, audit.head)))
         };
-        if !self.expiry_only && problems.is_empty() {
+        if !self.expiry_only && self.backup.is_none() && problems.is_empty() {
             warn_of_lists(out, &state);
         }
         let covered_until = state.covered_until(now());

@@ -15,7 +15,7 @@ use super::{PUBLISH, Report, distinct, show};
 use crate::Timestamp;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
-use crate::cli::unlock::{PkgArgs, new_passphrase};
+use crate::cli::unlock::{PkgArgs, actor, new_passphrase};
 use crate::cli::{now, parse_deadline, parse_time};
 use crate::host::files::{self, Access};
 use crate::host::turn::take_turn;
@@ -77,7 +77,8 @@ impl Setup {
             self.no_passphrase,
             "pass --passphrase-file, or --no-passphrase for a test network",
         )?;
-        let setup = pkg::Setup { plmns: distinct(self.plmn), key_id: self.key_id, key };
+        let setup =
+            pkg::Setup { plmns: distinct(self.plmn), key_id: self.key_id, key, actor: actor() };
         Pkg::setup(&self.at.pkg, &setup, passphrase.as_ref(), now())?;
         show::Show { at: self.at }.run(out)
     }

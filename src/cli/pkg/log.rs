@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use fgauth_core::error::Result;
+use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::CellId;
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ use crate::Timestamp;
 use crate::cli::output::Output;
 use crate::cli::parse_time;
 use crate::cli::unlock::PkgArgs;
-use crate::pkg::{Event, Record, read_archive};
+use crate::pkg::{Actor, Event, Record, read_archive};
 
 #[derive(Args)]
 pub(in crate::cli) struct Log {
@@ -28,8 +28,11 @@ pub(in crate::cli) struct Log {
     /// Only the records from this time on
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     since: Option<Timestamp>,
-    /// Print the records of this archive, not those of the ledger
-    #[arg(long, value_name = "FILE")]
+    /// Only the records up to this time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    until: Option<Timestamp>,
+    /// Print the records of these archives, not those of the ledger
+    #[arg(long, value_name = "FILE", num_args = 1..)]
     archive: Vec<PathBuf>,
 }
 
@@ -39,6 +42,16 @@ struct Logged<'a> {
     event: EventRecord<'a>,
     record: i64,
     time: Timestamp,
+    #[serde(flatten)]
+    actor: Actor,
+}
+
+fn by(actor: Actor) -> String {
+    match (actor.user, actor.sudo_user) {
+        (Some(user), Some(sudo_user)) => format!(" (by {sudo_user} as {user})"),
+        (Some(user), None) => format!(" (by {user})"),
+        (None, _) => String::new(),
+    }
 }
 
 impl Log {
@@ -48,24 +61,34 @@ impl Log {
             pkg.overview()?.state.warrant(id)?;
         }
         if let Some(since) = self.since {
+            if self.until.is_some_and(|until| until < since) {
+                return Err(Error::input("--until is before --since").hint("swap them"));
+            }
             super::warn_if_future(out, since, "no record is that new");
         }
         let mut print = |record: Record| {
-            if self.since.is_some_and(|since| record.time < since) {
+            if self.since.is_some_and(|since| record.time < since)
+                || self.until.is_some_and(|until| record.time > until)
+            {
                 return Ok(());
             }
             let event = record.event()?;
-            let wanted = self.cell.is_none_or(|cell| event.cells().contains(&cell))
+            let wanted = self.cell.is_none_or(|cell| event.names_cell(cell))
                 && self.warrant.as_deref().is_none_or(|id| event.warrant() == Some(id));
-            let Record { n, time, .. } = record;
+            let (Record { n, time, .. }, actor) = (&record, record.actor());
             match event {
                 _ if !wanted => {}
                 // It lists every cell, and says nothing new.
-                Event::Checkpoint { .. } => {}
-                _ if out.json => {
-                    out.record(&Logged { event: event_record(&event), record: n, time })?
+                Event::Checkpoint { .. } | Event::CheckpointPart(_) => {}
+                _ if out.json => out.record(&Logged {
+                    event: event_record(&event),
+                    record: *n,
+                    time: *time,
+                    actor,
+                })?,
+                _ => {
+                    out.line(format_args!("{n:>6}  {time:.3}  {}{}", describe(&event), by(actor)))?
                 }
-                _ => out.line(format_args!("{n:>6}  {time:.3}  {}", describe(&event)))?,
             }
             Ok(())
         };

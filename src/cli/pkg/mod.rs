@@ -2,6 +2,7 @@
 
 mod archive;
 mod backup;
+mod cells;
 mod check;
 mod events;
 mod keys;
@@ -11,6 +12,7 @@ mod report;
 mod revoke;
 mod roaming;
 mod show;
+mod station;
 mod warrant;
 
 use clap::Subcommand;
@@ -64,6 +66,12 @@ pub(super) enum Command {
     /// Record, list and end warrants for lawful interception
     #[command(subcommand)]
     Warrant(warrant::Command),
+    /// Add, list and remove the base stations that fetch their own keys
+    #[command(subcommand)]
+    Station(station::Command),
+    /// Print each cell's station, last key, expiry and state
+    #[command(after_help = "Example:\n  fgauth pkg cells --pkg pkg")]
+    Cells(cells::Cells),
     /// Print the ledger
     #[command(after_help = "Examples:
   fgauth pkg log --pkg pkg --cell 0x0000019b0
@@ -72,6 +80,7 @@ pub(super) enum Command {
     /// Check the ledger's chain, the keys, and how long they last
     #[command(after_help = "Examples:
   fgauth pkg check --pkg pkg
+  fgauth pkg check --backup pkg.backup
   fgauth pkg check --pkg pkg --expires-within 30d --expiry-only")]
     Check(check::Check),
     /// Seal the PKG's secrets under a new passphrase
@@ -104,6 +113,8 @@ impl Command {
             Self::Retire(command) => command.run(out),
             Self::Endorse(command) => command.run(out),
             Self::Warrant(command) => command.run(context),
+            Self::Station(command) => command.run(context),
+            Self::Cells(command) => command.run(out),
             Self::Log(command) => command.run(out),
             Self::Check(command) => command.run(out),
             Self::Passphrase(command) => command.run(out),

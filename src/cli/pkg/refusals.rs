@@ -8,6 +8,7 @@ use crate::pkg::{Failure, Limit, Refusal};
 const SEE_WARRANTS: &str = "`fgauth pkg warrant list` shows what each warrant allows";
 const NEW_REQUEST: &str =
     "its secret may have leaked too, so have the base station run `fgauth key request` again";
+const NEW_TOKEN: &str = "`fgauth pkg station add` makes a new one";
 const OWN_CELLS: &str =
     "a warrant needs cell identities of its own, since ending it revokes their keys";
 
@@ -103,6 +104,30 @@ impl From<Refusal> for Error {
                 no!("cell {cell} cannot have sequence number {seq}: {why}")
                     .hint(format!("leave --seq out, or choose from {next} to {most}"))
             }
+            UnknownStation => no!("no station is enrolled with this key")
+                .hint("`fgauth pkg station list` shows whether it was removed or suspended"),
+            NotYourCell(cell) => no!("cell {cell} is not one of the station's")
+                .hint("`fgauth pkg cells` shows whose it is"),
+            BadRequest(cell) => no!("the request for cell {cell} is not a point of the group"),
+            RequestSpent(cell) => no!("the request for cell {cell} had a key that no longer holds"),
+            TooManyKeys(cell) => no!("cell {cell} has had too many keys within one lifetime")
+                .hint("look for a station that restarts in a loop, or whose TLS key was stolen"),
+            TokenUnknown => no!("the token is not one that this PKG has open").hint(NEW_TOKEN),
+            TokenExpired { station } => {
+                no!("the token of station {station} has expired").hint(NEW_TOKEN)
+            }
+            TokenSpent { station } => {
+                no!("the token of station {station} was spent with another key, so it has leaked")
+                    .hint("if the station is not the one that enrolled, remove it and add it again")
+            }
+            KeyInUse => no!("the key is another station's, or was shut out")
+                .hint("enrol with a new state directory"),
+            CellHasStation { cell, station } => no!("cell {cell} belongs to station {station}")
+                .hint("a cell has one station; remove that one, or add it again without the cell"),
+            NoSuchStation(name) => {
+                no!("there is no station {name}").hint("`fgauth pkg station list` shows them")
+            }
+            RemovedAlready(name) => no!("station {name} is removed already"),
             KeyIdsUsedUp => no!("the PKG has used its last key id, 255")
                 .hint("set up a new PKG, and hand its anchor to the verifiers"),
             NotBarred(cell) => no!("cell {cell} is not revoked")

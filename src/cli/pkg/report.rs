@@ -14,15 +14,53 @@ use crate::pkg::Event;
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub(in crate::cli) enum Report<'a> {
-    Archive { file: Option<Cow<'a, str>>, keys: u64 },
-    Backup { file: Cow<'a, str>, sealed: bool },
-    Endorse { partner: Fingerprint, serial: u64, plmns: &'a [Plmn], until: Timestamp },
-    PkgKey { key_id: u8, activation: Timestamp, expiry: Timestamp },
-    Request { cell: CellId, fingerprint: Fingerprint, file: Cow<'a, str> },
-    RequestSecret { cell: CellId, fingerprint: Fingerprint, file: Cow<'a, str> },
-    Summary { file: Cow<'a, str>, issued: u64, refused: u64 },
-    WarrantEnd { warrant: &'a str, revoked_cells: usize },
-    Withdraw { partner: Fingerprint, through_serial: u64, since: Timestamp },
+    Archive {
+        file: Option<Cow<'a, str>>,
+        keys: u64,
+    },
+    Backup {
+        file: Cow<'a, str>,
+        sealed: bool,
+    },
+    Endorse {
+        partner: Fingerprint,
+        serial: u64,
+        plmns: &'a [Plmn],
+        until: Timestamp,
+    },
+    PkgKey {
+        key_id: u8,
+        activation: Timestamp,
+        expiry: Timestamp,
+    },
+    Request {
+        cell: CellId,
+        fingerprint: Fingerprint,
+        file: Cow<'a, str>,
+    },
+    RequestSecret {
+        cell: CellId,
+        fingerprint: Fingerprint,
+        file: Cow<'a, str>,
+    },
+    Summary {
+        file: Cow<'a, str>,
+        issued: u64,
+        refused: u64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        skipped: Option<u64>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        would_issue: Option<u64>,
+    },
+    WarrantEnd {
+        warrant: &'a str,
+        revoked_cells: usize,
+    },
+    Withdraw {
+        partner: Fingerprint,
+        through_serial: u64,
+        since: Timestamp,
+    },
 }
 
 #[derive(Serialize)]

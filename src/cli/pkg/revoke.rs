@@ -25,11 +25,15 @@ pub(in crate::cli) struct Revoke {
     /// From when their signatures fail
     #[arg(long, value_name = "TIME", default_value = "now", value_parser = parse_time)]
     since: Timestamp,
+    /// Why, for the ledger. It is never in the list
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
 }
 
 impl Revoke {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        for event in self.at.unlock()?.revoke(&distinct(self.cell), self.since, now())? {
+        let (cells, reason) = (distinct(self.cell), self.reason.as_deref());
+        for event in self.at.unlock()?.revoke(&cells, self.since, reason, now())? {
             out.result(&event, describe(&event))?;
             if let Event::Revoke { cell, through_seq: 0, .. } = event {
                 out.warn(format_args!("cell {cell} has never had a key; check its identity"));
