@@ -17,7 +17,7 @@ use super::store::Store;
 use crate::Timestamp;
 
 /// How many keys a station may fetch for one cell.
-pub(crate) const MAX_KEYS_IN_A_LIFETIME: usize = 20;
+pub(super) const MAX_KEYS_IN_A_LIFETIME: usize = 20;
 /// A key counts towards that for no longer than this. A station renews every five minutes however
 /// long its keys last, and must not reach the limit by doing so.
 const LONGEST_COUNTED: Duration = Duration::from_secs(3600);

@@ -7,6 +7,7 @@ use fgauth_core::document::Hex;
 use fgauth_core::nr::CellId;
 use fgauth_core::secret::random;
 
+use super::cells::Latest;
 use super::event::{Cause, Event};
 use super::ledger::Ledger;
 use super::stations::{Post, Standing, StationKey};
@@ -122,7 +123,7 @@ impl Unlocked {
 /// Revokes the keys that a station holds for a cell which it loses, as removing it no longer would.
 fn take_away(ledger: &mut Ledger<'_>, id: CellId, station: &str) -> Result<()> {
     let cell = ledger.cell(id)?;
-    let is_live = |key: &super::cells::Latest| !key.revoked && key.expiry > ledger.now;
+    let is_live = |key: &Latest| !key.revoked && key.expiry > ledger.now;
     if cell
         .latest
         .as_deref()

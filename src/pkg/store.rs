@@ -32,8 +32,8 @@ pub(super) const RECORDS_SCHEMA: &str = "
     CREATE TABLE records (n INTEGER PRIMARY KEY, time INTEGER NOT NULL, kind TEXT NOT NULL,
         body TEXT NOT NULL, prev BLOB NOT NULL, mac BLOB NOT NULL) STRICT;";
 
-/// That of version 1, which [`Store::upgrade`] adds to. Nearly every record is a key, so
-/// the index that finds the others leaves keys out.
+/// That of version 1, which [`Store::upgrade`] adds to. Nearly every record is a key, so the index
+/// that finds the others leaves keys out.
 pub(super) const LEDGER_SCHEMA: &str = "
     CREATE INDEX events ON records (kind, n) WHERE kind != 'key';
     CREATE TABLE head (id INTEGER PRIMARY KEY, n INTEGER NOT NULL, time INTEGER NOT NULL,

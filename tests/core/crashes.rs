@@ -227,3 +227,52 @@ fn kills_during_archiving() {
         runs as usize
     );
 }
+
+/// The sample's ledger has version 1 and no passphrase, so most of a run is its upgrade.
+#[test]
+fn kills_and_a_full_disk_during_the_upgrade() {
+    let add = "pkg station add a --pkg pkg --cell 0x19b0 --server a.test:1 -o token --force";
+    let fresh = || crate::stored::samples("split-v2");
+    let log = fresh().ok("pkg log --pkg pkg").stdout;
+    let goes_on = |sandbox: &Sandbox| {
+        sandbox.ok("pkg check --pkg pkg --archive keys.archive");
+        assert!(sandbox.ok("pkg log --pkg pkg").stdout.starts_with(&log));
+        sandbox.ok(add);
+        sandbox.ok("pkg check --pkg pkg");
+    };
+    let mut killer = Killer::new(&fresh(), add);
+    while killer.wants(20) {
+        let sandbox = fresh();
+        killer.run(&sandbox, add);
+        goes_on(&sandbox);
+    }
+    // This stops it in the middle of its commit, a page further each time.
+    let mut outcomes = BTreeSet::new();
+    for kibibytes in (32..96).step_by(4) {
+        let (sandbox, script) = (fresh(), format!("ulimit -c 0 -f {kibibytes}; fgauth {add}"));
+        outcomes
+            .insert(Run::of(sandbox.program("bash").args(["-c", &script]), b"").status == Some(0));
+        goes_on(&sandbox);
+    }
+    assert_eq!(outcomes, [false, true].into());
+}
+
+#[test]
+fn kills_while_stations_are_added_and_removed() {
+    let sandbox = sandbox();
+    sandbox.write("cells.csv", "cell,station\n0x1,a\n0x2,a\n0x3,b\n");
+    let add = "pkg station add --pkg pkg --cells cells.csv --server a.test:1 --out-dir tokens";
+    let mut killer = Killer::new(&sandbox, add);
+    while killer.wants(40) {
+        let status = sandbox.ok("pkg station list --pkg pkg --json").column("station", "status");
+        killer.run(
+            &sandbox,
+            if status[0] == "removed" { add } else { "pkg station remove a --pkg pkg" },
+        );
+    }
+    sandbox.ok("pkg check --pkg pkg");
+    let log = sandbox.ok("pkg log --pkg pkg --json");
+    let removals = log.records("station-remove").len();
+    assert!(removals > 0 && log.records("revoke").len() == 2 * removals);
+    assert!(log.column("station", "station").chunks(2).all(|both| both == ["a", "b"]));
+}

@@ -7,6 +7,7 @@ mod captures;
 mod config;
 mod crashes;
 mod damage;
+mod fleet;
 mod framings;
 mod guards;
 mod inspect;

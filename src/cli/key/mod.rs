@@ -37,7 +37,7 @@ pub(super) enum Command {
     #[command(after_help = "Example:\n  fgauth key complete cell.response --secret cell.secret \
                             --trust anchor.toml -o cell.key")]
     Complete(split::Complete),
-    /// Describe a key, request, response, anchor, endorsement or list, without its secrets
+    /// Describe a key, request, response, token, anchor, endorsement or list, without its secrets
     #[command(after_help = "Examples:
   fgauth key show cell.key --trust anchor.toml
   fgauth key show anchor.toml")]

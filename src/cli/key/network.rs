@@ -32,7 +32,7 @@ impl Tally<'_> {
         match why {
             Failure::Refused(Refusal::Barred(cell)) if self.options.skip_barred => {
                 self.skipped += 1;
-                out.note(format_args!("{file}:{line}: cell {cell} is barred, and was skipped"));
+                out.note(format_args!("{file}, line {line}: cell {cell} is barred, and was skipped"));
             }
             _ => {
                 self.refused += 1;

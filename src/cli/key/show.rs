@@ -18,6 +18,7 @@ use crate::cli::pkg::{Report, endorsement_record, list_record, print_anchor};
 use crate::cli::table::{Table, or_dash};
 use crate::cli::{load, now};
 use crate::host::text::counted;
+use crate::pkg::{TOKEN, Token};
 
 /// The bytes at the start of a file in which it declares its format.
 const HEAD: usize = 1 << 16;
@@ -68,6 +69,17 @@ fn show(out: &mut Output, path: &Path, file: &[u8], anchor: Option<&Anchor>) -> 
         let (cell, fingerprint) = (request.cell, request.fingerprint());
         let record = Report::RequestSecret { cell, fingerprint, file: path.to_string_lossy() };
         out.result(&record, format_args!("request-secret {fingerprint} of cell {cell}"))
+    } else if is(TOKEN) {
+        let Token { station, server, pkg, expiry, .. } = &Token::parse(file)?;
+        warn_if_foreign(out, path, *pkg, anchor);
+        if *expiry <= now() {
+            out.warn(format_args!("{}: the token expired at {expiry}", path.display()));
+        }
+        let file = path.to_string_lossy();
+        out.result(
+            &Report::Token { station, server, pkg: *pkg, expiry: *expiry, file },
+            format_args!("token of station {station} for PKG {pkg} at {server}, until {expiry}"),
+        )
     } else if is(ENDORSEMENT) {
         let made = Endorsement::parse(&ENDORSEMENT.decode(file)?)?;
         let record = endorsement_record(&made, path);

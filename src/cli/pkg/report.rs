@@ -52,6 +52,13 @@ pub(in crate::cli) enum Report<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         would_issue: Option<u64>,
     },
+    Token {
+        station: &'a str,
+        server: &'a str,
+        pkg: Fingerprint,
+        expiry: Timestamp,
+        file: Cow<'a, str>,
+    },
     WarrantEnd {
         warrant: &'a str,
         revoked_cells: usize,

@@ -1,5 +1,8 @@
 //! The PKG under a clock that the test sets, and with a ledger that the test tampers with.
 
+mod archiving;
+mod stations;
+
 use std::time::Duration;
 
 use fgauth_core::duration::Span;
