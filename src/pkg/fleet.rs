@@ -41,6 +41,13 @@ impl Latest {
 }
 
 impl CellView {
+    /// Whether a new key is overdue. None is due for a cell that was taken out of service.
+    pub fn has_stopped(&self, now: Timestamp) -> bool {
+        let Some(key) = &self.cell.latest else { return false };
+        let is_out_of_service = self.cell.barred || (key.revoked && self.station.is_none());
+        !is_out_of_service && (key.expiry <= now || key.is_late(now))
+    }
+
     /// `retired` says whether a PKG key is.
     pub fn health(&self, now: Timestamp, retired: impl Fn(u8) -> bool) -> Health {
         match &self.cell.latest {

@@ -168,26 +168,30 @@ impl Unlocked {
         Ok(batch)
     }
 
-    /// Says what [`Self::issue`] would refuse, and changes nothing.
-    pub fn rehearse(
+    /// Says what [`Self::issue`] would refuse, each with its order's label, and changes nothing.
+    pub fn rehearse<T>(
         &self,
-        orders: &[Order],
+        batches: impl Iterator<Item = (Vec<T>, Vec<Order>)>,
         policy: &Policy,
         now: Timestamp,
-    ) -> Result<Vec<Result<KeyName, Refusal>>> {
-        let ledger = self.begin(now)?;
-        let rehearse = |order: &Order| match decide(
-            &self.store,
-            &ledger,
-            &ledger.cell(order.cell)?,
-            order,
-            policy,
-        ) {
-            Ok((name, _)) => Ok(Ok(name)),
-            Err(Failure::Refused(refusal)) => Ok(Err(refusal)),
-            Err(failure) => Err(failure),
-        };
-        orders.iter().map(rehearse).collect()
+    ) -> Result<Vec<(T, Refusal)>> {
+        let (mut ledger, mut refusals) = (self.begin(now)?, Vec::new());
+        for (labels, orders) in batches {
+            for (label, order) in labels.into_iter().zip(&orders) {
+                match decide(&self.store, &ledger, &ledger.cell(order.cell)?, order, policy) {
+                    Ok(_) => {}
+                    Err(Failure::Refused(refusal)) => refusals.push((label, refusal)),
+                    Err(failure) => return Err(failure),
+                }
+            }
+            // An upgrade is undone at the end, and is too slow to be made again for each batch.
+            if !ledger.changed {
+                ledger.commit()?;
+                Store::give_way();
+                ledger = self.begin(now)?;
+            }
+        }
+        Ok(refusals)
     }
 
     pub(super) fn maker(&self, state: &State, key_id: u8) -> Result<Arc<Maker>> {

@@ -176,7 +176,7 @@ pub(super) struct Ledger<'a> {
     known: &'a std::cell::Cell<State>,
     actor: &'a Actor,
     /// Whether the head and the witness have to be written.
-    changed: bool,
+    pub changed: bool,
     pub head: Head,
     pub now: Timestamp,
     pub state: State,

@@ -48,6 +48,8 @@ fn a_network_is_added_from_one_table_and_one_config() {
     assert_eq!(sandbox.text("tokens/Dock 2.token"), dock);
     let shown = sandbox.ok("key show tokens/hill.token").prints("token of station hill");
     assert!(!shown.stdout.contains("secret"));
+    sandbox.write("one.toml", "[pkg.station.add]\ncell = ['0x8', '0x9']\nout = 'park.token'");
+    sandbox.ok(&format!("--config one.toml {ADD} park")).prints("park has 2 cells");
     sandbox.ok("pkg check --pkg pkg --strict");
 }
 
@@ -146,7 +148,8 @@ fn a_table_is_tried_and_its_barred_cells_are_skipped() {
     let extract = "key extract --pkg pkg --cells cells.csv --json";
     let ledger = sandbox.ok("pkg log --pkg pkg").stdout;
     for place in ["", "--out-dir keys", "-o keys", "--replace"] {
-        let tried = sandbox.run(&format!("{extract} --dry-run {place}")).exits(1).says("csv, line 4");
+        let tried =
+            sandbox.run(&format!("{extract} --dry-run {place}")).exits(1).says("csv, line 4");
         let summary = tried.summary();
         assert_eq!(["issued", "would_issue", "refused"].map(|field| &summary[field]), [0, 2, 1]);
     }

@@ -85,6 +85,8 @@ fn version_1_is_read_as_it_is_and_upgraded_by_its_first_change() {
         pkg(&format!("pkg check --backup {backup} --archive keys.archive"));
         assert_eq!(version(&sandbox, backup), 1);
     }
+    sandbox.write("cells.csv", "cell\n0x19b0");
+    pkg("key extract --pkg pkg --cells cells.csv --dry-run").prints("would issue 1 key");
     assert_eq!(version(&sandbox, "pkg/ledger.sqlite"), 1);
 
     pkg("pkg restore again.backup --pkg restored --no-revocations");

@@ -32,7 +32,9 @@ impl Tally<'_> {
         match why {
             Failure::Refused(Refusal::Barred(cell)) if self.options.skip_barred => {
                 self.skipped += 1;
-                out.note(format_args!("{file}, line {line}: cell {cell} is barred, and was skipped"));
+                out.note(format_args!(
+                    "{file}, line {line}: cell {cell} is barred, and was skipped"
+                ));
             }
             _ => {
                 self.refused += 1;
@@ -84,14 +86,13 @@ pub(super) fn extract(
     });
 
     let Some(mut delivery) = delivery.filter(|_| !options.dry_run) else {
-        while network.cells() > 0 {
-            let (lines, orders) = network.next_batch(&order);
-            for (line, key) in lines.into_iter().zip(pkg.rehearse(&orders, policy, now())?) {
-                match key {
-                    Ok(_) => tally.passed += 1,
-                    Err(why) => tally.refuse(out, line, why.into()),
-                }
-            }
+        let cells = network.cells();
+        let batches =
+            std::iter::from_fn(|| (network.cells() > 0).then(|| network.next_batch(&order)));
+        let refusals = pkg.rehearse(batches, policy, now())?;
+        tally.passed = (cells - refusals.len()) as u64;
+        for (line, why) in refusals {
+            tally.refuse(out, line, why.into());
         }
         let (keys, rows) = (counted(tally.passed, "key"), counted(tally.refused, "row"));
         return out.result(

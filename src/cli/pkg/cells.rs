@@ -33,7 +33,7 @@ struct Listed<'a> {
 }
 
 impl<'a> Listed<'a> {
-    fn new(view: &'a CellView, health: Health) -> Self {
+    fn new(view: &'a CellView, health: Health, now: Timestamp) -> Self {
         let latest = view.cell.latest.as_deref();
         let archived = (health == Health::Unknown).then_some(view.cell.last_seq);
         Self {
@@ -51,7 +51,7 @@ impl<'a> Listed<'a> {
                 Health::NoKey => "no-key",
                 Health::Unknown => "unknown",
             },
-            stopped: matches!(health, Health::Late | Health::Expired),
+            stopped: view.has_stopped(now),
         }
     }
 }
@@ -63,7 +63,8 @@ impl Cells {
         let mut table = Table::new(&["cell", "station", "last key", "issued", "expiry", "state"]);
         let mut stopped = 0;
         for view in &cells {
-            let row = Listed::new(view, view.health(now, |key_id| retired.contains_key(&key_id)));
+            let row =
+                Listed::new(view, view.health(now, |key_id| retired.contains_key(&key_id)), now);
             stopped += usize::from(row.stopped);
             if out.json {
                 out.record(&row)?;
@@ -83,7 +84,7 @@ impl Cells {
         }
         if stopped > 0 {
             let all = counted(cells.len(), "cell");
-            out.warn(format_args!("{stopped} of {all} stopped renewing: late or expired"));
+            out.warn(format_args!("{stopped} of {all} stopped renewing"));
         }
         Ok(())
     }

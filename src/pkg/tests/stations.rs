@@ -351,6 +351,13 @@ fn a_cell_is_late_before_its_key_expires() {
     assert!(health(451) == [Late, NoKey, Valid]);
     assert!(health(600) == [Expired, NoKey, Expired]);
     assert!(cells[0].health(at(1), |key_id| key_id == 1) == Revoked);
+
+    // A station is to replace a revoked key. A barred cell is to get none.
+    fixture.pkg.revoke(&[CELL, SPY], at(1), None, at(1)).unwrap();
+    fixture.pkg.reinstate(&[CELL], at(1)).unwrap();
+    let cells = Pkg::open(fixture.dir.path()).unwrap().cells().unwrap();
+    let stopped = |seconds| Vec::from_iter(cells.iter().map(|it| it.has_stopped(at(seconds))));
+    assert_eq!([stopped(450), stopped(600)], [[false; 3], [true, false, false]]);
 }
 
 #[test]
