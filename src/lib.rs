@@ -86,6 +86,7 @@ mod capture;
 mod cli;
 mod host;
 mod pkg;
+mod service;
 mod survey;
 mod synth;
 mod vectors;

@@ -16,6 +16,7 @@ mod meta;
 mod output;
 mod pdcp;
 mod pkg;
+mod service;
 mod sib1;
 mod suci;
 mod table;

@@ -1,11 +1,14 @@
 //! `fgauth key`.
 
 mod delivery;
+mod enrol;
 mod entries;
 mod extract;
 mod network;
+mod renew;
 mod show;
 mod split;
+mod troubles;
 
 use std::path::Path;
 
@@ -37,6 +40,14 @@ pub(super) enum Command {
     #[command(after_help = "Example:\n  fgauth key complete cell.response --secret cell.secret \
                             --trust anchor.toml -o cell.key")]
     Complete(split::Complete),
+    /// At the base station: join a PKG's key service with a token
+    #[command(after_help = "Example:\n  fgauth key enrol --token-file north.token --state state")]
+    Enrol(enrol::Enrol),
+    /// At the base station: fetch a fresh key for each cell from the key service
+    #[command(after_help = "Examples:
+  fgauth key renew --state state --out-dir keys
+  fgauth key renew --state state --out-dir keys --follow --metrics fgauth.prom")]
+    Renew(renew::Renew),
     /// Describe a key, request, response, token, anchor, endorsement or list, without its secrets
     #[command(after_help = "Examples:
   fgauth key show cell.key --trust anchor.toml
@@ -50,6 +61,8 @@ impl Command {
             Self::Extract(command) => command.run(context),
             Self::Request(command) => command.run(&mut context.out),
             Self::Complete(command) => command.run(&mut context.out),
+            Self::Enrol(command) => command.run(&mut context.out),
+            Self::Renew(command) => command.run(&mut context.out),
             Self::Show(command) => command.run(&mut context.out),
         }
     }

@@ -11,6 +11,7 @@ mod refusals;
 mod report;
 mod revoke;
 mod roaming;
+mod serve;
 mod show;
 mod station;
 mod warrant;
@@ -72,6 +73,11 @@ pub(super) enum Command {
     /// Print each cell's station, last key, expiry and state
     #[command(after_help = "Example:\n  fgauth pkg cells --pkg pkg")]
     Cells(cells::Cells),
+    /// Issue keys to enrolled base stations over TLS, and publish the anchor and the list
+    #[command(after_help = "Examples:
+  fgauth pkg serve --pkg pkg --listen 127.0.0.1:7443
+  fgauth pkg serve --pkg pkg --listen 0.0.0.0:7443 --publish public --metrics fgauth.prom")]
+    Serve(serve::Serve),
     /// Print the ledger
     #[command(after_help = "Examples:
   fgauth pkg log --pkg pkg --cell 0x0000019b0
@@ -115,6 +121,7 @@ impl Command {
             Self::Warrant(command) => command.run(context),
             Self::Station(command) => command.run(context),
             Self::Cells(command) => command.run(out),
+            Self::Serve(command) => command.run(context),
             Self::Log(command) => command.run(out),
             Self::Check(command) => command.run(out),
             Self::Passphrase(command) => command.run(out),

@@ -1,0 +1,42 @@
+//! Prometheus's text format, for the textfile collector of its node exporter.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use fgauth_core::error::Result;
+
+use crate::host::files::{Access, NewFile};
+
+/// Every name gets the prefix `fgauth_`. One that ends in `_total` is a counter, and any other a gauge.
+#[derive(Default)]
+pub(super) struct Metrics(String);
+
+impl Metrics {
+    pub fn one(&mut self, name: &str, help: &str, value: impl Display) {
+        self.describe(name, help);
+        self.0 += &format!("fgauth_{name} {value}\n");
+    }
+
+    /// A metric with one label, whose values need no escapes.
+    pub fn by(
+        &mut self,
+        label: &str,
+        name: &str,
+        help: &str,
+        values: impl IntoIterator<Item = (impl Display, impl Display)>,
+    ) {
+        self.describe(name, help);
+        for (labelled, value) in values {
+            self.0 += &format!("fgauth_{name}{{{label}=\"{labelled}\"}} {value}\n");
+        }
+    }
+
+    fn describe(&mut self, name: &str, help: &str) {
+        let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
+        self.0 += &format!("# HELP fgauth_{name} {help}\n# TYPE fgauth_{name} {kind}\n");
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        NewFile::create(path, Access::Public, true)?.finish(self.0.as_bytes())
+    }
+}

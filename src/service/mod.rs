@@ -1,0 +1,41 @@
+//! The key service: a PKG's server, and the base station's side. `docs/service.md` has the protocol.
+//!
+//! Nothing here prints or reads the wall clock. What happens is handed out as events.
+
+pub(crate) mod channel;
+pub(crate) mod client;
+mod metrics;
+pub(crate) mod server;
+pub(crate) mod station;
+#[cfg(test)]
+mod tests;
+pub(crate) mod wire;
+
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use fgauth_core::error::{Error, Result};
+use tokio::runtime::Runtime;
+
+use crate::Timestamp;
+
+/// The wall clock. It may jump, so waits are measured without it.
+pub(crate) type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
+/// How often a service looks whether it has work to do, or is to stop.
+const TICK: Duration = Duration::from_millis(50);
+
+/// Runs connections on the calling thread.
+pub(crate) fn runtime() -> Result<Runtime> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|cause| Error::input(format!("cannot set up networking: {cause}")))
+}
+
+/// Opens an empty file that is there to be locked.
+fn lock_file(path: &Path) -> Result<File> {
+    let file = File::options().create(true).append(true).mode(0o600).open(path);
+    file.map_err(|cause| Error::io("write", path, &cause))
+}
