@@ -12,6 +12,7 @@ mod pdcp;
 mod process;
 pub(crate) mod report;
 mod results;
+mod service;
 mod statistics;
 pub(crate) mod store;
 mod suci;

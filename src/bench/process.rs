@@ -10,6 +10,7 @@ use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::{CellId, Radio};
 use fgauth_core::sib1::{Entry, Sib1, sample};
 
+use super::service;
 use crate::Timestamp;
 use crate::capture::{pcap, transport};
 use crate::synth::Capture;
@@ -32,7 +33,7 @@ impl Trial {
     }
 }
 
-pub(crate) const TRIALS: [Trial; 8] = [
+pub(crate) const TRIALS: [Trial; 12] = [
     Trial { name: "verify", run: verify },
     Trial { name: "new-keys", run: new_keys },
     Trial { name: "start-up", run: start_up },
@@ -41,6 +42,10 @@ pub(crate) const TRIALS: [Trial; 8] = [
     Trial { name: "extract-network", run: extract_network },
     Trial { name: "extract-one", run: extract_one },
     Trial { name: "memory", run: memory },
+    Trial { name: "serve-rate", run: service::rate },
+    Trial { name: "serve-renewal", run: service::renewal },
+    Trial { name: "serve-crowd", run: service::crowd },
+    Trial { name: "serve-archive", run: service::archive },
 ];
 
 /// Twenty cells for forty minutes, each with a new key every five: 300,000 signatures.
@@ -49,7 +54,7 @@ const NETWORK: &str = "duration = \"40m\"\nmib = false\n[[cell]]\ncell = \"0x100
 const SIGNATURES: f64 = 300_000.0;
 const VERIFY: &str = "sib1 verify in.pcap --trust in.anchor.toml";
 
-struct Scratch(tempfile::TempDir);
+pub(super) struct Scratch(tempfile::TempDir);
 
 /// A command to time: its name, its arguments, and the exit status that shows that it did its job.
 struct Run(String, String, i32);
@@ -61,15 +66,15 @@ impl Run {
 }
 
 impl Scratch {
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
         std::fs::write(self.path(name), content).map_err(Error::input)
     }
 
-    fn command(&self, arguments: &str) -> Result<Command> {
+    pub fn command(&self, arguments: &str) -> Result<Command> {
         let mut command = Command::new(std::env::current_exe().map_err(Error::input)?);
         command
             .current_dir(&self.0)
@@ -94,7 +99,7 @@ impl Scratch {
         Ok(seconds)
     }
 
-    fn prepare(&self, arguments: &str) -> Result<()> {
+    pub fn prepare(&self, arguments: &str) -> Result<()> {
         self.time(&Run::new("", arguments)).map(drop)
     }
 
@@ -263,7 +268,7 @@ fn memory(scratch: &Scratch) -> Result<Vec<Series>> {
     }
 }
 
-fn peak_bytes(process: u32) -> Option<f64> {
+pub(super) fn peak_bytes(process: u32) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(peak.trim().strip_suffix(" kB")?.parse::<f64>().ok()? * 1024.0)

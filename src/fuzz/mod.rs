@@ -8,6 +8,7 @@ mod capture;
 mod capture_seeds;
 mod hors;
 mod pdcp;
+mod request;
 mod stored;
 mod suci;
 mod table;
@@ -19,7 +20,7 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-const TARGETS: [Target; 11] = [
+const TARGETS: [Target; 12] = [
     Target { name: "capture", check: capture::file, seeds: capture_seeds::files },
     Target { name: "framing", check: capture::packet, seeds: capture_seeds::packets },
     Target { name: "sib1", check: broadcast::walk, seeds: broadcast::unsigned },
@@ -31,6 +32,7 @@ const TARGETS: [Target; 11] = [
     Target { name: "hors", check: hors::check, seeds: hors::seeds },
     Target { name: "pdcp", check: pdcp::check, seeds: pdcp::seeds },
     Target { name: "table", check: table::check, seeds: table::seeds },
+    Target { name: "request", check: request::check, seeds: request::seeds },
 ];
 
 fn target(name: &str) -> &'static Target {

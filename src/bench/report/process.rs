@@ -5,7 +5,10 @@ use super::{Page, times};
 use crate::bench::{Measurement, figure};
 
 pub(super) fn section(page: &mut Page<'_>) {
-    page.text("Each figure is for a process from start to exit, on files in the page cache.");
+    page.text(
+        "Each figure is for a process from start to exit, on files in the page cache. Those of \
+         `serve` are for a running server, over loopback with TLS and the ledger synced.",
+    );
     let row = |each: &Measurement| {
         let least = each.samples.iter().copied().fold(f64::MAX, f64::min);
         let most = each.samples.iter().copied().fold(0.0, f64::max);
@@ -49,6 +52,7 @@ fn speedups(page: &mut Page<'_>) {
 }
 
 fn limits(page: &mut Page<'_>) {
+    const CROWD: &str = "A thousand at once";
     for each in page.run.measurements.iter().filter(|each| each.suite == "process") {
         let median = each.median();
         let (what, wanted, met) = match (each.group.as_str(), each.case.as_str()) {
@@ -56,6 +60,13 @@ fn limits(page: &mut Page<'_>) {
             ("no-sib1", _) => ("Reading with no SIB1", "1 GB/s or more", median >= 1.0),
             ("extract-network", _) => ("Extraction", "20000 keys/s or more", median >= 20e3),
             ("memory", _) => ("Peak memory", "under 100 MB", median < 100.0),
+            ("serve-rate", _) => ("Serving", "5000 keys/s or more", median >= 5e3),
+            ("serve-renewal", _) => {
+                ("One renewal", "under 5 ms (the authors quote 0.41 ms)", median < 5.0)
+            }
+            ("serve-crowd", "stations served") => (CROWD, "all 1000", median >= 1e3),
+            ("serve-crowd", "the server's peak memory") => (CROWD, "under 200 MB", median < 200.0),
+            ("serve-archive", _) => ("Longest stall", "under 1000 ms", median < 1e3),
             _ => continue,
         };
         page.fact(&format!("{what}: {}", each.case), wanted, Some((each.median_text(), met)));
