@@ -68,6 +68,8 @@ pub struct PublicParams {
     /// Decoded on first use, since one verification needs only k of them.
     points: Vec<OnceLock<Option<Point>>>,
     digest: [u8; 32],
+    /// Whether every point has order N. Finding out takes as long as hundreds of keys.
+    sound: OnceLock<bool>,
 }
 
 impl PublicParams {
@@ -81,7 +83,8 @@ impl PublicParams {
     pub(super) fn of_shape(shape: Shape, encoded: Vec<[u8; 32]>) -> Self {
         let (t, k) = (shape.t.to_be_bytes(), shape.k.to_be_bytes());
         let digest = sha256(&[b"fgauth/1/params", &t, &k, encoded.as_flattened()]);
-        Self { shape, points: vec![OnceLock::new(); encoded.len()], encoded, digest }
+        let points = vec![OnceLock::new(); encoded.len()];
+        Self { shape, encoded, points, digest, sound: OnceLock::new() }
     }
 
     /// Its t and k.
@@ -120,7 +123,8 @@ impl PublicParams {
     #[doc(hidden)]
     pub fn check_points(&self) -> Result<(), Error> {
         let sound = |index| self.point(index).is_some_and(Point::has_prime_order_vartime);
-        if (0..self.encoded.len()).all(sound) { Ok(()) } else { Err(Error::Point) }
+        let all_sound = *self.sound.get_or_init(|| (0..self.encoded.len()).all(sound));
+        if all_sound { Ok(()) } else { Err(Error::Point) }
     }
 
     /// The public key X = C + Z_(j_1) + ... + Z_(j_k).
