@@ -142,10 +142,14 @@ pub(super) fn rate(scratch: &Scratch) -> Result<Vec<Series>> {
         let (_server, mut stations) = start(scratch).await?;
         let (mut all, mut total) = (Vec::new(), 0);
         for (connections, batch) in [(16, MAX_REQUESTS), (64, 3)] {
+            let mut connected = Vec::new();
+            for station in stations.drain(..connections) {
+                connected.push((station.connect().await?, station));
+            }
             let (mut tasks, start) = (JoinSet::new(), Instant::now());
-            for mut station in stations.drain(..connections) {
+            for (mut connection, mut station) in connected {
                 tasks.spawn(async move {
-                    let (mut connection, mut seconds) = (station.connect().await?, Vec::new());
+                    let mut seconds = Vec::new();
                     while seconds.last().is_none_or(|second| *second <= SECONDS) {
                         station.renew(&mut connection, batch).await?;
                         seconds.push(start.elapsed().as_secs() as usize);
@@ -157,7 +161,7 @@ pub(super) fn rate(scratch: &Scratch) -> Result<Vec<Series>> {
             for seconds in tasks.join_all().await {
                 for second in seconds? {
                     total += batch;
-                    // The first second is for the handshakes.
+                    // The first second is for warming up.
                     if (1..=SECONDS).contains(&second) {
                         keys[second - 1] += batch as f64;
                     }
@@ -197,7 +201,7 @@ pub(super) fn renewal(scratch: &Scratch) -> Result<Vec<Series>> {
 }
 
 /// A thousand stations connect at once, renew three cells each, and leave their connections open.
-/// One that fails tries again after a second.
+/// One that fails tries again after one to two seconds.
 pub(super) fn crowd(scratch: &Scratch) -> Result<Vec<Series>> {
     const CELLS: usize = 3;
     const TRIES: u32 = 6;
@@ -213,7 +217,8 @@ pub(super) fn crowd(scratch: &Scratch) -> Result<Vec<Series>> {
                     {
                         return (Some(connection), failures);
                     }
-                    tokio::time::sleep(Duration::from_secs(1)).await;
+                    let jitter = 4 * u64::from(random::<1>()[0]);
+                    tokio::time::sleep(Duration::from_millis(1000 + jitter)).await;
                 }
                 (None, TRIES)
             });

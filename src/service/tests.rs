@@ -88,7 +88,12 @@ impl Lab {
         let (path, shape) = (dir.path().join("pkg"), Shape::new(256, 32).unwrap());
         let year = Duration::from_secs(365 * DAY as u64);
         let key = KeyPlan { msk: random(), shape, activation: None, lifetime: year };
-        let setup = Setup { plmns: vec!["001-01".parse().unwrap()], key_id: 1, key };
+        let setup = Setup {
+            plmns: vec!["001-01".parse().unwrap()],
+            key_id: 1,
+            key,
+            actor: Default::default(),
+        };
         Pkg::setup(&path, &setup, None, dial.now()).unwrap();
         let unlock = || Pkg::open(&path).unwrap().unlock(None).unwrap();
         let settings = server::Settings {

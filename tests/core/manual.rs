@@ -11,7 +11,8 @@ fn files(dir: &Path) -> BTreeMap<String, Vec<u8>> {
     let read = |entry: std::fs::DirEntry| {
         (entry.file_name().into_string().unwrap(), std::fs::read(entry.path()).unwrap())
     };
-    dir.read_dir().unwrap().map(Result::unwrap).map(read).collect()
+    let entries = dir.read_dir().unwrap().map(Result::unwrap);
+    entries.filter(|entry| entry.path().is_file()).map(read).collect()
 }
 
 /// With `configs/` at hand, as in a checkout.

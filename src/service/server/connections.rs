@@ -13,7 +13,7 @@ const MAX_OPEN: usize = 256;
 const MAX_STRANGERS: usize = 32;
 /// A connection is not pushed out before this, or a crowd of honest stations would cut off each
 /// other's handshakes. The newcomer waits instead.
-const GRACE: Duration = Duration::from_millis(250);
+const GRACE: Duration = Duration::from_secs(1);
 
 struct Open {
     origin: IpAddr,
@@ -33,6 +33,9 @@ pub(super) struct Connections {
     /// Whether a stranger was pushed out, and no station has come through since. Strangers then
     /// get no grace, so that a flood cannot make the stations behind it wait.
     is_flooded: bool,
+    /// The address of the last stranger that was pushed out. It gets no grace until a station comes
+    /// from there, however many come from elsewhere.
+    suspect: Option<IpAddr>,
 }
 
 /// One host has a whole /64 of IPv6 addresses.
@@ -70,12 +73,14 @@ impl Connections {
         } else {
             waiting.min_by_key(|(_, _, since)| *since)
         };
-        let Some((id, _, since)) = victim else { return false };
-        let has_grace = !(too_many_strangers && self.is_flooded);
+        let Some((id, &Open { origin, .. }, since)) = victim else { return false };
+        let has_grace = !too_many_strangers || !(self.is_flooded || self.suspect == Some(origin));
         if has_grace && now < since + GRACE {
             return false;
         }
-        self.is_flooded |= too_many_strangers;
+        if too_many_strangers {
+            (self.is_flooded, self.suspect) = (true, Some(origin));
+        }
         self.evicted += 1;
         self.close(id);
         true
@@ -92,6 +97,7 @@ impl Connections {
     pub fn recognise(&mut self, id: u64) {
         if let Some(open) = self.open.get_mut(&id) {
             (open.is_station, self.is_flooded) = (true, false);
+            self.suspect.take_if(|suspect| *suspect == open.origin);
         }
     }
 
@@ -145,6 +151,10 @@ mod tests {
             add(&mut connections, "2001:db8::1", start + GRACE);
         }
         assert_eq!(Vec::from_iter(connections.open.keys().take(2)), [&1, &102]);
+        // Nor once a station has come through.
+        connections.recognise(1);
+        add(&mut connections, "2001:db8::1", start + GRACE);
+        assert!(connections.make_room(start + GRACE));
     }
 
     #[test]

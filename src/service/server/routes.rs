@@ -25,6 +25,8 @@ use crate::service::wire::{
     self, Answer, Answers, Call, Complaint, Denial, Enrol, UNKNOWN_STATION, Welcome, Wish,
 };
 
+const KEYS_IN_A_TURN: usize = 8;
+
 type Reply = Response<Full<Bytes>>;
 
 pub(super) async fn serve(
@@ -127,7 +129,7 @@ impl Client<'_> {
         self.set_waiting(None);
         match (call, station) {
             (Call::Enrol(enrol), _) => self.enrol(enrol).await,
-            (Call::Keys(wishes), Some(station)) => self.keys(station, &wishes.requests).await,
+            (Call::Keys(wishes), Some(station)) => self.keys(&station, &wishes.requests).await,
             (Call::Anchor, Some(_)) => Ok(body("application/toml", self.anchor()?)),
             (_, None) => Err(Denial::Forbidden(UNKNOWN_STATION)),
         }
@@ -147,30 +149,37 @@ impl Client<'_> {
         Ok(json(&Welcome { station, cells, lifetime, anchor: self.anchor()? }))
     }
 
-    async fn keys(&self, station: String, wishes: &[Wish]) -> Result<Reply, Denial> {
-        let (mut answers, mut cells, mut keys) = (Vec::new(), None, 0);
+    async fn keys(&self, station: &str, wishes: &[Wish]) -> Result<Reply, Denial> {
+        let (mut answers, mut cells, mut keys, mut holder) = (Vec::new(), None, 0, None);
         if wishes.is_empty() {
-            cells = Some(self.read(lock(&self.shared.directory).cells(&station))?);
+            cells = Some(self.read(lock(&self.shared.directory).cells(station))?);
         } else {
             let ask =
                 |wish: &Wish| Ask { station: self.key, cell: wish.cell, point: wish.request.0 };
             let outcomes = self.shared.queue.issue(wishes.iter().map(ask).collect()).await?;
             for (wish, outcome) in wishes.iter().zip(outcomes) {
+                // Others' handshakes and time limits run while a large batch is made.
+                if answers.len() % KEYS_IN_A_TURN == KEYS_IN_A_TURN - 1 {
+                    tokio::task::yield_now().await;
+                }
                 answers.push(match outcome {
                     Ok(grant) => {
-                        keys += usize::from(!grant.is_repeat);
+                        if !grant.is_repeat {
+                            keys += 1;
+                            holder.get_or_insert_with(|| grant.station.clone());
+                        }
                         Answer::Response(Issued::Response(grant.respond()).to_file().to_string())
                     }
                     Err(refusal) => {
                         let code = refusal.code();
                         self.count_refusal(code);
-                        self.tell_refusal(Some(&station), Some(wish.cell), refusal);
+                        self.tell_refusal(Some(station), Some(wish.cell), refusal);
                         Answer::Refusal(code.into())
                     }
                 });
             }
         }
-        if keys > 0 {
+        if let Some(station) = holder {
             lock(&self.shared.counts).keys += keys as u64;
             self.shared.tell(Event::Issued { station, peer: self.peer, keys });
         }

@@ -105,7 +105,8 @@ fn load<T>(path: &Path, parse: fn(&[u8]) -> Result<T>) -> Result<Option<T>> {
 /// A new file in place of `path`. Root may enrol again for a service that runs as another user.
 fn draft(path: &Path, access: Access, text: &str) -> Result<NewFile> {
     let mut file = NewFile::create(path, access, true)?;
-    crate::host::handover::keep_access(&file, path)?;
+    // Only the service's own user can fail here, and then the file is theirs anyway.
+    let _ = crate::host::handover::keep_access(&file, path);
     file.write(text.as_bytes())?;
     Ok(file)
 }
