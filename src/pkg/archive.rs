@@ -15,7 +15,7 @@ use crate::host::turn::Contested;
 
 /// The most rows that one transaction writes or deletes, since no key is issued meanwhile. Unit
 /// tests take few, so that a small ledger has many steps.
-const ROWS_AT_ONCE: usize = if cfg!(test) { 3 } else { 5000 };
+const ROWS_AT_ONCE: usize = if cfg!(test) { 3 } else { 2000 };
 /// The archive is synced this often, as one sync of it all would hold up those of the ledger.
 const RECORDS_BETWEEN_SYNCS: u64 = 50_000;
 

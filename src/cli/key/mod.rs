@@ -31,7 +31,7 @@ pub(super) enum Command {
   fgauth key extract --pkg pkg --cell 0x0000019b0 -o cell.key
   fgauth key extract --pkg pkg --cell 0x0000019b0 --request cell.request -o cell.response
   fgauth key extract --pkg pkg --cells cells.csv --out-dir keys --quiet")]
-    Extract(extract::Extract),
+    Extract(Box<extract::Extract>),
     /// At the base station: ask for a key that the PKG will never see
     #[command(after_help = "Example:\n  fgauth key request --cell 0x0000019b0 --secret \
                             cell.secret -o cell.request")]

@@ -17,7 +17,10 @@ impl Fixture {
     fn archived(&self, name: &str) -> usize {
         let (path, mut keys) = (self.dir.path().join(name), 0);
         assert_eq!(self.pkg.check_archive(&path).unwrap(), None);
-        let count = |record: Record| Ok(keys += usize::from(record.kind == "key"));
+        let count = |record: Record| {
+            keys += usize::from(record.kind == "key");
+            Ok(())
+        };
         read_archive(&path, count).unwrap();
         keys
     }
