@@ -137,7 +137,7 @@ fn confirm(scratch: &Scratch, keys: usize) -> Result<()> {
 /// Keys in each of several seconds, from stations that ask again as soon as they are answered.
 pub(super) fn rate(scratch: &Scratch) -> Result<Vec<Series>> {
     const SECONDS: usize = 7;
-    set_up(scratch, 16 + 64, 512)?;
+    set_up(scratch, 16 + 64, 1024)?;
     runtime()?.block_on(async {
         let (_server, mut stations) = start(scratch).await?;
         let (mut all, mut total) = (Vec::new(), 0);

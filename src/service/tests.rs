@@ -351,12 +351,10 @@ fn a_station_whose_clock_leaps_ahead_renews_at_once_and_only_once() {
 #[test]
 fn renewal_goes_on_when_either_clock_is_set_back() {
     let (lab, dial) = (Lab::new(2), Dial::new());
-    lab.dial.jump(2 * DAY);
-    dial.jump(2 * DAY);
     let (_station, events) = follow(&lab, &dial);
     let mut last = next_key(&events).0;
-    for clock in [&dial, &lab.dial] {
-        clock.jump(-DAY);
+    for (clock, jump) in [(&dial, -DAY), (&lab.dial, DAY), (&lab.dial, -DAY)] {
+        clock.jump(jump);
         for _ in 0..2 {
             let seq = next_key(&events).0;
             assert_eq!(seq, std::mem::replace(&mut last, seq) + 1);

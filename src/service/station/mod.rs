@@ -3,7 +3,7 @@
 mod renewer;
 mod round;
 mod schedule;
-pub(crate) mod state;
+mod state;
 
 use std::path::Path;
 

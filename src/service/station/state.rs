@@ -62,7 +62,7 @@ impl Station {
         }
     }
 
-    pub fn parse(file: &[u8]) -> Result<Self> {
+    fn parse(file: &[u8]) -> Result<Self> {
         STATION.read(file)
     }
 
