@@ -51,7 +51,7 @@ fn is_accepted(input: &[u8], is_station: bool) -> bool {
     };
     let served = crate::service::runtime().unwrap().block_on(async {
         let server = TokioIo::new(tokio::net::UnixStream::from_std(server).unwrap());
-        wire::http().serve_connection(server, service_fn(|request| (&reply)(request))).await
+        wire::http().serve_connection(server, service_fn(&reply)).await
     });
     served.is_ok() && calls.get() > 0 && sound == calls
 }

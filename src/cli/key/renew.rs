@@ -94,10 +94,11 @@ struct Printer<'a> {
 }
 
 /// How long the cell stays on the air.
-fn outlook(expiry: Option<Timestamp>, now: Timestamp) -> String {
+fn outlook(expiry: Option<Timestamp>, code: &str, now: Timestamp) -> String {
     match expiry {
         None => "there is no key to sign with".into(),
         Some(expiry) if expiry <= now => format!("the key expired at {expiry}"),
+        Some(_) if ["barred", "unknown-station"].contains(&code) => "the key may be revoked".into(),
         Some(expiry) => format!("the key has {} left", Span::rough(expiry.since(now))),
     }
 }
@@ -124,7 +125,7 @@ impl Printer<'_> {
                 if let Some(cell) = cell {
                     error = error.about(format_args!("cell {cell}"));
                 }
-                let (outlook, retry) = (outlook(expiry, now), Span::rough(retry));
+                let (outlook, retry) = (outlook(expiry, &code, now), Span::rough(retry));
                 if !self.follow {
                     error.message = format!("{}; {outlook}", error.message);
                     return out.error(None, &error);
