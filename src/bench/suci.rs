@@ -2,9 +2,7 @@
 
 use std::rc::Rc;
 
-use aws_lc_rs::agreement::{
-    ParsedPublicKey, UnparsedPublicKey, {self},
-};
+use aws_lc_rs::agreement::{self, ParsedPublicKey, UnparsedPublicKey};
 
 use super::measure::{Case, Group};
 use crate::suci::{Form, PrivateKey, PublicKey, Routing, Scheme, Suci, Supi, mlkem};

@@ -6,9 +6,7 @@ use std::time::Duration;
 use fgauth_core::sib1::block::{Content, GROWTH};
 use fgauth_core::sib1::decoder::Decoder;
 use fgauth_core::sib1::message::{unwrap, wrap};
-use fgauth_core::sib1::{
-    CellKey, Entry, Sib1, SignOptions, Trust, {self},
-};
+use fgauth_core::sib1::{self, CellKey, Entry, Sib1, SignOptions, Trust};
 
 use super::sample;
 use crate::Timestamp;

@@ -3,16 +3,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use fgauth_core::error::{
-    Error, Result, {self},
-};
+use fgauth_core::error::{self, Error, Result};
 use fgauth_core::text::joined;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::field::{
-    Field, Role, {self},
-};
+use super::field::{self, Field, Role};
 use super::values::{Values, missing};
 use super::{FORMAT, KINDS, Kind, Runner, SCHEMA_SUFFIX, VERSION, schema};
 

@@ -1,9 +1,7 @@
 //! ECDSA on P-256 and Ed25519, from ring. It takes a public key only as bytes, and uncompressed.
 
 use ring::rand::SystemRandom;
-use ring::signature::{
-    EcdsaKeyPair, Ed25519KeyPair, KeyPair, UnparsedPublicKey, {self},
-};
+use ring::signature::{self, EcdsaKeyPair, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 
 use super::Scheme;
 

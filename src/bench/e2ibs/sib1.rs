@@ -7,9 +7,7 @@ use fgauth_core::e2ibs::{MasterKey, Shape};
 use fgauth_core::nr::{CellId, Plmn};
 use fgauth_core::sib1::block::KeyName;
 use fgauth_core::sib1::trust::{AuthorityKey, PkgKey};
-use fgauth_core::sib1::{
-    Anchor, CellKey, Entry, Sib1, SignOptions, Trust, sample, {self},
-};
+use fgauth_core::sib1::{self, Anchor, CellKey, Entry, Sib1, SignOptions, Trust, sample};
 
 use super::signing::from_stock;
 use crate::Timestamp;

@@ -3,9 +3,7 @@
 use fgauth_core::error::Result;
 use serde_json::{Value, json};
 
-use crate::pdcp::Purpose::{
-    *, {self},
-};
+use crate::pdcp::Purpose::{self, *};
 use crate::pdcp::{Algorithm, Key};
 use crate::vectors::Kind;
 use crate::vectors::build::Builder;

@@ -2,9 +2,7 @@
 
 use fgauth_core::error::Result;
 use fgauth_core::nr::{Plmn, Radio};
-use fgauth_core::sib1::Verdict::{
-    *, {self},
-};
+use fgauth_core::sib1::Verdict::{self, *};
 use fgauth_core::sib1::trust::{
     AuthorityKey, Endorsement, PkgKey, RetiredKey, RevocationList, Revoked, RevokedCell, Withdrawal,
 };

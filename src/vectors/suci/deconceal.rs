@@ -6,9 +6,7 @@ use serde_json::{Value, json};
 
 use super::{IMSI, PRIVATE_KEY, SCHEME, draw_key, home_key};
 use crate::suci::keys::Coins;
-use crate::suci::{
-    Form, PrivateKey, Scheme, Suci, Supi, {self},
-};
+use crate::suci::{self, Form, PrivateKey, Scheme, Suci, Supi};
 use crate::vectors::build::Builder;
 use crate::vectors::field::Field;
 use crate::vectors::field::Role::*;

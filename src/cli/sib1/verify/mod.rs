@@ -25,9 +25,7 @@ use crate::cli::args::{OutputPath, ThreadArgs};
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::{input, interrupt, load, now, parse_time};
-use crate::host::files::{
-    Access, NewFile, {self},
-};
+use crate::host::files::{self, Access, NewFile};
 
 #[derive(Args)]
 #[command(override_usage = "fgauth sib1 verify [OPTIONS] <IN>... --trust <ANCHOR>...")]

@@ -2,9 +2,7 @@
 
 use serde::Deserialize;
 
-use super::anchor::{
-    Anchor, {self},
-};
+use super::anchor::{self, Anchor};
 use super::authority::{Authority, AuthorityKey, Statement};
 use crate::Timestamp;
 use crate::document::{Format, Hex};
