@@ -91,7 +91,9 @@ impl Encoder {
     }
 
     fn presence(&mut self, field: &Field) {
-        self.out.bits(self.setting(field).is_some().into(), field.optional.into());
+        if field.optional {
+            self.out.bits(self.setting(field).is_some().into(), 1);
+        }
     }
 
     fn field(&mut self, field: &Field) {
@@ -116,7 +118,7 @@ impl Encoder {
                 self.out.one_of(0, high - low + 1);
                 (0..low).for_each(|_| self.value(of, None));
             }
-            Type::Sequence { extensible, fields } => {
+            Type::Sequence { extensible, fields, .. } => {
                 self.out.bits(0, extensible.into());
                 fields.iter().for_each(|field| self.presence(field));
                 fields.iter().for_each(|field| self.field(field));

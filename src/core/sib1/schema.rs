@@ -27,12 +27,12 @@ const fn list(low: u32, high: u32, of: &'static Type) -> Type {
 }
 
 const fn sequence(fields: &'static [Field]) -> Type {
-    Type::Sequence { extensible: false, fields }
+    Type::sequence(false, fields)
 }
 
 /// A SEQUENCE that ends with `...`.
 const fn extensible(fields: &'static [Field]) -> Type {
-    Type::Sequence { extensible: true, fields }
+    Type::sequence(true, fields)
 }
 
 const fn choice(fields: &'static [Field]) -> Type {

@@ -26,12 +26,25 @@ pub enum Type {
     Sequence {
         extensible: bool,
         fields: &'static [Field],
+        /// How many of them are optional.
+        optionals: u32,
     },
     Choice(&'static [Field]),
     /// A type of whose first number the walk takes note.
     Noted(Note, &'static Type),
     /// The empty sequence that stands for a later release's fields. What follows it is unknown.
     Future,
+}
+
+impl Type {
+    pub const fn sequence(extensible: bool, fields: &'static [Field]) -> Self {
+        let (mut optionals, mut at) = (0, 0);
+        while at < fields.len() {
+            optionals += fields[at].optional as u32;
+            at += 1;
+        }
+        Self::Sequence { extensible, fields, optionals }
+    }
 }
 
 pub struct Field {
@@ -113,9 +126,9 @@ impl<'a> Walker<'a> {
                     self.value(of)?;
                 }
             }
-            Type::Sequence { extensible, fields } => {
+            Type::Sequence { extensible, fields, optionals } => {
                 let extended = extensible && self.reader.bit()?;
-                let mut left = fields.iter().filter(|field| field.optional).count() as u32;
+                let mut left = optionals;
                 let present = self.reader.bits(left)?;
                 for field in fields {
                     left -= u32::from(field.optional);

@@ -55,34 +55,35 @@ impl FromStr for Authority {
 serde_as_text!(Authority);
 
 /// The private key of a PKG's authority.
-pub struct AuthorityKey(Zeroizing<[u8; 32]>);
+pub struct AuthorityKey(Box<Ed25519KeyPair>);
+
+fn expanded(seed: &[u8; 32]) -> Ed25519KeyPair {
+    Ed25519KeyPair::from_seed_unchecked(seed).expect("any 32 bytes are a seed")
+}
+
+impl Drop for AuthorityKey {
+    fn drop(&mut self) {
+        // ring does not wipe. Its key is plain data, so putting another in its place does.
+        *self.0 = expanded(&[0; 32]);
+        std::hint::black_box(&self.0);
+    }
+}
 
 impl AuthorityKey {
     pub fn from_seed(seed: Zeroizing<[u8; 32]>) -> Self {
-        Self(seed)
-    }
-
-    /// ring does not wipe its expanded key, so it is made for each use and never kept.
-    fn pair(&self) -> Ed25519KeyPair {
-        Ed25519KeyPair::from_seed_unchecked(&*self.0).expect("any 32 bytes are a seed")
+        Self(Box::new(expanded(&seed)))
     }
 
     pub fn public(&self) -> Authority {
-        Authority(
-            self.pair().public_key().as_ref().try_into().expect("an Ed25519 key has 32 bytes"),
-        )
+        Authority(self.0.public_key().as_ref().try_into().expect("an Ed25519 key has 32 bytes"))
     }
 
     pub(super) fn sign(&self, statement: &Statement) -> [u8; 64] {
-        self.pair()
-            .sign(&statement.0)
-            .as_ref()
-            .try_into()
-            .expect("an Ed25519 signature has 64 bytes")
+        self.0.sign(&statement.0).as_ref().try_into().expect("an Ed25519 signature has 64 bytes")
     }
 
     pub(crate) fn sign_response(&self, values: &[u8]) -> [u8; 64] {
-        let pair = self.pair();
+        let pair = &self.0;
         let statement = [RESPONSE, pair.public_key().as_ref(), values].concat();
         pair.sign(&statement).as_ref().try_into().expect("an Ed25519 signature has 64 bytes")
     }
