@@ -35,8 +35,7 @@ pub struct Trust {
     left_out: BTreeSet<(Authority, u8)>,
     warnings: Vec<String>,
     /// The network whose subscriber it judges as, for whom other networks are of no concern.
-    #[doc(hidden)]
-    pub subscriber: Option<Plmn>,
+    pub(crate) subscriber: Option<Plmn>,
 }
 
 /// One PKG key, and the networks that it is believed for.
