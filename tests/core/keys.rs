@@ -265,6 +265,8 @@ fn bundles_of_keys_and_of_responses() {
     );
     sandbox.ok("key extract --pkg pkg --cells cells.csv -o bundle").prints("issued 3000 keys");
     assert_eq!(sandbox.verdict_with("bundle", "--trust anchor.toml"), "valid");
+    sandbox.write("windows", sandbox.text("bundle").replace('\n', "\r\n"));
+    assert_eq!(sandbox.verdict_with("windows", "--trust anchor.toml"), "valid");
     let damaged = sandbox.text("bundle").replace("\"0x000001b57\"", "\"a cell\"");
     let line = damaged.lines().position(|line| line.contains("a cell\"")).unwrap() + 1;
     sandbox.write("damaged", damaged);

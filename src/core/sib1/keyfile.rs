@@ -95,7 +95,7 @@ impl Bundle {
             *joined = joined.replace(&format!("\n{SIGNATURE} ="), "\nsignature =");
         }
         format.parse(&joined).map_err(|mut error| {
-            let Some(line) = error.line.filter(|line| *line > line_of(text, opening)) else {
+            let Some(line) = error.line.filter(|line| *line >= line_of(text, opening)) else {
                 return error;
             };
             error.message = error.message.replacen(&format!("line {line}: "), "", 1);
@@ -211,7 +211,7 @@ impl Issued {
         check_memory(3 * file.len())
             .map_err(|error| error.hint("issue smaller bundles, or allow more memory"))?;
         let text = format.decode(file)?;
-        let starts = text.match_indices("\n[[key]]").map(|(at, _)| at);
+        let starts = text.match_indices("\n[[key]]").map(|(at, _)| at + 1);
         let mut cuts: Vec<_> = starts.step_by(PIECE).chain([text.len()]).collect();
         if cuts.len() == 1 {
             cuts.push(text.len());

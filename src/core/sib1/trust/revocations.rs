@@ -98,7 +98,7 @@ impl Stored {
     fn read(file: &[u8]) -> Result<Self> {
         let (mut cuts, mut entries) = (Vec::new(), 0);
         for (at, _) in file.windows(3).enumerate().filter(|(_, bytes)| bytes == b"\n[[") {
-            cuts.extend((entries % ENTRIES_IN_PIECE == 0).then_some(at));
+            cuts.extend((entries % ENTRIES_IN_PIECE == 0).then_some(at + 1));
             entries += 1;
             if entries > MAX_ENTRIES {
                 return Err(Error::input(format!("it is over the limit of {MAX_ENTRIES} entries"))
