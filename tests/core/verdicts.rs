@@ -141,3 +141,15 @@ fn keys_of_two_pkgs_for_one_cell_are_warned_of_and_never_overwritten() {
     sandbox.ok("key extract --pkg next --cell 0x19b0 -o keys/new.key");
     sandbox.run(&format!("{sign} signed.hex")).exits(1).says("0x0000019b0 has keys of two PKGs");
 }
+
+#[test]
+fn a_stored_endorsement_of_version_2_opens_with_no_warning() {
+    let sandbox = Sandbox::new();
+    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/endorsement-v2/");
+    for name in ["home.toml", "endorsement.toml", "partner.pcap"] {
+        sandbox.write(name, std::fs::read(format!("{samples}{name}")).unwrap());
+    }
+    let verify = "sib1 verify partner.pcap --json --strict --trust home.toml";
+    assert_eq!(sandbox.run(verify).verdicts(), ["unknown-pkg"]);
+    assert_eq!(sandbox.ok(&format!("{verify} endorsement.toml")).verdicts(), ["valid"]);
+}
