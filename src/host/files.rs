@@ -61,7 +61,8 @@ pub(crate) fn regular(path: &Path) -> Option<fs::Metadata> {
     found.ok().filter(fs::Metadata::is_file)
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks `mutex`, even if a thread panicked while it held it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -298,13 +299,21 @@ struct Draft {
 
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
+const DRAFT_PREFIX: &str = ".fgauth-";
+const DRAFT_SUFFIX: &str = ".tmp";
+
+/// Whether this is the name of a file that is being written, or that a killed process left.
+pub(crate) fn is_draft(name: &str) -> bool {
+    name.starts_with(DRAFT_PREFIX) && name.ends_with(DRAFT_SUFFIX)
+}
+
 impl Draft {
     fn beside(target: &Path, access: Access) -> io::Result<(File, Self)> {
         let mode = if access == Access::Secret { 0o600 } else { 0o666 };
         let mut drafts = lock(&DRAFTS);
         let (file, path) = tempfile::Builder::new()
-            .prefix(".fgauth-")
-            .suffix(".tmp")
+            .prefix(DRAFT_PREFIX)
+            .suffix(DRAFT_SUFFIX)
             .permissions(fs::Permissions::from_mode(mode))
             .tempfile_in(parent(target))
             // Its own message names the temporary file, which means nothing to the user.

@@ -47,8 +47,13 @@ pub(crate) struct Stamp(Option<(u64, u64, i64, i64)>);
 
 impl Stamp {
     pub fn of(path: &Path) -> Self {
-        let file = path.metadata().ok().filter(|file| file.is_file() && !is_stdout(path));
-        Self(file.map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec())))
+        if is_stdout(path) { Self::default() } else { Self::of_file(path).unwrap_or_default() }
+    }
+
+    /// `None` for what is not a regular file, and so cannot be read twice.
+    pub(super) fn of_file(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok().filter(|file| file.is_file())?;
+        Some(Self(Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))))
     }
 }
 

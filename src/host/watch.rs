@@ -1,18 +1,15 @@
 //! Which of some files, and of the files in some directories, have changed since the last look.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use super::files;
+use super::turn::Stamp;
 
 /// A look that finds nothing is followed by this many times its length without one. So a few files
 /// are looked at whenever asked, and many take a small share of the time.
 const REST: u32 = 20;
-
-/// What changes when a file is written or replaced: inode, size and time of change.
-type Stamp = (u64, u64, i64, i64);
 
 pub(crate) enum Change {
     Written(PathBuf),
@@ -29,7 +26,8 @@ pub(crate) struct Watch {
 impl Watch {
     /// The files among `paths` count as seen, so read them next. Those in directories are new.
     pub fn new(paths: &[PathBuf]) -> Self {
-        let stamps = paths.iter().filter_map(|path| Some((path.clone(), stamp(path)?))).collect();
+        let stamps =
+            paths.iter().filter_map(|path| Some((path.clone(), Stamp::of_file(path)?))).collect();
         Self { paths: paths.into(), stamps, next_look: Instant::now() }
     }
 
@@ -53,7 +51,7 @@ impl Watch {
             present.contains(path)
         });
         for path in present {
-            if let Some(stamp) = stamp(&path)
+            if let Some(stamp) = Stamp::of_file(&path)
                 && self.stamps.insert(path.clone(), stamp) != Some(stamp)
             {
                 changes.push(Change::Written(path));
@@ -64,10 +62,4 @@ impl Watch {
         }
         changes
     }
-}
-
-/// `None` for what is not a regular file, and so cannot be read twice.
-fn stamp(path: &Path) -> Option<Stamp> {
-    let file = path.metadata().ok().filter(|file| file.is_file())?;
-    Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }

@@ -11,7 +11,7 @@ use super::{Pkg, Result};
 use crate::Timestamp;
 
 /// A station renews at half a key's life, and at least this often.
-const LONGEST_RENEWAL: Duration = Duration::from_secs(300);
+pub(crate) const LONGEST_RENEWAL: Duration = Duration::from_secs(300);
 
 pub(crate) struct CellView {
     pub id: CellId,

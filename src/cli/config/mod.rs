@@ -46,8 +46,8 @@ pub(super) struct Config {
 
 impl Config {
     /// The limits on what a PKG issues.
-    pub fn policy(&self) -> Result<Policy> {
-        Ok(self.policy.clone())
+    pub fn policy(&self) -> &Policy {
+        &self.policy
     }
 
     /// Whether the value of this flag came from the file, and not from the command line.

@@ -80,7 +80,7 @@ pub(in crate::cli) struct Extract {
 
 impl Extract {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let policy = context.config.policy()?;
+        let policy = context.config.policy().clone();
         let window =
             self.profile.as_deref().map(|name| policy.window(name)).transpose()?.or(self.window);
         let order = |cell| Order {

@@ -90,7 +90,7 @@ enum Record<'a> {
 
 impl Serve {
     pub fn run(self, Context { out, config }: &mut Context) -> Result<()> {
-        let policy = config.policy()?;
+        let policy = config.policy().clone();
         let longest = policy.max_lifetime.0;
         let lifetime = self.lifetime.map_or(USUAL_LIFETIME.min(longest), |lifetime| lifetime.0);
         if lifetime > longest {

@@ -120,7 +120,7 @@ impl Command {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let out = &mut context.out;
         match self {
-            Self::Add(command) => command.run(out, &context.config.policy()?),
+            Self::Add(command) => command.run(out, context.config.policy()),
             Self::List { at } => list(out, &at.open()?.stations()?),
             Self::Remove { name: StationName(station), at, reason } => {
                 let cells = at.unlock()?.remove_station(&station, reason.as_deref(), now())?;

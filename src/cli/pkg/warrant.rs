@@ -80,7 +80,7 @@ impl Command {
     pub fn run(self, Context { out, config }: &mut Context) -> Result<()> {
         match self {
             Self::Add { at, id, cell, from, until, max_lifetime } => {
-                let policy = config.policy()?;
+                let policy = config.policy();
                 let max_lifetime = Span(max_lifetime.unwrap_or(policy.max_lifetime).0);
                 let warrant = Warrant { id, cells: distinct(cell), from, until, max_lifetime };
                 at.unlock()?.add_warrant(&warrant, now())?;

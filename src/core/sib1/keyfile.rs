@@ -94,12 +94,12 @@ impl Bundle {
         if format == RESPONSES {
             *joined = joined.replace(&format!("\n{SIGNATURE} ="), "\nsignature =");
         }
-        format.parse(&joined).map_err(|mut error| {
-            let Some(line) = error.line.filter(|line| *line >= line_of(text, opening)) else {
+        format.parse(&joined).map_err(|error| {
+            let first = line_of(text, opening);
+            if error.line.is_none_or(|line| line < first) {
                 return error;
-            };
-            error.message = error.message.replacen(&format!("line {line}: "), "", 1);
-            error.on_line(line + line_of(text, piece.start) - line_of(text, opening))
+            }
+            error.lines_later(line_of(text, piece.start) - first)
         })
     }
 }

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -30,6 +30,7 @@ use self::keeper::Keeper;
 use self::writer::Queue;
 use super::{Clock, TICK, channel};
 use crate::Timestamp;
+use crate::host::files::lock;
 use crate::pkg::{Directory, Pkg, Policy, Refusal, Unlocked};
 
 /// Connections that the system holds for us while ours are full.
@@ -93,10 +94,6 @@ struct Shared {
     counts: Mutex<Counts>,
     events: SyncSender<Event>,
     stopping: AtomicBool,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Shared {

@@ -5,15 +5,15 @@ use std::time::{Duration, Instant};
 use fgauth_core::secret::random;
 
 use crate::Timestamp;
+use crate::pkg::LONGEST_RENEWAL;
 
-const LONGEST_REFRESH: Duration = Duration::from_secs(300);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(30);
 /// So that a key which is cut very short does not make us spin.
 const SHORTEST_WAIT: Duration = Duration::from_millis(100);
 
 /// How long to keep a key that has `left` to live.
 pub(super) fn refresh(left: Duration) -> Duration {
-    (left / 2).clamp(SHORTEST_WAIT, LONGEST_REFRESH)
+    (left / 2).clamp(SHORTEST_WAIT, LONGEST_RENEWAL)
 }
 
 /// How long to wait after that many failures in a row: 1 to 2 s, then 2 to 4 s, and so on.

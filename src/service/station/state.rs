@@ -115,10 +115,7 @@ fn draft(path: &Path, access: Access, text: &str) -> Result<NewFile> {
 pub(super) fn sweep(dir: &Path, is_abandoned: impl Fn(&fs::Metadata) -> bool) {
     for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        if name.starts_with(".fgauth-")
-            && name.ends_with(".tmp")
-            && entry.metadata().is_ok_and(|found| is_abandoned(&found))
-        {
+        if files::is_draft(&name) && entry.metadata().is_ok_and(|found| is_abandoned(&found)) {
             let _ = fs::remove_file(entry.path());
         }
     }

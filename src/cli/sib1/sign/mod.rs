@@ -96,7 +96,7 @@ impl Sign {
             self.input.take().or_else(|| if self.key.len() > 1 { self.key.pop() } else { None });
         let path =
             path.ok_or(Error::input("no capture is named").hint("give one, or - for stdin"))?;
-        let policy = config.policy()?;
+        let policy = config.policy().clone();
         let window =
             self.profile.as_deref().map(|name| policy.window(name)).transpose()?.or(self.window);
         let given = SignOptions::new(self.mib, self.radio.get(), window);

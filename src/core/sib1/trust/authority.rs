@@ -83,9 +83,7 @@ impl AuthorityKey {
     }
 
     pub(crate) fn sign_response(&self, values: &[u8]) -> [u8; 64] {
-        let pair = &self.0;
-        let statement = [RESPONSE, pair.public_key().as_ref(), values].concat();
-        pair.sign(&statement).as_ref().try_into().expect("an Ed25519 signature has 64 bytes")
+        self.sign(Statement::new(RESPONSE, &self.public()).bytes(values))
     }
 }
 
