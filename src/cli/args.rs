@@ -69,6 +69,22 @@ pub(super) fn parse_window(text: &str) -> Result<Duration, ParseError> {
 }
 
 #[derive(Args)]
+pub(super) struct WindowArgs {
+    /// How long each signature holds (Δt) [default: the key file's, else 200ms]
+    #[arg(long, value_name = "DURATION", value_parser = parse_window)]
+    window: Option<Duration>,
+    /// Take the window from this profile in the config
+    #[arg(long, value_name = "NAME", conflicts_with = "window")]
+    profile: Option<String>,
+}
+
+impl WindowArgs {
+    pub fn get(&self, policy: &crate::pkg::Policy) -> fgauth_core::error::Result<Option<Duration>> {
+        Ok(self.profile.as_deref().map(|name| policy.window(name)).transpose()?.or(self.window))
+    }
+}
+
+#[derive(Args)]
 pub(super) struct RadioArgs {
     /// The cell's physical cell identity, for signatures to cover
     #[arg(long, value_name = "N", requires = "ssb_arfcn", value_parser = value_parser!(u16).range(..=i64::from(Radio::MAX_PCI)))]

@@ -96,9 +96,9 @@ impl Issuing {
     }
 }
 
-pub(super) struct KeyFiles {
+pub(in crate::cli::sib1) struct KeyFiles {
     by_file: BTreeMap<PathBuf, Vec<Arc<CellKey>>>,
-    ring: Keyring,
+    pub ring: Keyring,
     watch: Option<Watch>,
 }
 
@@ -133,7 +133,7 @@ impl KeyFiles {
     }
 
     /// Reads what is new and forgets what is gone. Says whether anything was.
-    fn refresh(&mut self, out: &mut Output) -> bool {
+    pub fn refresh(&mut self, out: &mut Output) -> bool {
         let mut changed = false;
         for change in self.watch.as_mut().map(Watch::changes).unwrap_or_default() {
             match change {

@@ -1,7 +1,7 @@
 //! `sib1 sign`.
 
 mod frames;
-mod keys;
+pub(super) mod keys;
 mod mib_source;
 mod tally;
 mod write;
@@ -26,7 +26,7 @@ use self::tally::Counts;
 use self::write::Batch;
 use super::stream::Stream;
 use crate::Timestamp;
-use crate::cli::args::{RadioArgs, ThreadArgs, parse_window};
+use crate::cli::args::{RadioArgs, ThreadArgs, WindowArgs};
 use crate::cli::destination::{Destination, Sink};
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
@@ -57,12 +57,8 @@ pub(in crate::cli) struct Sign {
     /// Sign with the newest of these keys. On a pipe, new keys are picked up as they appear
     #[arg(long, value_name = "FILE_OR_DIR", num_args = 1..)]
     key: Vec<PathBuf>,
-    /// How long each signature holds (Δt) [default: the key file's, else 200ms]
-    #[arg(long, value_name = "DURATION", value_parser = parse_window)]
-    window: Option<Duration>,
-    /// Take the window from this profile in the config
-    #[arg(long, value_name = "NAME", conflicts_with = "window")]
-    profile: Option<String>,
+    #[command(flatten)]
+    window: WindowArgs,
     /// Keep one signature for the repeats within this time, as a gNB would with 160ms
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     period: Option<Duration>,
@@ -97,8 +93,7 @@ impl Sign {
         let path =
             path.ok_or(Error::input("no capture is named").hint("give one, or - for stdin"))?;
         let policy = config.policy().clone();
-        let window =
-            self.profile.as_deref().map(|name| policy.window(name)).transpose()?.or(self.window);
+        let window = self.window.get(&policy)?;
         let given = SignOptions::new(self.mib, self.radio.get(), window);
         let mib_source =
             self.mib_from.as_deref().map(|path| MibSource::read(path, out)).transpose()?;
