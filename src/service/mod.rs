@@ -9,6 +9,8 @@ pub(crate) mod server;
 pub(crate) mod station;
 #[cfg(test)]
 mod tests;
+#[allow(dead_code)]
+pub(crate) mod trust;
 pub(crate) mod wire;
 
 use std::fs::File;

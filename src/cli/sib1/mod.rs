@@ -1,6 +1,7 @@
 //! `fgauth sib1`.
 
 mod inspect;
+pub(super) mod judging;
 mod sign;
 pub(super) mod stream;
 mod synth;

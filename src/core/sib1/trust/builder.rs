@@ -62,14 +62,34 @@ impl TrustBuilder {
     /// Takes a revocation list. Of each PKG's lists, the one with the highest number holds,
     /// and a PKG key that any of them retires stays retired.
     pub fn revocations(&mut self, file: &[u8]) -> Result<&mut Self, Error> {
-        let mut list = RevocationList::parse(file)?;
-        list.revoked.cells.sort_unstable_by_key(|entry| entry.cell);
+        Ok(self.list(&RevocationList::parse_for_lookup(file)?))
+    }
+
+    /// Takes a list from [`RevocationList::parse_for_lookup`].
+    #[doc(hidden)]
+    pub fn list(&mut self, list: &Arc<RevocationList>) -> &mut Self {
         self.retired.extend(list.revoked.keys.iter().map(|&key| (list.authority, key)));
         self.lists.retain(|held| !list.outranks(held) && held.signature != list.signature);
-        if !self.lists.iter().any(|held| held.outranks(&list)) {
-            self.lists.push(Arc::new(list));
+        if !self.lists.iter().any(|held| held.outranks(list)) {
+            self.lists.push(Arc::clone(list));
         }
-        Ok(self)
+        self
+    }
+
+    /// Takes the anchors and endorsements that `other` was given.
+    #[doc(hidden)]
+    pub fn anchors_of(&mut self, other: &Self) -> &mut Self {
+        for anchor in &other.anchors {
+            add(&mut self.anchors, anchor.clone(), |it| &it.signature);
+        }
+        for partner in &other.partners {
+            add(&mut self.partners, partner.clone(), |it| &it.signature);
+        }
+        for endorsement in &other.endorsements {
+            add(&mut self.endorsements, endorsement.clone(), |it| &it.signature);
+        }
+        self.cards.extend(other.cards.iter().cloned());
+        self
     }
 
     /// Fails if no anchor is trusted, or if a list is from a PKG that is neither trusted nor
@@ -107,12 +127,8 @@ impl TrustBuilder {
             }
         }
         for list in &self.lists {
-            if !self.trusts(list.authority) && !trust.believes(list.authority) {
-                let (number, author) = (list.number, list.authority.fingerprint());
-                return Err(Error::input(format!(
-                    "revocation list {number} is signed by {author}, which is not a trusted PKG"
-                ))
-                .hint("it is forged or another operator's; leave it out, or trust its anchor"));
+            if !self.trusts(list.authority) {
+                trust.check_author(list)?;
             }
             trust.enforce(list);
         }

@@ -13,7 +13,7 @@ pub const ENDORSEMENT: Format = Format { name: "endorsement", version: 2, made_b
 
 /// It names the partner by its authority, which outlasts rotations, and brings along the partner's
 /// anchor as it was at the time.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Endorsement {
     pub home: Authority,
     /// Rises with each endorsement that the home PKG makes.

@@ -38,6 +38,15 @@ pub struct Trust {
     pub(crate) subscriber: Option<Plmn>,
 }
 
+/// The PKG keys that are known to be dead, which no later file brings back.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Retirements {
+    /// Since when each PKG key, by its id, is known to have leaked.
+    pub retired: BTreeMap<(Authority, u8), Timestamp>,
+    /// The PKG keys that a later anchor for a card leaves out.
+    pub left_out: BTreeSet<(Authority, u8)>,
+}
+
 /// One PKG key, and the networks that it is believed for.
 #[derive(Clone, Debug)]
 pub struct Grant {
@@ -80,10 +89,6 @@ impl Trust {
                 voucher,
             });
         }
-    }
-
-    fn believes(&self, authority: Authority) -> bool {
-        self.grants.iter().any(|grant| grant.authority == authority)
     }
 
     fn retire(&mut self, authority: Authority, RetiredKey { key_id, since }: RetiredKey) {
@@ -144,10 +149,7 @@ impl Trust {
             }
             self.numbers.insert(author, enforced);
         }
-        for (&(authority, key_id), &since) in &earlier.retired {
-            self.retire(authority, RetiredKey { key_id, since });
-        }
-        self.left_out.extend(&earlier.left_out);
+        self.remember(&earlier.retirements());
         Ok(self)
     }
 
@@ -193,5 +195,46 @@ impl Trust {
                 (list.number, list.authority.fingerprint(), list.next_update);
             format!("revocation list {number} of {author} is overdue: the next was due at {due}")
         })
+    }
+}
+
+/// For a program that follows the files, and keeps what they said from one run to the next.
+#[doc(hidden)]
+impl Trust {
+    pub fn believes(&self, authority: Authority) -> bool {
+        self.grants.iter().any(|grant| grant.authority == authority)
+    }
+
+    /// Fails for a list of a PKG that is not believed.
+    pub fn check_author(&self, list: &RevocationList) -> Result<(), Error> {
+        if self.believes(list.authority) {
+            return Ok(());
+        }
+        let (number, author) = (list.number, list.authority.fingerprint());
+        Err(Error::input(format!(
+            "revocation list {number} is signed by {author}, which is not a trusted PKG"
+        ))
+        .hint("it is forged or another operator's; leave it out, or trust its anchor"))
+    }
+
+    /// Whether a list of each believed PKG is in force.
+    pub fn has_every_list(&self) -> bool {
+        self.grants.iter().all(|grant| self.numbers.contains_key(&grant.authority))
+    }
+
+    /// The lists in force.
+    pub fn lists(&self) -> &[Arc<RevocationList>] {
+        &self.lists
+    }
+
+    pub fn retirements(&self) -> Retirements {
+        Retirements { retired: self.retired.clone(), left_out: self.left_out.clone() }
+    }
+
+    pub fn remember(&mut self, earlier: &Retirements) {
+        for (&(authority, key_id), &since) in &earlier.retired {
+            self.retire(authority, RetiredKey { key_id, since });
+        }
+        self.left_out.extend(&earlier.left_out);
     }
 }

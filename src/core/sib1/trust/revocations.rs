@@ -1,5 +1,7 @@
 //! A PKG's signed list of what no longer holds.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::authority::{Authority, AuthorityKey, Statement};
@@ -142,7 +144,7 @@ impl RevocationList {
         Self { signature: authority.sign(&unsigned.statement()), ..unsigned }
     }
 
-    pub(super) fn outranks(&self, other: &Self) -> bool {
+    pub fn outranks(&self, other: &Self) -> bool {
         self.authority == other.authority && self.number > other.number
     }
 
@@ -192,6 +194,18 @@ impl RevocationList {
                 .text("since", entry.since);
         }
         writer.finish().to_string()
+    }
+
+    /// As [`Self::parse`], with its cells in order. Its signature may not hold for that order.
+    pub fn parse_for_lookup(file: &[u8]) -> Result<Arc<Self>> {
+        let mut list = Self::parse(file)?;
+        list.revoked.cells.sort_unstable_by_key(|entry| entry.cell);
+        Ok(Arc::new(list))
+    }
+
+    /// Tells two lists apart that have one number, as they can after a restore.
+    pub fn signature(&self) -> &[u8; 64] {
+        &self.signature
     }
 
     /// Reads it, and checks that the authority which it names did sign it.
