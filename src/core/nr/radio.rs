@@ -24,20 +24,31 @@ impl Mib {
     /// one, unless that would have its spare bit or its bit of padding set.
     #[doc(hidden)]
     pub fn bare_or_wrapped(bytes: [u8; 3], subcarrier_spacing: Option<u16>) -> Option<Self> {
-        let [_, shifted @ ..] =
-            (u32::from_be_bytes([0, bytes[0], bytes[1], bytes[2]]) >> 1).to_be_bytes();
         let agrees = |mib: &Self| {
             subcarrier_spacing.is_none_or(|spacing| spacing % 2 == u16::from(mib.0[0] & 1))
         };
-        let bare = Self::new(shifted);
+        let bare = Self::new(wrap(bytes));
         let wrapped = Self::new(bytes).filter(agrees);
         bare.filter(|mib| agrees(mib) && bytes[2] & 0b11 == 0).or(wrapped).or(bare)
+    }
+
+    /// The BCCH-BCH-Message with its frame number, from the bare or wrapped bytes that gave this.
+    #[doc(hidden)]
+    pub fn with_frame_number(self, heard: &[u8]) -> [u8; 3] {
+        let bytes = *heard.first_chunk().unwrap_or(&self.0);
+        if Self::new(bytes) == Some(self) { bytes } else { wrap(bytes) }
     }
 
     #[doc(hidden)]
     pub fn barred(self) -> bool {
         self.0[2] & 0x04 == 0
     }
+}
+
+/// Puts the message's leading choice bit before a bare MIB.
+fn wrap(bare: [u8; 3]) -> [u8; 3] {
+    let [_, wrapped @ ..] = (u32::from_be_bytes([0, bare[0], bare[1], bare[2]]) >> 1).to_be_bytes();
+    wrapped
 }
 
 impl FromStr for Mib {

@@ -3,14 +3,33 @@
 use std::borrow::Cow;
 
 use super::networks::{Entry, Keep, MAX_NAMES, Networks};
-use super::schema;
+use super::schema::SIB1;
 use crate::nr::Plmn;
-use crate::nr::per::{Flaw, Notes, Walker};
+use crate::nr::per::notation::{Field, Type};
+use crate::nr::per::plan::{self, Step, Wanted};
+use crate::nr::per::{Flaw, Note, Notes, Walker};
 
 /// TS 38.331 §5.2.1: the physical layer caps SIB1 at 2976 bits, and the block has to fit in too.
 pub const MAX_BYTES: usize = 2976 / 8;
 /// The presence bit of `lateNonCriticalExtension`, in byte 1 of a wrapped message.
 pub(super) const FIELD_PRESENT: u8 = 0x10;
+
+/// SIB1's own fields from `start` on, and before `end`.
+const fn fields(start: usize, end: usize) -> &'static [Field] {
+    let Type::Sequence { fields, .. } = SIB1 else { panic!("SIB1 is a sequence") };
+    fields.split_at(end).0.split_at(start).1
+}
+
+/// The steps before `cellAccessRelatedInfo`, which `networks.rs` reads.
+static FIRST: [Step; plan::length(fields(0, 1))] = plan::steps(fields(0, 1), &[]);
+/// Those from there to `lateNonCriticalExtension`, where the block belongs.
+static MIDDLE: [Step; plan::length(fields(2, 10))] = plan::steps(fields(2, 10), &NOTED);
+/// Those after it.
+static LAST: [Step; plan::length(fields(11, 12))] = plan::steps(fields(11, 12), &[]);
+const NOTED: [Wanted; 2] = [
+    (Note::Band, ["frequencyInfoDL", "freqBandIndicatorNR"]),
+    (Note::SubcarrierSpacing, ["initialDownlinkBWP", "subcarrierSpacing"]),
+];
 
 /// What a SIB1 says of its cell.
 #[derive(Clone, Debug)]
@@ -100,26 +119,18 @@ impl Sib1 {
                 _ => Err(Flaw::OutOfRange),
             }
         })?;
-        let has = |index: usize| present >> (10 - index) & 1 == 1;
-        if has(0) {
-            walker.field(&schema::FIRST)?;
-        }
+        // The presence bits are one for FIRST, eight for MIDDLE, the late field's and one for LAST.
+        walker.fields(&FIRST, present >> 10, 1)?;
         walker
             .within("cellAccessRelatedInfo", |walker| self.networks.read(walker, keep))
             .inspect_err(|_| self.networks.clear())?;
-        for (index, field) in (1..).zip(&schema::MIDDLE) {
-            if has(index) {
-                walker.field(field)?;
-            }
-        }
+        walker.fields(&MIDDLE, present >> 2, 8)?;
         self.field_bit = walker.reader.position();
         self.field = None;
-        if has(9) {
+        if present & 0b10 != 0 {
             self.field = Some(walker.within("lateNonCriticalExtension", late_field)?);
         }
-        if has(10) {
-            walker.field(&schema::LAST)?;
-        }
+        walker.fields(&LAST, present, 1)?;
         self.notes = walker.notes;
         self.length =
             if self.notes.open_ended { given } else { walker.reader.position().div_ceil(8) };

@@ -2,12 +2,13 @@
 
 pub mod block;
 pub mod decoder;
+pub mod fields;
 pub mod keyfile;
 pub mod message;
 mod networks;
 pub mod pairing;
 pub mod sample;
-mod schema;
+pub mod schema;
 pub mod sign;
 pub mod signer;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use crate::nr::per::{Flaw, Walker};
+use crate::nr::per::{BitReader, Flaw, Walker};
 use crate::nr::{CellId, Plmn};
 
 /// TS 38.331 §6.4, maxPLMN and maxNPN: the most items in each of these lists.
@@ -27,12 +27,21 @@ pub struct Entry {
     pub cell: CellId,
     /// Whether the cell is reserved for the operator's own use.
     pub reserved: bool,
+    /// `trackingAreaList-r17`, which a satellite's cell has in place of one code.
+    #[doc(hidden)]
+    pub tac_list: Vec<u32>,
 }
 
 impl Entry {
     #[doc(hidden)]
     pub fn new(plmns: Vec<Plmn>, tac: Option<u32>, cell: CellId) -> Self {
-        Self { plmns, tac, cell, reserved: false }
+        Self { plmns, tac, cell, reserved: false, tac_list: Vec::new() }
+    }
+
+    /// The tracking areas that a UE goes by: it ignores the one code if there is a list.
+    #[doc(hidden)]
+    pub fn tacs(&self) -> &[u32] {
+        if self.tac_list.is_empty() { self.tac.as_slice() } else { &self.tac_list }
     }
 }
 
@@ -110,11 +119,9 @@ impl Networks {
         keep: Keep,
     ) -> Result<(), Flaw> {
         let reader = &mut walker.reader;
-        let groups = if reader.bit()? { reader.length()? } else { reader.bits(6)? as usize + 1 };
-        if groups == 0 || !reader.bit()? {
+        if reader.additions()?.next() != Some(true) {
             return Ok(());
         }
-        reader.skip(groups - 1)?;
         let end = 8 * reader.length()? + reader.position();
         // The presence of cellReservedForFutureUse, whose value takes no bits.
         reader.skip(1)?;
@@ -150,7 +157,10 @@ impl Networks {
         };
         walker.within("npn-IdentityList", |walker| each(walker, &mut identity))?;
         let tac = tac(walker)?;
-        let (cell, reserved) = cell(walker, has_ranac, extended)?;
+        let (cell, reserved) = cell(walker, has_ranac)?;
+        if extended {
+            walker.reader.skip_additions(false)?;
+        }
         for &(plmn, id) in &identities {
             if !self.names.contains(&(plmn, cell)) {
                 self.names.push((plmn, cell));
@@ -175,10 +185,16 @@ impl Networks {
             each(walker, |walker| plmn(walker, mcc).map(|plmn| plmns.push(plmn)))
         })?;
         let tac = if has_tac { Some(tac(walker)?) } else { None };
-        let (cell, reserved) = cell(walker, has_ranac, extended)?;
+        let (cell, reserved) = cell(walker, has_ranac)?;
+        let additions = extended.then(|| walker.reader.clone());
+        if extended {
+            walker.reader.skip_additions(false)?;
+        }
         self.names.extend(plmns.iter().map(|&plmn| (plmn, cell)));
         if keep == Keep::All {
-            self.entries.push(Entry { plmns: plmns.to_vec(), tac, cell, reserved });
+            // No verdict rests on the list, so a damaged one counts as none.
+            let tac_list = additions.and_then(|reader| tac_list(reader).ok()).unwrap_or_default();
+            self.entries.push(Entry { plmns: plmns.to_vec(), tac, cell, reserved, tac_list });
         }
         Ok(())
     }
@@ -200,16 +216,30 @@ fn tac(walker: &mut Walker<'_>) -> Result<u32, Flaw> {
 }
 
 /// Reads the end of an entry: its cell, and whether that is reserved.
-fn cell(walker: &mut Walker<'_>, has_ranac: bool, extended: bool) -> Result<(CellId, bool), Flaw> {
+fn cell(walker: &mut Walker<'_>, has_ranac: bool) -> Result<(CellId, bool), Flaw> {
     if has_ranac {
         walker.within("ranac", |walker| walker.reader.skip(RANAC_BITS))?;
     }
     let cell = walker.within("cellIdentity", |walker| walker.reader.bits(CELL_BITS))?;
     let reserved = !walker.within("cellReservedForOperatorUse", |walker| walker.reader.bit())?;
-    if extended {
-        walker.reader.skip_additions(false)?;
-    }
     Ok((CellId::from_low_bits(cell), reserved))
+}
+
+/// Reads `trackingAreaList-r17`, which opens the second group of an entry's additions.
+fn tac_list(mut reader: BitReader<'_>) -> Result<Vec<u32>, Flaw> {
+    let mut present = reader.additions()?;
+    if present.next() == Some(true) {
+        let length = reader.length()?;
+        reader.skip(8 * length)?;
+    }
+    if present.next() != Some(true) {
+        return Ok(Vec::new());
+    }
+    let end = 8 * reader.length()? + reader.position();
+    let (has_list, _has_gnb_id_length) = (reader.bit()?, reader.bit()?);
+    let count = if has_list { 1 + reader.one_of(MAX_ITEMS as u32)? } else { 0 };
+    let list = (0..count).map(|_| Ok(reader.bits(TAC_BITS)? as u32)).collect();
+    if reader.position() > end { Err(Flaw::Ended) } else { list }
 }
 
 /// A PLMN with no MCC takes that of the one before it.

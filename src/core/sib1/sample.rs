@@ -2,7 +2,8 @@
 
 use super::{Entry, Npn, NpnId, schema};
 use crate::nr::Plmn;
-use crate::nr::per::{BitWriter, Field, Type};
+use crate::nr::per::BitWriter;
+use crate::nr::per::notation::{Field, Type};
 
 /// The optional fields of an ordinary small cell, and the values that are not the lowest allowed.
 const SETTINGS: &[(&str, i64)] = &[
@@ -60,15 +61,23 @@ pub fn sample(entries: &[Entry], band: u16) -> Vec<u8> {
 
 /// The same, with an entry for each of a few non-public networks.
 pub fn with_npn(entries: &[Entry], npn: &[Npn], band: u16) -> Vec<u8> {
-    let mut encoder = Encoder { out: BitWriter::default(), band };
+    encode(entries, npn, band, &[])
+}
+
+/// A field's name, and `None` to leave it out. A number makes it present: it is the value of an
+/// integer, the index of a name or a choice, or the length of a list less the least allowed.
+pub type Change<'a> = (&'a str, Option<i64>);
+
+/// A [`sample`] with every field of these names changed. No field within an addition can be set,
+/// but for `cellReservedForFutureUse-r16`.
+pub fn varied(entries: &[Entry], band: u16, changes: &[Change<'_>]) -> Vec<u8> {
+    encode(entries, &[], band, changes)
+}
+
+fn encode(entries: &[Entry], npn: &[Npn], band: u16, changes: &[Change<'_>]) -> Vec<u8> {
+    let mut encoder = Encoder { out: BitWriter::default(), entries, npn, band, changes };
     encoder.out.bits(0b01, 2);
-    for field in [&schema::FIRST].into_iter().chain(&schema::MIDDLE) {
-        encoder.presence(field);
-    }
-    encoder.out.bits(0, 2);
-    encoder.field(&schema::FIRST);
-    access_info(&mut encoder.out, entries, npn);
-    schema::MIDDLE.iter().for_each(|field| encoder.field(field));
+    encoder.value(&schema::SIB1, None);
     encoder.out.finish()
 }
 
@@ -79,88 +88,126 @@ pub fn tampered(mut message: Vec<u8>) -> Vec<u8> {
     message
 }
 
-struct Encoder {
+struct Encoder<'a> {
     out: BitWriter,
+    entries: &'a [Entry],
+    npn: &'a [Npn],
     band: u16,
+    changes: &'a [Change<'a>],
 }
 
-impl Encoder {
-    fn setting(&self, field: &Field) -> Option<i64> {
-        let listed = SETTINGS.iter().find(|(name, _)| *name == field.name).map(|(_, value)| *value);
-        listed.or((field.name == "freqBandIndicatorNR").then_some(self.band.into()))
+impl Encoder<'_> {
+    fn setting(&self, name: &str) -> Option<i64> {
+        if let Some((_, change)) = self.changes.iter().find(|(changed, _)| *changed == name) {
+            return *change;
+        }
+        let listed = SETTINGS.iter().find(|(listed, _)| *listed == name).map(|(_, value)| *value);
+        listed.or((name == "freqBandIndicatorNR").then_some(self.band.into()))
     }
 
-    fn presence(&mut self, field: &Field) {
-        if field.optional {
-            self.out.bits(self.setting(field).is_some().into(), 1);
+    fn is_present(&self, field: &Field) -> bool {
+        if !field.optional || self.setting(field.name).is_some() {
+            return true;
         }
+        // A later release's field brings with it the extensions that lead there.
+        let ("nonCriticalExtension", Type::Sequence { fields, .. }) = (field.name, field.of) else {
+            return false;
+        };
+        fields.iter().any(|field| self.is_present(field))
     }
 
     fn field(&mut self, field: &Field) {
-        let setting = self.setting(field);
-        if setting.is_some() || !field.optional {
-            self.value(&field.of, setting);
+        if field.name == "cellAccessRelatedInfo" {
+            self.access_info();
+        } else if self.is_present(field) {
+            self.value(&field.of, self.setting(field.name));
         }
     }
 
     fn value(&mut self, of: &Type, setting: Option<i64>) {
         let plain = setting.unwrap_or(0) as u64;
         match *of {
-            Type::Number { low, count } => {
+            Type::Null | Type::Rest | Type::Position => {}
+            Type::Boolean => self.out.bits(plain, 1),
+            Type::Integer { low, count } => {
                 self.out.one_of(setting.map_or(0, |value| value - i64::from(low)) as u64, count)
             }
-            Type::OpenEnum(count) => {
-                self.out.bits(0, 1);
+            Type::Enumerated { count, extensible, .. } => {
+                self.out.bits(0, extensible.into());
                 self.out.one_of(plain, count);
             }
             Type::Bits(count) => self.out.bits(plain, count),
+            Type::Octets | Type::Containing(_) => self.out.bits(0, 8),
             Type::List { low, high, of } => {
-                self.out.one_of(0, high - low + 1);
-                (0..low).for_each(|_| self.value(of, None));
+                self.out.one_of(plain, high - low + 1);
+                (0..u64::from(low) + plain).for_each(|_| self.value(of, None));
             }
-            Type::Sequence { extensible, fields, .. } => {
-                self.out.bits(0, extensible.into());
-                fields.iter().for_each(|field| self.presence(field));
+            Type::Sequence { fields, additions } => {
+                self.out.bits(0, additions.is_some().into());
+                for field in fields.iter().filter(|field| field.optional) {
+                    self.out.bits(self.is_present(field).into(), 1);
+                }
                 fields.iter().for_each(|field| self.field(field));
             }
-            Type::Choice(fields) => {
+            Type::Choice { fields, extensible } => {
+                self.out.bits(0, extensible.into());
                 self.out.one_of(plain, fields.len() as u32);
                 self.field(&fields[plain as usize]);
             }
-            Type::Noted(_, of) => self.value(of, setting),
-            Type::Future => {}
+        }
+    }
+
+    fn access_info(&mut self) {
+        let [other_use, future_use] = ["cellReservedForOtherUse", "cellReservedForFutureUse-r16"]
+            .map(|name| self.setting(name).is_some());
+        let (out, extended) = (&mut self.out, future_use || !self.npn.is_empty());
+        out.bits(extended.into(), 1);
+        out.bits(other_use.into(), 1);
+        out.one_of(self.entries.len() as u64 - 1, 12);
+        self.entries.iter().for_each(|each| entry(out, each));
+        if extended {
+            addition(out, 1, &npn_group(self.npn, future_use));
         }
     }
 }
 
-fn access_info(out: &mut BitWriter, entries: &[Entry], npn: &[Npn]) {
-    out.bits(if npn.is_empty() { 0 } else { 0b10 }, 2);
-    out.one_of(entries.len() as u64 - 1, 12);
-    for entry in entries {
-        out.bits(if entry.tac.is_some() { 0b010 } else { 0 }, 3);
-        out.one_of(entry.plmns.len() as u64 - 1, 12);
-        for &network in &entry.plmns {
-            plmn(out, network);
-        }
-        if let Some(tac) = entry.tac {
-            out.bits(tac.into(), 24);
-        }
-        out.bits(entry.cell.value(), 36);
-        out.bits((!entry.reserved).into(), 1);
+/// Writes the additions of a sequence that has only the group of this number.
+fn addition(out: &mut BitWriter, number: u32, group: &[u8]) {
+    out.bits((number - 1).into(), 7);
+    out.bits(1, number);
+    out.bits(group.len() as u64, 8);
+    group.iter().for_each(|&byte| out.bits(byte.into(), 8));
+}
+
+fn entry(out: &mut BitWriter, entry: &Entry) {
+    let extended = !entry.tac_list.is_empty();
+    out.bits(extended.into(), 1);
+    out.bits(if entry.tac.is_some() { 0b10 } else { 0 }, 2);
+    out.one_of(entry.plmns.len() as u64 - 1, 12);
+    for &network in &entry.plmns {
+        plmn(out, network);
     }
-    if !npn.is_empty() {
-        // One group of additions, which is present.
-        out.bits(1, 8);
-        let group = npn_group(npn);
-        out.bits(group.len() as u64, 8);
-        group.into_iter().for_each(|byte| out.bits(byte.into(), 8));
+    if let Some(tac) = entry.tac {
+        out.bits(tac.into(), 24);
+    }
+    out.bits(entry.cell.value(), 36);
+    out.bits((!entry.reserved).into(), 1);
+    if extended {
+        let mut group = BitWriter::default();
+        group.bits(0b10, 2);
+        group.one_of(entry.tac_list.len() as u64 - 1, 12);
+        entry.tac_list.iter().for_each(|&tac| group.bits(tac.into(), 24));
+        addition(out, 2, &group.finish());
     }
 }
 
-fn npn_group(npn: &[Npn]) -> Vec<u8> {
+fn npn_group(npn: &[Npn], reserved_for_future_use: bool) -> Vec<u8> {
     let mut out = BitWriter::default();
-    out.bits(0b01, 2);
-    out.one_of(npn.len() as u64 - 1, 12);
+    out.bits(reserved_for_future_use.into(), 1);
+    out.bits((!npn.is_empty()).into(), 1);
+    if !npn.is_empty() {
+        out.one_of(npn.len() as u64 - 1, 12);
+    }
     for entry in npn {
         let (choice, id, width) = match entry.id {
             NpnId::Cag(id) => (0, id.into(), 1 + 32),

@@ -59,7 +59,7 @@ fn key(plmn: Plmn, cell: CellId, seq: u32) -> CellKey {
 }
 
 fn entry(plmn: Plmn, cell: CellId) -> Entry {
-    Entry { plmns: vec![plmn], tac: Some(7), cell, reserved: false }
+    Entry::new(vec![plmn], Some(7), cell)
 }
 
 fn message(cell: CellId) -> Vec<u8> {
@@ -314,7 +314,7 @@ fn tshark_finds_the_block_and_no_other_change() {
 
 fn any_entry() -> impl Strategy<Value = Entry> {
     (prop::option::of(0..1u32 << 24), any::<bool>(), 1..4usize).prop_map(
-        |(tac, reserved, count)| Entry { plmns: vec![HOME; count], tac, cell: CELL, reserved },
+        |(tac, reserved, count)| Entry { reserved, ..Entry::new(vec![HOME; count], tac, CELL) },
     )
 }
 

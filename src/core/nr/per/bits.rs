@@ -72,12 +72,50 @@ impl<'a> BitReader<'a> {
         }
     }
 
-    /// Skips the additions that follow a sequence whose extension bit is set (X.691 §19.7).
+    /// A "normally small" number (X.691 §11.6). One of over 32 bits reads as the largest.
+    pub fn small_number(&mut self) -> Result<u32, Flaw> {
+        if !self.bit()? {
+            return Ok(self.bits(6)? as u32);
+        }
+        let (length, mut number) = (self.length()?, 0u32);
+        for byte in self.bytes(length)? {
+            number = number.saturating_mul(256).saturating_add(byte.into());
+        }
+        Ok(number)
+    }
+
+    /// The next `count` bytes, wherever in a byte they start.
+    pub fn bytes(&mut self, count: usize) -> Result<impl Iterator<Item = u8> + use<'a>, Flaw> {
+        let mut reader = self.clone();
+        self.skip(8 * count)?;
+        Ok((0..count).map_while(move |_| Some(reader.bits(8).ok()? as u8)))
+    }
+
+    /// All that is left, with zeros to fill its last byte.
+    pub fn rest(&mut self) -> Vec<u8> {
+        let mut rest = Vec::new();
+        while let left @ 1.. = 8 * self.bytes.len() - self.position {
+            let count = left.min(8) as u32;
+            rest.extend(self.bits(count).map(|bits| (bits << (8 - count)) as u8));
+        }
+        rest
+    }
+
+    /// Reads how many additions a sequence has room for, and gives their presence bits, which the
+    /// additions themselves follow (X.691 §19.7).
+    pub fn additions(&mut self) -> Result<impl Iterator<Item = bool> + use<'a>, Flaw> {
+        let count = if self.bit()? { self.length()? } else { self.bits(6)? as usize + 1 };
+        let mut bitmap = self.clone();
+        for _ in 0..count {
+            self.skip(1)?;
+        }
+        Ok((0..count).map(move |_| bitmap.bit() == Ok(true)))
+    }
+
+    /// Skips the additions that follow a sequence whose extension bit is set.
     /// `align` is true for the aligned variant of PER.
     pub fn skip_additions(&mut self, align: bool) -> Result<(), Flaw> {
-        let count = if self.bit()? { self.length()? } else { self.bits(6)? as usize + 1 };
-        let present = (0..count).try_fold(0, |sum, _| Ok(sum + self.bits(1)?))?;
-        for _ in 0..present {
+        for _ in self.additions()?.filter(|&present| present) {
             if align {
                 self.align();
             }

@@ -1,57 +1,12 @@
-//! Steps over a value of a type that a table describes.
+//! Steps over a value of a type that a plan describes.
 
 use arrayvec::ArrayVec;
 
+use super::plan::{Action, Step};
 use super::{BitReader, Flaw};
 
 /// Well over the depth to which the fields of our schemas nest.
 const MAX_DEPTH: usize = 24;
-
-/// An ASN.1 type, with just what decides its encoding.
-pub enum Type {
-    /// An INTEGER, or an ENUMERATED that cannot be extended.
-    Number {
-        low: i32,
-        count: u32,
-    },
-    /// An ENUMERATED with `...`, and the number of values before it.
-    OpenEnum(u32),
-    /// A BIT STRING of one size. NULL has size zero.
-    Bits(u32),
-    List {
-        low: u32,
-        high: u32,
-        of: &'static Type,
-    },
-    Sequence {
-        extensible: bool,
-        fields: &'static [Field],
-        /// How many of them are optional.
-        optionals: u32,
-    },
-    Choice(&'static [Field]),
-    /// A type of whose first number the walk takes note.
-    Noted(Note, &'static Type),
-    /// The empty sequence that stands for a later release's fields. What follows it is unknown.
-    Future,
-}
-
-impl Type {
-    pub const fn sequence(extensible: bool, fields: &'static [Field]) -> Self {
-        let (mut optionals, mut at) = (0, 0);
-        while at < fields.len() {
-            optionals += fields[at].optional as u32;
-            at += 1;
-        }
-        Self::Sequence { extensible, fields, optionals }
-    }
-}
-
-pub struct Field {
-    pub name: &'static str,
-    pub optional: bool,
-    pub of: Type,
-}
 
 #[derive(Clone, Copy)]
 pub enum Note {
@@ -75,17 +30,11 @@ pub struct Walker<'a> {
     pub notes: Notes,
     /// After a flaw, the fields around it, the innermost first.
     pub path: ArrayVec<&'static str, MAX_DEPTH>,
-    wanted: Option<Note>,
 }
 
 impl<'a> Walker<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self {
-            reader: BitReader::new(bytes),
-            notes: Notes::default(),
-            path: ArrayVec::new(),
-            wanted: None,
-        }
+        Self { reader: BitReader::new(bytes), notes: Notes::default(), path: ArrayVec::new() }
     }
 
     /// Runs `read`, and puts `name` on the path if it fails.
@@ -97,58 +46,61 @@ impl<'a> Walker<'a> {
         read(self).inspect_err(|_| _ = self.path.try_push(name))
     }
 
-    pub fn field(&mut self, field: &Field) -> Result<(), Flaw> {
-        self.within(field.name, |walker| walker.value(&field.of))
+    /// Steps over the fields of a sequence. The lowest bits of `present` say which of its
+    /// `optionals` are there.
+    pub fn fields(&mut self, steps: &[Step], present: u64, optionals: u32) -> Result<(), Flaw> {
+        let (mut at, mut left) = (0, optionals);
+        while let Some(step) = steps.get(at) {
+            left -= u32::from(step.optional);
+            if !step.optional || present >> left & 1 == 1 {
+                self.within(step.name, |walker| walker.value(&steps[at..]))?;
+            }
+            at += usize::from(step.span);
+        }
+        Ok(())
     }
 
-    fn value(&mut self, of: &Type) -> Result<(), Flaw> {
-        match *of {
-            Type::Number { low, count } => {
+    /// Takes the first of `steps`, with its parts.
+    fn value(&mut self, steps: &[Step]) -> Result<(), Flaw> {
+        let step = &steps[0];
+        match step.action {
+            Action::Number { low, count, note } => {
                 let value = (self.reader.one_of(count)? as i32 + low) as u16;
-                match self.wanted.take() {
+                match note {
                     Some(Note::Band) => _ = self.notes.band.get_or_insert(value),
                     Some(Note::SubcarrierSpacing) => self.notes.subcarrier_spacing = Some(value),
                     None => {}
                 }
             }
-            Type::OpenEnum(count) => {
-                if !self.reader.bit()? {
-                    self.reader.one_of(count)?;
+            Action::OpenEnum(count) => {
+                if self.reader.bit()? {
+                    self.reader.small_number()?;
                 } else {
-                    // A "normally small" number (X.691 §11.6).
-                    let width = if self.reader.bit()? { 8 * self.reader.length()? } else { 6 };
-                    self.reader.skip(width)?;
+                    self.reader.one_of(count)?;
                 }
             }
-            Type::Bits(count) => self.reader.skip(count as usize)?,
-            Type::List { low, high, of } => {
-                for _ in 0..low + self.reader.one_of(high - low + 1)? {
-                    self.value(of)?;
+            Action::Skip(count) => self.reader.skip(count as usize)?,
+            Action::List { low, sizes } => {
+                for _ in 0..low + self.reader.one_of(sizes)? {
+                    self.value(&steps[1..])?;
                 }
             }
-            Type::Sequence { extensible, fields, optionals } => {
+            Action::Sequence { extensible, optionals } => {
                 let extended = extensible && self.reader.bit()?;
-                let mut left = optionals;
-                let present = self.reader.bits(left)?;
-                for field in fields {
-                    left -= u32::from(field.optional);
-                    if !field.optional || present >> left & 1 == 1 {
-                        self.field(field)?;
-                    }
-                }
+                let present = self.reader.bits(optionals)?;
+                self.fields(&steps[1..step.span.into()], present, optionals)?;
                 if extended {
                     self.within("extensions", |walker| walker.reader.skip_additions(false))?;
                 }
             }
-            Type::Choice(fields) => {
-                let chosen = self.reader.one_of(fields.len() as u32)?;
-                self.field(&fields[chosen as usize])?;
+            Action::Choice(count) => {
+                let mut at = 1;
+                for _ in 0..self.reader.one_of(count)? {
+                    at += usize::from(steps[at].span);
+                }
+                self.within(steps[at].name, |walker| walker.value(&steps[at..]))?;
             }
-            Type::Noted(note, of) => {
-                self.wanted = Some(note);
-                self.value(of)?;
-            }
-            Type::Future => self.notes.open_ended = true,
+            Action::Stop => self.notes.open_ended = true,
         }
         Ok(())
     }
