@@ -11,10 +11,12 @@ use crate::Timestamp;
 use crate::e2ibs::{Commitment, Identity, Signature};
 use crate::nr::{CellId, Mib, Radio};
 
-const FORMAT: u8 = 0xe1;
-const BYTES: usize = 110;
+pub(super) const FORMAT: u8 = 0xe1;
+pub(super) const BYTES: usize = 110;
 /// The part of the block that comes before the signature, and is signed.
 const HEADER_BYTES: usize = 62;
+/// Where the block states the length of the unsigned message.
+pub(super) const LENGTH_AT: usize = 60;
 /// What the block adds to a message, with its length octet.
 pub const GROWTH: usize = BYTES + 1;
 
@@ -99,7 +101,7 @@ impl Header {
         put(50, &self.radio.map_or(u32::MAX, |radio| radio.0).to_be_bytes());
         put(54, &self.lead_ms.to_be_bytes());
         put(58, &self.window_ms.to_be_bytes());
-        put(60, &self.length.to_be_bytes());
+        put(LENGTH_AT, &self.length.to_be_bytes());
         bytes
     }
 
@@ -113,7 +115,7 @@ impl Header {
                 .filter(|radio| radio.0 != u32::MAX),
             lead_ms: u32::from_be_bytes(take(block, 54)),
             window_ms: u16::from_be_bytes(take(block, 58)),
-            length: u16::from_be_bytes(take(block, 60)),
+            length: u16::from_be_bytes(take(block, LENGTH_AT)),
         };
         match (header.key.seq, header.lead_ms, header.window_ms) {
             (0, _, _) => Err("the block's sequence number is zero"),

@@ -11,6 +11,7 @@ pub mod sample;
 pub mod schema;
 pub mod sign;
 pub mod signer;
+pub mod tbs;
 #[cfg(test)]
 mod tests;
 pub mod trust;

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use crate::e2ibs::{self, Claim, Commitment, Engine, Identity, Signature};
 use crate::sib1::block::{Block, Content, Header};
 use crate::sib1::decoder::{self, Decoded, Decoder};
+use crate::sib1::tbs::CutOff;
 use crate::sib1::trust::Grant;
 use crate::sib1::{Networks, Sib1, Trust};
 
@@ -27,6 +28,7 @@ struct Signers(SmallVec<[usize; 2]>);
 struct Item {
     decoded: Decoded,
     content: Content,
+    cut_off: Option<CutOff>,
     /// Whether any grant has the block's key id and one of the message's networks.
     known: bool,
     signers: Signers,
@@ -69,6 +71,10 @@ impl<'a> Checked<'a> {
 
     pub(super) fn content(self) -> &'a Content {
         &self.item.content
+    }
+
+    pub(super) fn cut_off(self) -> Option<CutOff> {
+        self.item.cut_off
     }
 
     pub(super) fn header(self) -> Option<&'a Header> {
@@ -211,7 +217,8 @@ impl Checker {
                     });
                 }
             }
-            items.push(Item { decoded, content, known, signers });
+            let cut_off = if decoded.is_err() { CutOff::find(message) } else { None };
+            items.push(Item { decoded, content, cut_off, known, signers });
         }
 
         self.find_signers(&pending, &signed_bytes, &mut items);

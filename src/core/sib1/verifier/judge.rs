@@ -32,7 +32,13 @@ pub(super) struct Judge<'a> {
 impl Judge<'_> {
     pub fn run(mut self) -> Judgement {
         let (sib1, header) = match (self.checked.decoded(), self.checked.content()) {
-            (Err(error), _) => return self.unproven(Verdict::Malformed, error.to_string()),
+            (Err(error), _) => {
+                let reason = match self.checked.cut_off() {
+                    Some(cut_off) => format!("{error}; {cut_off}"),
+                    None => error.to_string(),
+                };
+                return self.unproven(Verdict::Malformed, reason);
+            }
             (_, Content::Malformed(flaw)) => return self.unproven(Verdict::Malformed, *flaw),
             (_, Content::Nothing) => {
                 return self.unproven(Verdict::Unsigned, "it has no signature block");
