@@ -9,6 +9,7 @@ mod census;
 mod file;
 pub(crate) mod framing;
 mod miss;
+pub(crate) mod request;
 pub(crate) mod transport;
 
 pub(crate) use annotate::Annotated;

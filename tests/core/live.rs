@@ -8,13 +8,13 @@ use std::time::Duration;
 use crate::common::{Run, Sandbox};
 use crate::packets::*;
 
-struct Session {
+pub struct Session {
     child: Child,
     lines: Receiver<String>,
 }
 
 impl Session {
-    fn start(sandbox: &Sandbox, arguments: &str) -> Self {
+    pub fn start(sandbox: &Sandbox, arguments: &str) -> Self {
         Self::of(sandbox.command(arguments))
     }
 
@@ -32,12 +32,12 @@ impl Session {
         Self { child, lines }
     }
 
-    fn send(&mut self, bytes: &[u8]) {
+    pub fn send(&mut self, bytes: &[u8]) {
         self.child.stdin.as_mut().unwrap().write_all(bytes).unwrap();
     }
 
     /// The limit only keeps a hang from lasting for ever.
-    fn ask(&mut self, bytes: &[u8]) -> String {
+    pub fn ask(&mut self, bytes: &[u8]) -> String {
         self.send(bytes);
         self.lines.recv_timeout(Duration::from_secs(60)).expect("an answer while the pipe is open")
     }
@@ -48,7 +48,7 @@ impl Session {
     }
 
     /// Sends a signal with the pipe still open, and gives the status and the remaining output.
-    fn stop(mut self, signal: &str) -> (Option<i32>, String) {
+    pub fn stop(mut self, signal: &str) -> (Option<i32>, String) {
         let _open = self.child.stdin.take();
         self.signal(signal);
         (self.child.wait().unwrap().code(), self.lines.iter().collect())

@@ -5,6 +5,7 @@ mod common;
 
 mod captures;
 mod config;
+mod coprocess;
 mod crashes;
 mod damage;
 mod fleet;

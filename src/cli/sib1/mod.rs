@@ -1,5 +1,6 @@
 //! `fgauth sib1`.
 
+mod coprocess;
 mod inspect;
 pub(super) mod judging;
 mod sign;
@@ -18,13 +19,15 @@ pub(super) enum Command {
     #[command(after_help = "Examples:
   fgauth sib1 sign gnb_mac.pcap -o signed.pcap --pkg pkg
   fgauth sib1 sign gnb_mac.pcap -o signed.pcap --pkg pkg --mib-from gnb_f1ap.pcap
-  fgauth sib1 sign - -o - --key keys")]
+  fgauth sib1 sign - -o - --key keys
+  fgauth sib1 sign --coprocess --key keys")]
     Sign(sign::Sign),
     /// Give each SIB1 in a capture its verdict
     #[command(after_help = "Examples:
   fgauth sib1 verify signed.pcap --trust anchor.toml
   fgauth sib1 verify drive.pcapng --trust anchor.toml --plmn 001-01 --report drive.html
-  tcpdump -U -i lo -w - udp | fgauth sib1 verify - --trust anchor.toml")]
+  tcpdump -U -i lo -w - udp | fgauth sib1 verify - --trust anchor.toml
+  fgauth sib1 verify --coprocess --trust anchor.toml")]
     Verify(verify::Verify),
     /// List the cells in a capture and what is odd about them, with no keys
     #[command(after_help = "Examples:

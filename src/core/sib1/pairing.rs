@@ -8,7 +8,7 @@ use crate::bounded::Recent;
 use crate::nr::{Arrival, CellId, Mib, Plmn, Sender};
 
 /// Older MIBs do not count.
-const MEMORY: Duration = Duration::from_secs(30);
+pub const MIB_MEMORY: Duration = Duration::from_secs(30);
 const MAX_SENDERS: usize = 4096;
 const MAX_MIBS: usize = 16;
 
@@ -44,7 +44,7 @@ pub struct Candidates<'a> {
 }
 
 fn recent(then: Timestamp, now: Timestamp) -> bool {
-    now.since(then).max(then.since(now)) <= MEMORY
+    now.since(then).max(then.since(now)) <= MIB_MEMORY
 }
 
 impl Candidates<'_> {
@@ -54,6 +54,11 @@ impl Candidates<'_> {
 
     fn latest(&self) -> Option<Mib> {
         self.iter().next().filter(|_| !self.crowded).map(|heard| heard.mib)
+    }
+
+    /// Whether the sender has sent no MIB, however long ago.
+    pub fn never_heard(&self) -> bool {
+        self.mibs.is_empty()
     }
 
     /// The cell's MIB, if it takes no guess to name it.

@@ -3,20 +3,21 @@
 mod frames;
 pub(super) mod keys;
 mod mib_source;
+mod replies;
 mod tally;
+mod warnings;
 mod write;
 
-use crate::cli::interrupt;
-use crate::host::text::counted;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{ArgGroup, Args};
+use clap::{Arg, ArgGroup, Args};
 use fgauth_core::duration::parse_duration;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::Mib;
 use fgauth_core::sib1::SignOptions;
 use fgauth_core::sib1::signer::Period;
+use fgauth_core::sib1::tbs::Tbs;
 use fgauth_core::text::joined;
 
 use self::frames::{Frames, Settings};
@@ -24,21 +25,26 @@ use self::keys::{KeyFiles, Keys};
 use self::mib_source::MibSource;
 use self::tally::Counts;
 use self::write::Batch;
+use super::coprocess;
 use super::stream::Stream;
 use crate::Timestamp;
 use crate::cli::args::{RadioArgs, ThreadArgs, WindowArgs};
 use crate::cli::destination::{Destination, Sink};
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
-use crate::cli::{Context, input, parse_time};
+use crate::cli::{Context, input, interrupt, parse_time};
+use crate::host::files::{self, Access};
 use crate::host::parallel::in_batches;
-use crate::pkg::Lifetime;
+use crate::host::text::counted;
+use crate::pkg::{Lifetime, Policy};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("signer").required(true).args(["pkg", "key"])))]
 #[command(
-    override_usage = "fgauth sib1 sign [OPTIONS] <IN> --out <FILE> <--pkg <DIR>|--key <FILE_OR_DIR>...>"
+    override_usage = "fgauth sib1 sign [OPTIONS] <IN> --out <FILE> <--pkg <DIR>|--key <FILE_OR_DIR>...>
+       fgauth sib1 sign [OPTIONS] --coprocess <--pkg <DIR>|--key <FILE_OR_DIR>...>"
 )]
+#[command(mut_args(out_defaults_to_stdout))]
 pub(in crate::cli) struct Sign {
     /// A capture or a file of hex lines; - is stdin
     #[arg(value_name = "IN")]
@@ -73,8 +79,23 @@ pub(in crate::cli) struct Sign {
     /// Take each cell's MIB, PCI and SSB ARFCN from this capture, such as srsRAN's F1AP file
     #[arg(long, value_name = "CAPTURE")]
     mib_from: Option<PathBuf>,
+    /// Give exactly one reply, with a status, to each line. IN and --out default to -
+    #[arg(long)]
+    coprocess: bool,
+    /// On a pipe, warn this long before a key from --key runs out
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = parse_duration)]
+    warn_before: Duration,
     #[command(flatten)]
     threads: ThreadArgs,
+}
+
+/// A co-process needs no `--out`.
+fn out_defaults_to_stdout(arg: Arg) -> Arg {
+    if arg.get_id() != "out" {
+        return arg;
+    }
+    let arg = arg.required(false).required_unless_present("coprocess");
+    arg.default_value_if("coprocess", "true", "-")
 }
 
 #[derive(serde::Serialize)]
@@ -87,42 +108,38 @@ struct Summary<'a> {
 
 impl Sign {
     pub fn run(mut self, Context { out, config }: &mut Context) -> Result<()> {
-        // `--key` takes every value after it, so in `--key cell.key in.pcap` it has taken the input.
-        let path =
-            self.input.take().or_else(|| if self.key.len() > 1 { self.key.pop() } else { None });
-        let path =
-            path.ok_or(Error::input("no capture is named").hint("give one, or - for stdin"))?;
+        if self.coprocess {
+            out.writes_file(&self.to.out);
+        }
+        let path = self.take_input()?;
         let policy = config.policy().clone();
         let window = self.window.get(&policy)?;
         let given = SignOptions::new(self.mib, self.radio.get(), window);
         let mib_source =
             self.mib_from.as_deref().map(|path| MibSource::read(path, out)).transpose()?;
+        let period = self.period.map_or(Period::None, Period::Lasting);
+        let (retime, warn_before) = (self.retime, self.warn_before);
+        let mut settings = Settings { given, mib_source, period, retime, live: true, warn_before };
+        if self.coprocess {
+            let mut frames = Frames::new(self.keys(policy, true, out)?, settings);
+            return coprocess::serve(&path, self.to.create(out, Access::Public)?, &mut frames, out);
+        }
 
         let mut stream = None;
         // A file is opened first, so that a wrong name costs no passphrase. A pipe is opened last,
         // so that a co-process with a wrong key fails at once and not at its first line.
-        if input::stored_size(&path).is_some()
-            || !crate::host::files::is_stdio(&path) && !path.exists()
-        {
+        if input::stored_size(&path).is_some() || !files::is_stdio(&path) && !path.exists() {
             stream = Some(Stream::open(&path)?);
         }
-        let keys = match self.pkg.take() {
-            Some(pkg) => Keys::from_pkg(
-                &PkgArgs { pkg, passphrase_file: self.passphrase_file.take() },
-                policy,
-                self.lifetime,
-            )?,
-            None => Keys::Files(KeyFiles::read(&self.key, stream.is_none(), out)?),
-        };
+        let keys = self.keys(policy, stream.is_none(), out)?;
         let mut stream = stream.map_or_else(|| Stream::open(&path), Ok)?;
         // A part of a stored file must never take the place of the whole.
         if stream.is_live() {
             interrupt::defer();
         }
         let mut sink = Sink::create(&self.to, stream.reader.is_text(), out)?;
-        let (period, live) = (self.period.map_or(Period::None, Period::Lasting), stream.is_live());
-        let mut frames =
-            Frames::new(keys, Settings { given, mib_source, period, retime: self.retime, live });
+        settings.live = stream.is_live();
+        let mut frames = Frames::new(keys, settings);
 
         let seal = |(): &mut (), batch: Batch| batch.seal();
         in_batches(self.threads.get(), seal, |pool| {
@@ -154,12 +171,38 @@ impl Sign {
         self.report(out, &stream, &frames)
     }
 
+    fn take_input(&mut self) -> Result<PathBuf> {
+        if let Some(path) = self.input.take() {
+            return Ok(path);
+        }
+        // `--key` takes every value after it, so in `--key cell.key in.pcap` it has taken the input.
+        let may_be_input = |last: &mut PathBuf| !self.coprocess || files::is_stdio(last);
+        if self.key.len() > 1
+            && let Some(path) = self.key.pop_if(may_be_input)
+        {
+            return Ok(path);
+        }
+        if self.coprocess {
+            return Ok(Path::new("-").into());
+        }
+        Err(Error::input("no capture is named").hint("give one, or - for stdin"))
+    }
+
+    fn keys(&mut self, policy: Policy, live: bool, out: &mut Output) -> Result<Keys> {
+        let Some(pkg) = self.pkg.take() else {
+            return Ok(Keys::Files(KeyFiles::read(&self.key, live, out)?));
+        };
+        let at = PkgArgs { pkg, passphrase_file: self.passphrase_file.take() };
+        Keys::from_pkg(&at, policy, self.lifetime)
+    }
+
     fn report(&self, out: &mut Output, stream: &Stream<'_>, frames: &Frames) -> Result<()> {
         let Frames { keys, tally, .. } = frames;
         let (counts, name) = (&tally.counts, input::name(stream.path));
         let written = (counts.signed > 0).then(|| self.to.out.to_string_lossy());
         let summary = Summary { out: written, counts, keys_issued: keys.issued() };
-        let record = stream.summary(summary);
+        let mut record = stream.summary(summary);
+        record["tbs_bits"] = tally.tbs.map(Tbs::bits).into();
         let parts = [
             (counts.mib_covered, "cover the MIB"),
             (counts.radio_covered, "cover PCI and ARFCN"),
@@ -187,6 +230,9 @@ impl Sign {
                 counts.signed, stream.census.sib1
             ),
         )?;
+        if let Some(tbs) = tally.tbs.filter(|_| !stream.is_live()) {
+            out.text(format_args!("the longest needs a transport block of {tbs}"))?;
+        }
 
         for refusal in
             tally.refusals.iter().filter(|refusal| !stream.is_live() || refusal.count > 1)

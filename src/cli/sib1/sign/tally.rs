@@ -7,6 +7,7 @@ use fgauth_core::error::Error;
 use fgauth_core::nr::{CellId, Plmn};
 use fgauth_core::sib1::SignError;
 use fgauth_core::sib1::signer::Planned;
+use fgauth_core::sib1::tbs::Tbs;
 
 use crate::pkg::Refusal;
 
@@ -32,9 +33,28 @@ impl From<SignError> for Unsigned {
 impl Unsigned {
     fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Unsignable(a), Self::Unsignable(b)) => discriminant(a) == discriminant(b),
             (Self::Denied(a), Self::Denied(b)) => discriminant(a) == discriminant(b),
-            _ => false,
+            _ => self.name() == other.name(),
+        }
+    }
+
+    /// Where the C library has a status for it, the name of that.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Unsignable(SignError::Malformed(_)) => "malformed",
+            Self::Unsignable(SignError::OtherNetwork) => "other-network",
+            Self::Unsignable(SignError::CellMismatch(_)) => "cell-mismatch",
+            Self::Unsignable(SignError::ForeignExtension) => "foreign-extension",
+            Self::Unsignable(SignError::TooLong(_)) => "too-long",
+            Self::Unsignable(SignError::NoKey(_)) => "no-key",
+            Self::Unsignable(SignError::KeyExpired { .. } | SignError::OutsideKeyLife(_)) => {
+                "key-expired"
+            }
+            Self::Unsignable(SignError::KeyTooEarly { .. }) => "key-too-early",
+            Self::Unsignable(SignError::ShortWindow { .. }) => "short-window",
+            Self::Unsignable(_) => "internal",
+            Self::Denied(_) => "key-denied",
+            Self::Failed(_) => "pkg-failed",
         }
     }
 
@@ -90,6 +110,8 @@ pub(super) struct Tally {
     pub other_plmns: BTreeSet<Plmn>,
     pub refusals: Vec<Refusals>,
     pub unknown_to_mib_source: Option<CellId>,
+    /// What the longest of the signed SIB1s needs.
+    pub tbs: Option<Tbs>,
 }
 
 impl Tally {

@@ -26,7 +26,7 @@ impl Signing {
         Arc::new(Self { draft: draft.clone(), key: Arc::clone(key), signed: OnceLock::new() })
     }
 
-    fn message(&self) -> &[u8] {
+    pub fn message(&self) -> &[u8] {
         self.signed.get_or_init(|| self.draft.seal(|bytes| self.key.secret.sign(bytes)).to_vec())
     }
 }

@@ -3,10 +3,11 @@
 mod html;
 mod pipeline;
 mod print;
+mod replies;
 mod tally;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use fgauth_core::e2ibs::Engine;
@@ -15,6 +16,8 @@ use fgauth_core::sib1::{Trust, Verifier};
 
 use self::pipeline::Pipeline;
 use self::print::Printer;
+use self::replies::Replies;
+use super::coprocess;
 use super::judging::{JudgingArgs, Offset};
 use super::stream::Stream;
 use crate::Timestamp;
@@ -25,7 +28,8 @@ use crate::cli::{input, interrupt, now, parse_time};
 use crate::host::files::{Access, NewFile};
 
 #[derive(Args)]
-#[command(override_usage = "fgauth sib1 verify [OPTIONS] <IN>... --trust <ANCHOR>...")]
+#[command(override_usage = "fgauth sib1 verify [OPTIONS] <IN>... --trust <ANCHOR>...
+       fgauth sib1 verify [OPTIONS] --coprocess --trust <ANCHOR>...")]
 pub(in crate::cli) struct Verify {
     /// Captures or files of hex lines; - is stdin
     #[arg(value_name = "IN")]
@@ -49,6 +53,9 @@ pub(in crate::cli) struct Verify {
     /// Print each SIB1 as a row of CSV
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+    /// Give exactly one reply, with a status, to each line. IN defaults to -
+    #[arg(long, conflicts_with_all = ["csv", "report", "annotate"])]
+    coprocess: bool,
     /// Also write one web page with a timeline for each cell
     #[arg(long, value_name = "HTML")]
     report: Option<OutputPath>,
@@ -102,11 +109,11 @@ impl Overdue {
 
 impl Verify {
     pub fn run(mut self, out: &mut Output) -> Result<()> {
+        if self.coprocess {
+            return self.answer(out);
+        }
         self.judging.reclaim(&mut self.inputs)?;
-        let (options, policy) = (self.judging.options(), self.judging.policy());
-        let mut verifier =
-            Verifier::with_engine(self.judging.load_trust(out)?, &options, self.engine.into())
-                .map_err(|why| Error::input(why).hint("leave --engine out"))?;
+        let (mut verifier, policy) = (self.verifier(out)?, self.judging.policy());
         let to = |path: &Option<OutputPath>| Some(Destination::of(path.as_ref()?, self.force));
         let report = to(&self.report).map(|to| to.create(out, Access::Public)).transpose()?;
         let mut annotated = to(&self.annotate).map(|to| to.create_binary(out)).transpose()?;
@@ -156,6 +163,32 @@ impl Verify {
         }
         // A copy that lacks an input must not take the place of anything.
         annotated.filter(|_| all_read).map(NewFile::commit).transpose().map(drop)
+    }
+
+    fn verifier(&self, out: &mut Output) -> Result<Verifier> {
+        let (trust, options) = (self.judging.load_trust(out)?, self.judging.options());
+        Verifier::with_engine(trust, &options, self.engine.into())
+            .map_err(|why| Error::input(why).hint("leave --engine out"))
+    }
+
+    /// Runs as a co-process. Nothing but replies goes to stdout.
+    fn answer(mut self, out: &mut Output) -> Result<()> {
+        let stdio = Path::new("-");
+        let replies = Destination::of(stdio, false).create(out, Access::Public)?;
+        let named = self.judging.reclaim(&mut self.inputs);
+        let path = match &self.inputs[..] {
+            _ if named.is_err() => stdio,
+            [path] => path,
+            _ => return Err(Error::input("--coprocess reads one input").hint("give - for stdin")),
+        };
+        let mut responder = Replies {
+            options: &self,
+            policy: &self.judging.policy(),
+            verifier: self.verifier(out)?,
+            memory: Default::default(),
+            overdue: Overdue::default(),
+        };
+        coprocess::serve(path, replies, &mut responder, out)
     }
 
     /// The time at which a frame is judged.

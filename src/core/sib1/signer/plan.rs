@@ -81,9 +81,11 @@ impl<T: Clone> Kept<T> {
         let (Period::OfFrame(first), Period::OfFrame(frame)) = (self.period, request.period) else {
             return false;
         };
+        // A MIB that merely grows too old to count is no change to the cell.
+        let captured = request.sources.captured.or(self.sources.captured);
         first / FRAMES_IN_PERIOD == frame / FRAMES_IN_PERIOD
             && self.began_within(self.draft.header.window().min(NUMBER_IS_UNIQUE), request.at)
-            && self.sources == request.sources
+            && self.sources == Sources { captured, ..request.sources }
             && self.draft.unsigned == Unsigned::of(request.sib1, request.message)
     }
 

@@ -20,6 +20,7 @@ pub use self::policy::{Outcome, Part, Policy};
 pub use self::single::{Rejection, VerifiedSib1, verify};
 use self::succession::Succession;
 use super::Trust;
+use super::block::Header;
 use super::pairing::MibLog;
 use crate::Timestamp;
 use crate::e2ibs::{self, Engine};
@@ -166,10 +167,22 @@ impl Verifier {
 
     /// The second half.
     pub fn judge(&mut self, checked: Checked<'_>, arrival: Arrival) -> Judgement {
+        self.judge_with(checked, arrival, None, None)
+    }
+
+    /// The same, where the receiver may state the MIB and the radio that the SIB1 came with.
+    pub fn judge_with(
+        &mut self,
+        checked: Checked<'_>,
+        arrival: Arrival,
+        mib: Option<Mib>,
+        radio: Option<Radio>,
+    ) -> Judgement {
         let now = arrival.time.whole_millis();
         let mibs = self.mibs.sib1(Arrival { time: now, ..arrival }, &checked.networks().entries);
-        let mib = checked.header().and_then(|header| mibs.against(header.mib?, header.signed_at()));
-        let radio = arrival.sender.radio();
+        let heard = |header: &Header| mibs.against(header.mib?, header.signed_at());
+        let mib = mib.or_else(|| checked.header().and_then(heard));
+        let radio = radio.or(arrival.sender.radio());
         self.verdict(checked, Reception { interface: arrival.interface, now, mib, radio })
     }
 }
