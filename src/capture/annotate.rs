@@ -1,6 +1,7 @@
 //! Any capture as pcapng, with comments on its packets for Wireshark to show.
 
 use std::borrow::Cow;
+use std::io::{self, Read, Write};
 
 use super::file::packet::Order;
 use super::file::pcapng::{self, Kind, put_padded, write_block};
@@ -11,6 +12,8 @@ use crate::Timestamp;
 const COMMENT: u16 = 1;
 /// How our comments start.
 const MARK: &[u8] = b"fgauth: ";
+/// The most that an option holds.
+const MAX_COMMENT_BYTES: usize = u16::MAX as usize - MARK.len();
 const OURS: Order = Order::Little;
 
 /// A run of records as pcapng blocks, held until their comments are known.
@@ -88,14 +91,39 @@ impl Annotated {
         OURS
     }
 
+    /// Puts it aside, for [`Self::load`] in this same process.
+    pub fn store(&self, to: &mut impl Write) -> io::Result<()> {
+        let mut numbers = vec![self.packets.len() as u64, self.bytes.len() as u64];
+        for (frame, order, place) in &self.packets {
+            numbers.extend([*frame, (*order == OURS).into(), place.start as u64, place.end as u64]);
+        }
+        numbers.iter().try_for_each(|number| to.write_all(&number.to_ne_bytes()))?;
+        to.write_all(&self.bytes)
+    }
+
+    pub fn load(from: &mut impl Read) -> io::Result<Self> {
+        let mut number = || {
+            let mut bytes = [0; 8];
+            from.read_exact(&mut bytes).map(|()| u64::from_ne_bytes(bytes))
+        };
+        let (count, size, mut packets) = (number()?, number()?, Vec::new());
+        for _ in 0..count {
+            let frame = number()?;
+            let order = if number()? == 1 { OURS } else { Order::Big };
+            packets.push((frame, order, number()? as usize..number()? as usize));
+        }
+        let mut bytes = vec![0; size as usize];
+        from.read_exact(&mut bytes)?;
+        Ok(Self { bytes, packets })
+    }
+
     /// The blocks, with `comments` on the frames that they name. Those come in frame order.
     pub fn finish(self, comments: &[(u64, String)]) -> Vec<u8> {
         let (mut out, mut copied, mut comments) =
             (Vec::with_capacity(self.bytes.len()), 0, comments);
         for (frame, order, place) in self.packets {
             let ours;
-            comments =
-                &comments[comments.iter().take_while(|(number, _)| *number < frame).count()..];
+            comments = &comments[comments.partition_point(|(number, _)| *number < frame)..];
             (ours, comments) = comments
                 .split_at(comments.iter().take_while(|(number, _)| *number == frame).count());
             out.extend(&self.bytes[copied..place.start]);
@@ -106,9 +134,10 @@ impl Annotated {
             write_block(order, order.u32(block, 0), &mut out, |out| {
                 out.extend(&packet[8..]);
                 for (_, comment) in ours {
+                    let comment = &comment.as_bytes()[..comment.len().min(MAX_COMMENT_BYTES)];
                     order.put_u16(out, COMMENT);
                     order.put_u16(out, (MARK.len() + comment.len()) as u16);
-                    put_padded(out, &[MARK, comment.as_bytes()].concat());
+                    put_padded(out, &[MARK, comment].concat());
                 }
                 put_other_options(order, options, out);
                 if options.is_empty() && !ours.is_empty() {

@@ -1,5 +1,7 @@
 //! The command line. It alone prints, exits and reads the clock.
 
+#[allow(dead_code)]
+mod annotation;
 mod args;
 #[cfg(feature = "bench")]
 mod bench;
@@ -23,6 +25,7 @@ mod table;
 mod unlock;
 mod usage;
 mod vectors;
+mod wireshark;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -99,6 +102,11 @@ enum Command {
     /// Generate and check test vectors
     #[command(subcommand)]
     Vectors(vectors::Command),
+    /// Write a Wireshark plug-in that shows the signature block inside SIB1
+    #[command(after_help = "Examples:
+  fgauth wireshark -o fgauth.lua
+  tshark -X lua_script:fgauth.lua -r signed.pcap -Y fgauth -O fgauth")]
+    Wireshark(wireshark::Wireshark),
     #[command(flatten)]
     Meta(meta::Command),
 }
@@ -122,6 +130,7 @@ impl Command {
             #[cfg(feature = "bench")]
             Self::Bench(command) => command.run(context),
             Self::Vectors(command) => command.run(context),
+            Self::Wireshark(command) => command.run(&mut context.out),
             Self::Meta(command) => command.run(context),
         }
     }

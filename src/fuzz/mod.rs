@@ -7,6 +7,7 @@ mod broadcast;
 mod capture;
 mod capture_seeds;
 mod hors;
+mod line;
 mod pdcp;
 mod request;
 mod stored;
@@ -20,9 +21,10 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-const TARGETS: [Target; 12] = [
+const TARGETS: [Target; 13] = [
     Target { name: "capture", check: capture::file, seeds: capture_seeds::files },
     Target { name: "framing", check: capture::packet, seeds: capture_seeds::packets },
+    Target { name: "line", check: line::check, seeds: line::seeds },
     Target { name: "sib1", check: broadcast::walk, seeds: broadcast::unsigned },
     Target { name: "block", check: broadcast::block, seeds: broadcast::signed },
     Target { name: "anchor", check: stored::anchor, seeds: stored::anchors },

@@ -24,6 +24,7 @@ mod stored;
 mod traps;
 mod trust;
 mod verdicts;
+mod wireshark;
 
 use common::{Run, Sandbox};
 

@@ -129,6 +129,70 @@ fn the_report_has_a_timeline_for_each_verdict_of_each_cell() {
     assert!(!page.contains("src=") && !page.contains("href="));
 }
 
+/// What a reader sees of a page, with no markup and no colour.
+pub fn words(page: &str) -> String {
+    let body = page.split_once("</style>").unwrap().1;
+    let texts = body.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
+    Vec::from_iter(texts.flat_map(str::split_whitespace)).join(" ")
+}
+
+#[track_caller]
+pub fn in_order(text: &str, parts: &[&str]) {
+    let mut rest = text;
+    for part in parts {
+        rest = rest.split_once(part).unwrap_or_else(|| panic!("no `{part}` in: {rest}")).1;
+    }
+}
+
+#[test]
+fn the_report_opens_with_its_conclusion_and_names_what_it_rests_on() {
+    let sandbox = attacks();
+    let pkg = sandbox.ok("key show attacks.anchor.toml --json").column("anchor", "fingerprint");
+    let verify = "sib1 verify attacks.pcap --trust attacks.anchor.toml --report page --force";
+    sandbox.run(&format!("{verify} --skew 40ms")).exits(1);
+    let text = words(&sandbox.text("page"));
+    assert!(text.starts_with("SIB1 verdicts ✕ FAILED: 926 of 2427 SIB1"), "{text}");
+    in_order(
+        &text,
+        &[
+            "✕ 2 cells with a forged or altered SIB1",
+            "○ 1 cell that never signed",
+            "Inputs attacks.pcap 4677 frames",
+            "--trust attacks.anchor.toml",
+            &pkg[0],
+            "--revocations none",
+            "--skew 40ms",
+            "2026-01-01 00:00:00",
+            "✕ bad-signature",
+            "cell 0x0000019b2 of 001-01 ○ unsigned",
+        ],
+    );
+
+    // An input that passes must not speak for one that could not be read, or had nothing in it.
+    sandbox.write("empty.hex", "");
+    let passing = format!("{verify} --cell 0x19b2 --allow unsigned");
+    sandbox.ok(&passing);
+    assert!(words(&sandbox.text("page")).starts_with("SIB1 verdicts ○ passed: all"));
+    for (other, status) in [("missing.pcap", 2), ("empty.hex", 3)] {
+        sandbox.run(&format!("{passing} {other}")).exits(status);
+        assert!(words(&sandbox.text("page")).starts_with("SIB1 verdicts ✕ INCOMPLETE: 1 of 2"));
+    }
+}
+
+#[test]
+fn one_forgery_among_a_thousand_cells_is_all_that_is_unfolded() {
+    let sandbox = Sandbox::new();
+    let scenario = "duration = '2s'\nmib = false\n[[cell]]\ncell = '0x9000'\n\
+        [[cell]]\ncell = '0x1'\ncount = 1000\nsigned = false\n\
+        [[attack]]\nkind = 'forged'\nat = '1s'";
+    sandbox.synth("many", scenario);
+    sandbox.run("sib1 verify many.pcap --trust many.anchor.toml --report page").exits(1);
+    let page = sandbox.text("page");
+    let (unfolded, folded) = page.split_once("<details class=\"group\">").unwrap();
+    assert_eq!([unfolded, folded].map(|part| part.matches("<h3>").count()), [1, 1000]);
+    assert!(unfolded.contains("cell 0x000009000") && page.len() < 3 << 20);
+}
+
 #[test]
 fn tshark_shows_each_verdict_as_a_packet_comment() {
     let sandbox = Sandbox::with_pkg();

@@ -43,6 +43,15 @@ pub struct Candidates<'a> {
     familiar: bool,
 }
 
+/// What keeps a SIB1 from being paired with a MIB of its sender's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Obstacle {
+    NeverHeard,
+    TooOld,
+    /// Several cells or MIBs take turns.
+    Ambiguous,
+}
+
 fn recent(then: Timestamp, now: Timestamp) -> bool {
     now.since(then).max(then.since(now)) <= MIB_MEMORY
 }
@@ -56,9 +65,15 @@ impl Candidates<'_> {
         self.iter().next().filter(|_| !self.crowded).map(|heard| heard.mib)
     }
 
-    /// Whether the sender has sent no MIB, however long ago.
-    pub fn never_heard(&self) -> bool {
-        self.mibs.is_empty()
+    /// Why [`Self::certain`] gives none, if it gives none.
+    pub fn obstacle(&self) -> Obstacle {
+        if self.mibs.is_empty() {
+            Obstacle::NeverHeard
+        } else if self.iter().next().is_none() {
+            Obstacle::TooOld
+        } else {
+            Obstacle::Ambiguous
+        }
     }
 
     /// The cell's MIB, if it takes no guess to name it.

@@ -156,7 +156,7 @@ impl Frames {
         let decoded = self.decoder.decode(message);
         let networks = networks(&decoded);
         let mibs = self.mibs.sib1(arrival, &networks.entries);
-        let (mib, sender_had_mib) = (mibs.certain(), !mibs.never_heard());
+        let (mib, obstacle) = (mibs.certain(), mibs.obstacle());
         let source = self.settings.mib_source.as_ref();
         let elsewhere = source.and_then(|source| source.at(networks, captured_at));
         let is_missed = source.is_some() && elsewhere.is_none();
@@ -197,7 +197,7 @@ impl Frames {
                 ));
             }
         }
-        let warnings = self.lookout.signed(header, arrival.time, sender_had_mib, out);
+        let warnings = self.lookout.signed(header, arrival.time, obstacle, out);
         Ok(Signed { planned, tbs, warnings })
     }
 

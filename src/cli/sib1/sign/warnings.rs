@@ -6,7 +6,7 @@ use fgauth_core::bounded::Recent;
 use fgauth_core::duration::Span;
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::block::{Header, KeyName};
-use fgauth_core::sib1::pairing::MIB_MEMORY;
+use fgauth_core::sib1::pairing::{MIB_MEMORY, Obstacle};
 
 use crate::Timestamp;
 use crate::cli::output::Output;
@@ -55,12 +55,12 @@ impl Lookout {
         Self { notice, live, has_warned: false, cells: Recent::new(MAX_CELLS) }
     }
 
-    /// Looks at a signature that goes out at `at`, from a sender that may have sent a MIB.
+    /// Looks at a signature that goes out at `at`. If it lacks the MIB, `obstacle` is why.
     pub fn signed(
         &mut self,
         header: &Header,
         at: Timestamp,
-        sender_had_mib: bool,
+        obstacle: Obstacle,
         out: &mut Output,
     ) -> Warnings {
         let key = header.key;
@@ -80,15 +80,22 @@ impl Lookout {
             ));
         }
 
-        cell.has_had_mib |= header.mib.is_some() || (self.live && sender_had_mib);
+        cell.has_had_mib |= header.mib.is_some() || (self.live && obstacle != Obstacle::NeverHeard);
         let mib_lost = cell.has_had_mib && header.mib.is_none();
         if mib_lost && !cell.mib_lost && (self.live || !self.has_warned) {
             self.has_warned = true;
+            let why = match obstacle {
+                Obstacle::NeverHeard => "none came with its SIB1, or from its sender".into(),
+                Obstacle::TooOld => {
+                    format!("the last came over {} ago; repeat it, or give --mib", Span(MIB_MEMORY))
+                }
+                Obstacle::Ambiguous => "several cells or MIBs share its sender, so none is \
+                    certainly its own; name each cell's with --mib-from, or in a request"
+                    .into(),
+            };
+            let cell = key.cell;
             out.warn(format_args!(
-                "from {at:.3}, the signatures of cell {} do not cover the MIB: none that is \
-                 certainly its own has come within {}; repeat the MIB, or give --mib",
-                key.cell,
-                Span(MIB_MEMORY)
+                "from {at:.3}, the signatures of cell {cell} do not cover the MIB: {why}"
             ));
         }
         cell.mib_lost = mib_lost;

@@ -24,7 +24,7 @@ use crate::Timestamp;
 use crate::cli::args::{OutputPath, ThreadArgs};
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
-use crate::cli::{input, interrupt, now, parse_time};
+use crate::cli::{interrupt, now, parse_time};
 use crate::host::files::{Access, NewFile};
 
 #[derive(Args)]
@@ -124,7 +124,7 @@ impl Verify {
         if self.csv {
             print::csv_header(out)?;
         }
-        let (mut sections, mut all_read) = (Vec::new(), true);
+        let (mut page, mut all_read) = (html::Page::new(), true);
         let mut unseen: BTreeSet<_> = self.judging.cell.iter().copied().collect();
         for path in self.inputs.iter().take_while(|_| !interrupt::requested()) {
             let verified = Stream::open(path).and_then(|mut stream| {
@@ -139,13 +139,13 @@ impl Verify {
                 all_read &= !printer.tally.stopped;
                 printer.finish(&stream, out)?;
                 if report.is_some() {
-                    sections.push(html::section(&stream, &printer.tally, printer.clock_remark()));
+                    page.add(&stream, &printer.tally, printer.clock_remark());
                 }
                 Ok(())
             });
             if let Err(error) = &verified {
                 all_read = false;
-                sections.push(html::failure(&input::name(path), error));
+                page.unread(path, error);
             }
             out.carry_on(path, verified)?;
         }
@@ -159,7 +159,7 @@ impl Verify {
             }
         }
         if let Some(file) = report {
-            file.finish(html::page(&sections, &warnings).as_bytes())?;
+            file.finish(page.finish(&self, &policy, verifier.trust(), &warnings).as_bytes())?;
         }
         // A copy that lacks an input must not take the place of anything.
         annotated.filter(|_| all_read).map(NewFile::commit).transpose().map(drop)

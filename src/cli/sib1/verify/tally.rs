@@ -1,6 +1,6 @@
 //! What is kept of one input's verdicts. Its size has a bound, however long the input is.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use fgauth_core::nr::{CellId, Plmn};
 use fgauth_core::sib1::Verdict;
@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use super::Offset;
 use crate::Timestamp;
+use crate::host::report::Timeline;
 
 /// Cells with a good signature, and cells with none, that get a table of their own. The second
 /// kind costs an attacker nothing, so it has its own limit and cannot crowd out the first.
@@ -17,8 +18,6 @@ const MAX_UNPROVEN_CELLS: usize = 2000;
 const MAX_FRAMES_NAMED: usize = 8;
 /// In a table of this many rows, a new reason joins the first row of its verdict.
 const MAX_ROWS_BY_REASON: usize = 10;
-/// A timeline that has more stretches than this has them merged in pairs.
-const MAX_STRETCHES: usize = 256;
 
 /// Whose SIB1s a table counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,32 +54,6 @@ impl Row {
     pub fn frames(&self) -> String {
         fgauth_core::text::joined(&self.frames, ", ")
             + if self.count > self.frames.len() as u64 { ", ..." } else { "" }
-    }
-}
-
-/// When a row's SIB1s arrived, in stretches of 2^`shift` ms.
-#[derive(Default)]
-pub(super) struct Timeline {
-    shift: u32,
-    counts: BTreeMap<i64, u64>,
-}
-
-impl Timeline {
-    fn add(&mut self, time: Timestamp) {
-        *self.counts.entry(time.unix_millis() >> self.shift).or_default() += 1;
-        while self.counts.len() > MAX_STRETCHES {
-            self.shift += 1;
-            for (index, count) in std::mem::take(&mut self.counts) {
-                *self.counts.entry(index >> 1).or_default() += count;
-            }
-        }
-    }
-
-    /// Each stretch that has a SIB1, in Unix milliseconds, with how many it has.
-    pub fn stretches(&self) -> impl Iterator<Item = (std::ops::Range<i64>, u64)> {
-        self.counts
-            .iter()
-            .map(|(&index, &count)| (index << self.shift..(index + 1) << self.shift, count))
     }
 }
 

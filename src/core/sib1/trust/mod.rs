@@ -222,6 +222,10 @@ impl Trust {
         self.grants.iter().all(|grant| self.numbers.contains_key(&grant.authority))
     }
 
+    pub fn grants(&self) -> &[Grant] {
+        &self.grants
+    }
+
     /// The lists in force.
     pub fn lists(&self) -> &[Arc<RevocationList>] {
         &self.lists
