@@ -86,6 +86,8 @@ mod capture;
 mod cli;
 mod host;
 mod pkg;
+#[allow(dead_code, reason = "`attach audit` is its first user")]
+mod rrc;
 mod service;
 mod survey;
 mod synth;

@@ -10,6 +10,7 @@ mod hors;
 mod line;
 mod pdcp;
 mod request;
+mod rrc;
 mod stored;
 mod suci;
 mod table;
@@ -21,12 +22,14 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-const TARGETS: [Target; 13] = [
+const TARGETS: [Target; 15] = [
     Target { name: "capture", check: capture::file, seeds: capture_seeds::files },
     Target { name: "framing", check: capture::packet, seeds: capture_seeds::packets },
     Target { name: "line", check: line::check, seeds: line::seeds },
     Target { name: "sib1", check: broadcast::walk, seeds: broadcast::unsigned },
     Target { name: "block", check: broadcast::block, seeds: broadcast::signed },
+    Target { name: "fields", check: rrc::fields, seeds: rrc::broadcasts },
+    Target { name: "rrc", check: rrc::dedicated, seeds: rrc::messages },
     Target { name: "anchor", check: stored::anchor, seeds: stored::anchors },
     Target { name: "list", check: stored::list, seeds: stored::lists },
     Target { name: "key", check: stored::key, seeds: stored::keys },
