@@ -19,6 +19,7 @@ mod packets;
 mod races;
 mod reports;
 mod requests;
+mod show;
 mod signing;
 mod stored;
 mod traps;

@@ -3,6 +3,7 @@
 mod coprocess;
 mod inspect;
 pub(super) mod judging;
+mod show;
 mod sign;
 pub(super) mod stream;
 mod synth;
@@ -34,6 +35,12 @@ pub(super) enum Command {
   fgauth sib1 inspect drive.pcap
   fgauth sib1 inspect drive.pcap --inventory cells.csv --strict")]
     Inspect(inspect::Inspect),
+    /// Print every field of each distinct MIB and SIB1 in a capture
+    #[command(after_help = "Examples:
+  fgauth sib1 show drive.pcap --cell 0x19b0
+  fgauth sib1 show drive.pcap --frame 212
+  fgauth sib1 show drive.pcap --json | jq '.value.cellSelectionInfo // empty'")]
+    Show(show::Show),
     /// Write a test capture from a scenario, with its anchor and expected verdicts
     #[command(
         after_help = "Example:\n  fgauth sib1 synth configs/scenario-attacks.toml -o attacks.pcap"
@@ -47,6 +54,7 @@ impl Command {
             Self::Sign(command) => command.run(context),
             Self::Verify(command) => command.run(&mut context.out),
             Self::Inspect(command) => command.run(&mut context.out),
+            Self::Show(command) => command.run(&mut context.out),
             Self::Synth(command) => command.run(&mut context.out),
         }
     }
