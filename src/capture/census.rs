@@ -1,9 +1,10 @@
 //! The one path from packets to PDUs, with a count that accounts for every frame.
 
-use super::framing::Search;
+use fgauth_core::nr::Sender;
+
+use super::framing::{Search, State};
 use super::miss::{Miss, Unreadable};
-use super::transport::sctp::Reassembler;
-use super::{Channel, Packet, Pdu, Sought};
+use super::{Channel, LogicalChannel, Packet, Pdu, Sought};
 
 /// Some reasons carry a number from the packet, so their kinds need a limit.
 const MAX_REASONS: usize = 16;
@@ -26,10 +27,11 @@ impl Gap {
 #[derive(Default)]
 pub(crate) struct Census {
     sought: Sought,
-    pieces: Reassembler,
+    state: State,
     pub mib: u64,
     pub sib1: u64,
     pub ngap: u64,
+    pub dedicated: u64,
     /// Frames that hold something else, by name.
     pub other: Vec<(&'static str, u64)>,
     unreadable: u64,
@@ -53,11 +55,21 @@ impl Census {
             match pdu.channel {
                 Channel::Mib(_) => self.mib += 1,
                 Channel::Sib1(_) => self.sib1 += 1,
+                Channel::OtherSi => {}
                 Channel::Ngap => self.ngap += 1,
+                Channel::Dedicated(_) => self.dedicated += 1,
             }
             visit(pdu);
         };
-        match (Search { packet, sought: self.sought, pieces: &mut self.pieces, visit }).run() {
+        match (Search {
+            packet,
+            rebuilt: false,
+            sought: self.sought,
+            state: &mut self.state,
+            visit,
+        })
+        .run()
+        {
             Ok(()) => {}
             Err(Miss::Other(name)) => {
                 match self.other.iter_mut().find(|other| is_same(other.0, name)) {
@@ -91,15 +103,44 @@ impl Census {
         result
     }
 
+    /// Tells what RRC has made of a UE's logical channel, so that the RLC on it can be read.
+    /// `None` releases the channel.
+    pub fn configure(
+        &mut self,
+        sender: Sender,
+        ue: u32,
+        lcid: u8,
+        channel: Option<LogicalChannel>,
+    ) {
+        self.state.layer2.configure((sender, ue), lcid, channel);
+    }
+
+    /// Tells that RLC's sequence numbers start again on a UE's logical channel.
+    pub fn reestablish(&mut self, sender: Sender, ue: u32, lcid: u8) {
+        self.state.layer2.reestablish((sender, ue), lcid);
+    }
+
+    /// At the end of the capture, hands `visit` a loss for each PDCP PDU that is still in segments.
+    pub fn finish(&mut self, mut visit: impl FnMut(Pdu<'_>)) {
+        self.state.layer2.finish(&mut visit);
+    }
+
     /// How many frames may hold what is sought, and could not be read.
     pub fn unreadable(&self) -> u64 {
-        self.unreadable + self.pieces.loose().map_or(0, |(count, _)| count)
+        self.unreadable + self.loose().map(|gap| gap.count).sum::<u64>()
     }
 
     pub fn gaps(&self) -> impl Iterator<Item = Gap> {
-        let why = Unreadable::Piece;
-        let loose = self.pieces.loose().map(|(count, first_frame)| Gap { why, count, first_frame });
-        self.gaps.iter().copied().chain(loose)
+        self.gaps.iter().copied().chain(self.loose())
+    }
+
+    fn loose(&self) -> impl Iterator<Item = Gap> {
+        let State { fragments, pieces, .. } = &self.state;
+        let kinds =
+            [(Unreadable::Fragment, fragments.loose()), (Unreadable::Piece, pieces.loose())];
+        kinds.into_iter().filter_map(|(why, loose)| {
+            loose.get().map(|(count, first_frame)| Gap { why, count, first_frame })
+        })
     }
 
     /// What was found other than SIB1, the most common first.

@@ -12,8 +12,12 @@ pub(crate) enum Miss {
 pub(crate) enum Unreadable {
     #[error("cut short by the snap length")]
     Cut,
-    #[error("in fragments, which are not reassembled")]
+    #[error("in fragments of an IP datagram that is not all there")]
     Fragment,
+    #[error("in segments of a modem's record, which are not joined")]
+    Segment,
+    #[error("in IP fragments, where a SIB1 can be checked but not signed")]
+    Scattered,
     #[error("in pieces of an SCTP message that is not all there")]
     Piece,
     #[error("in link type {0}, which is not known")]

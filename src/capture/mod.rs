@@ -2,14 +2,19 @@
 //!
 //! [`Reader`] splits a [`file`] into records. [`Census::pdus`] peels the [`transport`] layers off
 //! a record's packet, yields each [`Pdu`] that a [`framing`] finds in the rest, and accounts for
-//! the frames that have none.
+//! the frames that have none. A UE's own traffic passes through [`layer2`] on the way.
 
 mod annotate;
+mod assembly;
 mod census;
 mod file;
 pub(crate) mod framing;
+mod layer2;
 mod miss;
 pub(crate) mod request;
+mod repeats;
+#[cfg(test)]
+mod tests;
 pub(crate) mod transport;
 
 pub(crate) use annotate::Annotated;
@@ -19,7 +24,8 @@ pub(crate) use file::pcap;
 pub(crate) use file::reader::Reader;
 pub(crate) use file::record::{Record, Shape};
 pub(crate) use framing::Sought;
-pub(crate) use framing::pdu::{Channel, Direction, Pdu, Site};
+pub(crate) use framing::pdu::{Bearer, Channel, Dedicated, Direction, PdcpHints, Pdu, Site, Tap};
+pub(crate) use layer2::{LogicalChannel, Rlc};
 
 /// The big-endian 16-bit field at `at`, if `data` reaches that far.
 pub(crate) fn be16(data: &[u8], at: usize) -> Option<u16> {

@@ -14,7 +14,7 @@ use crate::survey::Survey;
 const NOW: Timestamp = Timestamp::from_secs(1_767_225_600);
 
 /// Visits each record, and says whether the file was whole.
-fn read(file: &[u8], mut visit: impl FnMut(&Record<'_>, bool)) -> bool {
+pub(super) fn read(file: &[u8], mut visit: impl FnMut(&Record<'_>, bool)) -> bool {
     let Ok(mut reader) = Reader::new(Source::stored(Cursor::new(file.to_vec()))) else {
         return false;
     };

@@ -2,7 +2,7 @@
 
 #[allow(dead_code, reason = "the tests of the commands use the rest")]
 #[path = "../../tests/core/packets.rs"]
-mod packets;
+pub(crate) mod packets;
 
 use fgauth_core::nr::Radio;
 

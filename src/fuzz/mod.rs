@@ -5,7 +5,8 @@
 
 mod broadcast;
 mod capture;
-mod capture_seeds;
+mod capture_dedicated;
+pub(crate) mod capture_seeds;
 mod hors;
 mod line;
 mod pdcp;
@@ -22,10 +23,11 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-const TARGETS: [Target; 15] = [
+const TARGETS: [Target; 16] = [
     Target { name: "capture", check: capture::file, seeds: capture_seeds::files },
     Target { name: "framing", check: capture::packet, seeds: capture_seeds::packets },
     Target { name: "line", check: line::check, seeds: line::seeds },
+    Target { name: "dedicated", check: capture_dedicated::check, seeds: capture_dedicated::seeds },
     Target { name: "sib1", check: broadcast::walk, seeds: broadcast::unsigned },
     Target { name: "block", check: broadcast::block, seeds: broadcast::signed },
     Target { name: "fields", check: rrc::fields, seeds: rrc::broadcasts },

@@ -1,5 +1,7 @@
 //! Builds captures from the formats' own descriptions, with none of the product's code.
 
+use std::ops::Range;
+
 /// The SIB1 of made-up cell 0x19b0 of 001-01.
 pub const SIB1_HEX: &str = include_str!("../samples/v1/sib1.hex");
 pub const MIB: [u8; 3] = [0x0a, 0x06, 0x06];
@@ -250,4 +252,46 @@ impl Pcapng {
             .concat(),
         );
     }
+}
+
+/// A mac-nr datagram for the UE with C-RNTI 0x4601. Direction 0 is the uplink.
+pub fn mac_nr_ue(direction: u8, block: &[u8]) -> Vec<u8> {
+    [b"mac-nr", &[1, direction, 3, 0x02, 0x46, 0x01, 0x01][..], block].concat()
+}
+
+/// A MAC sub-PDU with a length of two bytes.
+pub fn sub_pdu(lcid: u8, body: &[u8]) -> Vec<u8> {
+    [&[0x40 | lcid][..], &be16(body.len()), body].concat()
+}
+
+/// An RLC data PDU with this part of `sdu`.
+pub fn rlc(acknowledged: bool, sn_bits: u32, sn: u32, sdu: &[u8], part: Range<usize>) -> Vec<u8> {
+    let info = 2 * u32::from(part.start > 0) + u32::from(part.end < sdu.len());
+    let bytes = sn_bits.div_ceil(8);
+    let flags = if acknowledged { 0x80 | info << 4 } else { info << 6 };
+    let header = (flags << (8 * bytes - 8) | (sn % (1 << sn_bits))).to_be_bytes();
+    let header = if flags == 0 { &[0] } else { &header[4 - bytes as usize..] };
+    [header, &be16(part.start)[if part.start > 0 { 0.. } else { 2.. }], &sdu[part]].concat()
+}
+
+/// An F1AP message with a gNB-DU UE F1AP ID of 7, an SRB's identity and an RRC container.
+pub fn f1_transfer(procedure: u8, srb: u8, container: &[u8]) -> Vec<u8> {
+    let head = [0, 0, 3, 0, 41, 0, 2, 0, 7, 0, 64, 0, 1, srb << 5, 0, 50, 0];
+    [&[0, procedure, 0x40][..], &counted(&[&head[..], &counted(&counted(container))].concat())]
+        .concat()
+}
+
+/// This part of `datagram` as a fragment, of IPv4 or IPv6.
+pub fn fragment(v6: bool, id: u8, datagram: &[u8], part: Range<usize>) -> Vec<u8> {
+    let more = usize::from(part.end < datagram.len());
+    if v6 {
+        let header = [&[17, 0][..], &be16(part.start | more), &[0, 0, 0, id]].concat();
+        let mut packet = ipv6(&[&header, &datagram[part]].concat());
+        packet[40] = 44;
+        return packet;
+    }
+    let mut packet = ipv4(&datagram[part.clone()]);
+    packet[5] = id;
+    packet[6..8].copy_from_slice(&be16(more << 13 | (part.start / 8)));
+    packet
 }

@@ -1,7 +1,10 @@
 //! Finds the messages in a packet, whichever tool framed them. Each producer has a file.
 
 mod aligned;
+mod context;
+mod dedicated;
 mod f1ap;
+mod f1ap_rrc;
 pub(crate) mod gsmtap;
 mod mac_nr;
 pub(crate) mod ngap;
@@ -13,14 +16,17 @@ mod unlabelled;
 
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::time::Duration;
 
 use fgauth_core::nr::{Mib, Sender};
 use fgauth_core::sib1::message::{announces_sib1, wrap};
 
 use self::pdu::{Channel, Direction, LengthField, Pdu, Site};
+use super::layer2::Layer2;
 use super::miss::{Miss, Unreadable};
+use super::repeats::Repeats;
 use super::transport::sctp::{self, Protocol, Reassembler};
-use super::transport::{self, Carrier, Udp};
+use super::transport::{self, Carrier, Defragmenter, Ends, Fragment, Udp};
 use super::{Link, Packet};
 
 /// The names of Wireshark's dissectors for the two broadcast channels.
@@ -34,7 +40,23 @@ pub(crate) enum Sought {
     /// MIB and SIB1.
     #[default]
     Broadcasts,
+    /// Those, for a consumer that changes each SIB1 in its record.
+    Signable,
+    /// Those, and the other system information.
+    SystemInformation,
     Ngap,
+    /// NGAP and each UE's dedicated traffic, with whichever MIB and SIB1 can be read.
+    Attach,
+}
+
+impl Sought {
+    fn includes(self, protocol: Protocol) -> bool {
+        match protocol {
+            Protocol::Ngap => matches!(self, Self::Ngap | Self::Attach),
+            Protocol::F1ap => self != Self::Ngap,
+            Protocol::S1ap => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,11 +80,22 @@ impl Hit {
     }
 }
 
+/// What a search keeps from one packet to the next. All of it is bounded.
+#[derive(Default)]
+pub(super) struct State {
+    pub fragments: Defragmenter,
+    pub pieces: Reassembler,
+    chunks: Repeats,
+    pub layer2: Layer2,
+}
+
 /// The search of one packet.
 pub(super) struct Search<'a> {
     pub packet: &'a Packet<'a>,
+    /// Whether the packet was put together from fragments, and so is in no record.
+    pub rebuilt: bool,
     pub sought: Sought,
-    pub pieces: &'a mut Reassembler,
+    pub state: &'a mut State,
     pub visit: &'a mut dyn FnMut(Pdu<'_>),
 }
 
@@ -70,13 +103,49 @@ impl Search<'_> {
     /// Hands each PDU that ends in the packet to `visit`, or says why there is none.
     #[inline]
     pub fn run(&mut self) -> Result<(), Miss> {
+        let outcome = self.search();
+        if self.sought == Sought::Attach && matches!(outcome, Err(Miss::Other(_))) {
+            return self.broadcasts_beside().or(outcome);
+        }
+        outcome
+    }
+
+    /// Looks again at a packet that has no UE's traffic. SCTP has had its one look.
+    #[inline(never)]
+    fn broadcasts_beside(&mut self) -> Result<(), Miss> {
+        match transport::dissect(self.packet)? {
+            Carrier::Udp(_) | Carrier::Named(..) | Carrier::Bare => {
+                let &mut Self { packet, rebuilt, .. } = self;
+                let sought = Sought::Broadcasts;
+                Search { packet, rebuilt, sought, state: self.state, visit: self.visit }.search()
+            }
+            _ => Err(transport::OTHER_TRAFFIC),
+        }
+    }
+
+    #[inline]
+    fn search(&mut self) -> Result<(), Miss> {
         let &Packet { data, link, snapped, .. } = self.packet;
+        let exported = |search: &Self| search.association(Ends::exported(data));
+        let bare = |search: &Self| search.association(Ends::default());
         match (transport::dissect(self.packet)?, self.sought) {
-            (Carrier::Sctp(packet), _) => self.sctp(packet),
-            (Carrier::Named(b"ngap", start), _) => self.signalling(Protocol::Ngap, &data[start..]),
-            (Carrier::Named(b"f1ap", start), _) => self.signalling(Protocol::F1ap, &data[start..]),
+            (Carrier::Fragment(packet), _) => self.fragment(packet),
+            (Carrier::Sctp(packet, addresses), _) => self.sctp(packet, addresses),
+            (Carrier::Named(b"ngap", start), _) => {
+                self.signalling(Protocol::Ngap, exported(self), &data[start..])
+            }
+            (Carrier::Named(b"f1ap", start), _) => {
+                self.signalling(Protocol::F1ap, exported(self), &data[start..])
+            }
+            (Carrier::Unnamed(_), _) if snapped => Err(Unreadable::Cut.into()),
+            (Carrier::Unnamed(message), _) => self.unnamed(exported(self), message),
+            (Carrier::Udp(udp), Sought::Attach) => self.dedicated_in_udp(&udp),
+            (Carrier::Named(name, start), Sought::Attach) => {
+                self.dedicated_in_named(name, &data[start..])
+            }
+            (Carrier::Bare, Sought::Attach) => self.dedicated_in_bare(),
             (Carrier::Bare, Sought::Ngap) if unlabelled::is_ngap(link, data) => {
-                self.signalling(Protocol::Ngap, data)
+                self.signalling(Protocol::Ngap, bare(self), data)
             }
             (Carrier::Bare, Sought::Ngap)
                 if matches!(link, Link::Hex { .. }) && !aligned::is_message(data) =>
@@ -96,10 +165,10 @@ impl Search<'_> {
             (Carrier::Bare, _) => match link {
                 Link::Hex { ragged } => self.found(unlabelled::hex_line(data, ragged), 0, None),
                 Link::Type(unlabelled::F1AP) if data.first() == Some(&aligned::INITIATING) => {
-                    self.signalling(Protocol::F1ap, data)
+                    self.signalling(Protocol::F1ap, bare(self), data)
                 }
                 Link::Type(link) if aligned::is_message(data) => {
-                    self.signalling(Protocol::F1ap, data).or(Err(Miss::Other(
+                    self.signalling(Protocol::F1ap, bare(self), data).or(Err(Miss::Other(
                         unlabelled::usual_content(link).unwrap_or("other signalling"),
                     )))
                 }
@@ -108,20 +177,36 @@ impl Search<'_> {
         }
     }
 
-    fn sctp(&mut self, packet: &[u8]) -> Result<(), Miss> {
-        let sought = if self.sought == Sought::Ngap { Protocol::Ngap } else { Protocol::F1ap };
+    #[cold]
+    fn fragment(&mut self, packet: &[u8]) -> Result<(), Miss> {
+        let fragment = Fragment::of(packet).filter(|_| !self.rebuilt);
+        let fragment = fragment.ok_or(Unreadable::Damaged("headers"))?;
+        let Some(data) = self.state.fragments.add(&fragment, self.packet)? else { return Ok(()) };
+        let link = Link::Type(transport::IP);
+        let packet = &Packet { link, data: &data, snapped: false, ..*self.packet };
+        Search { packet, rebuilt: true, sought: self.sought, state: self.state, visit: self.visit }
+            .run()
+    }
+
+    fn sctp(&mut self, packet: &[u8], addresses: [&[u8]; 2]) -> Result<(), Miss> {
+        let ports = sctp::ports(packet);
+        let sender = self.association(Ends { addresses, ports });
         let (mut outcome, mut spoken) = (Err(Miss::Other("other SCTP")), None);
         for chunk in sctp::chunks(packet) {
             spoken = chunk.protocol.or(spoken);
             let this = match chunk.protocol {
-                Some(protocol) if protocol != sought => Err(passed_over(protocol)),
+                Some(protocol) if !self.sought.includes(protocol) => Err(passed_over(protocol)),
                 Some(Protocol::F1ap) if chunk.cut => Err(Unreadable::Damaged("SCTP").into()),
-                Some(protocol) => match self.pieces.add(&chunk, self.packet.number) {
-                    Some(message) => self.signalling(protocol, &message),
+                _ if self.sought == Sought::Attach
+                    && self.state.chunks.has((sender, chunk.identity()), None, Duration::MAX) =>
+                {
+                    Err(Miss::Other("SCTP retransmissions"))
+                }
+                Some(protocol) => match self.state.pieces.add(&chunk, self.packet.number) {
+                    Some(message) => self.signalling(protocol, sender, &message),
                     None => Ok(()),
                 },
-                // Neither port nor identifier names it, but it may read as F1AP all the same.
-                None if self.signalling(Protocol::F1ap, chunk.data).is_ok() => Ok(()),
+                None if self.unnamed(sender, chunk.data).is_ok() => Ok(()),
                 None => continue,
             };
             if matches!(outcome, Err(Miss::Other(_))) || matches!(this, Err(Miss::Unreadable(_))) {
@@ -129,30 +214,56 @@ impl Search<'_> {
             }
         }
         // The part that was cut off may have held further chunks.
-        let spoken = || spoken.or(sctp::protocol(0, packet));
-        if self.packet.snapped && spoken().is_none_or(|protocol| protocol == sought) {
+        let spoken = || spoken.or(sctp::known(0, ports));
+        if self.packet.snapped && spoken().is_none_or(|protocol| self.sought.includes(protocol)) {
             return Err(Unreadable::Cut.into());
         }
         outcome
     }
 
-    fn signalling(&mut self, protocol: Protocol, message: &[u8]) -> Result<(), Miss> {
+    /// Neither port nor identifier names the message, but it may read as what is sought.
+    fn unnamed(&mut self, sender: Sender, message: &[u8]) -> Result<(), Miss> {
+        if self.signalling(Protocol::F1ap, sender, message).is_ok() {
+            Ok(())
+        } else if self.sought == Sought::Attach
+            && aligned::is_message(message)
+            && ngap::ue(message).is_some()
+        {
+            self.signalling(Protocol::Ngap, sender, message)
+        } else {
+            Err(Miss::Other("other signalling"))
+        }
+    }
+
+    fn signalling(
+        &mut self,
+        protocol: Protocol,
+        sender: Sender,
+        message: &[u8],
+    ) -> Result<(), Miss> {
         match (protocol, self.sought) {
-            (Protocol::Ngap, Sought::Ngap) => {
+            (Protocol::Ngap, Sought::Ngap | Sought::Attach) => {
                 let (direction, ue) = (ngap::direction(message), ngap::ue(message));
-                self.emit(self.flow(None), (direction, ue), Channel::Ngap, message)
+                self.emit(sender, (direction, ue), Channel::Ngap, message)
             }
-            (Protocol::F1ap, Sought::Broadcasts) => {
-                for cell in f1ap::cells(message).map_err(|miss| blame(miss, self.packet.snapped))? {
-                    let sender = cell.sender;
-                    let (mib, sib1) = cell.broadcasts();
-                    if let Some(mib) = mib {
-                        self.broadcast(sender, Channel::Mib(mib), cell.mib);
-                    }
-                    self.broadcast(sender, Channel::Sib1(None), &sib1);
-                }
-            }
+            (Protocol::F1ap, Sought::Attach) => match self.rrc_in_f1ap(sender, message) {
+                Err(other @ Miss::Other(_)) => self.cells_in_f1ap(message).or(Err(other))?,
+                outcome => outcome?,
+            },
+            (Protocol::F1ap, sought) if sought.includes(protocol) => self.cells_in_f1ap(message)?,
             _ => return Err(passed_over(protocol)),
+        }
+        Ok(())
+    }
+
+    fn cells_in_f1ap(&mut self, message: &[u8]) -> Result<(), Miss> {
+        for cell in f1ap::cells(message).map_err(|miss| blame(miss, self.packet.snapped))? {
+            let sender = cell.sender;
+            let (mib, sib1) = cell.broadcasts();
+            if let Some(mib) = mib {
+                self.broadcast(sender, Channel::Mib(mib), cell.mib);
+            }
+            self.broadcast(sender, Channel::Sib1(None), &sib1);
         }
         Ok(())
     }
@@ -164,7 +275,8 @@ impl Search<'_> {
         let Hit { form, message, sender, length } = hit.map_err(|miss| blame(miss, cut))?;
         let bytes = &self.packet.data[base..][message.clone()];
         let sender = sender.unwrap_or_else(|| self.flow(udp.as_ref()));
-        let site = Some(Site { base, message, length, bare: form == Form::BareSib1, udp });
+        let site = Site { base, message, length, bare: form == Form::BareSib1, udp };
+        let site = (!self.rebuilt).then_some(site);
         match form {
             Form::Bch => {
                 let damaged = blame(Unreadable::Damaged("MIB framing").into(), cut);
@@ -176,9 +288,15 @@ impl Search<'_> {
                 );
             }
             Form::DlSch if !bytes.is_empty() && !announces_sib1(bytes) => {
+                if self.sought == Sought::SystemInformation {
+                    self.broadcast(sender, Channel::OtherSi, bytes);
+                }
                 return Err(Miss::Other("other system information"));
             }
             _ if cut => return Err(Unreadable::Cut.into()),
+            _ if self.rebuilt && self.sought == Sought::Signable => {
+                return Err(Unreadable::Scattered.into());
+            }
             Form::DlSch => self.broadcast(sender, Channel::Sib1(site), bytes),
             Form::BareSib1 => self.broadcast(sender, Channel::Sib1(site), &wrap(bytes)),
         }
@@ -187,9 +305,18 @@ impl Search<'_> {
 
     /// The sender of a framing that names none.
     fn flow(&self, udp: Option<&Udp>) -> Sender {
-        let ends = udp.map(|udp| (udp.addresses(self.packet.data), udp.ports));
+        let ends = udp.map(|udp| udp.ends(self.packet.data));
         let hasher = foldhash::quality::FixedState::default();
         Sender::Flow(hasher.hash_one((self.packet.interface, ends)))
+    }
+
+    /// A name for two ends that is the same whichever of them sends.
+    fn association(&self, ends: Ends<'_>) -> Sender {
+        let [a, b] = [0, 1].map(|end| (ends.addresses[end], ends.ports[end]));
+        // With addresses, the two directions may have been captured on two interfaces.
+        let interface = a.0.is_empty().then_some(self.packet.interface);
+        let hasher = foldhash::quality::FixedState::default();
+        Sender::Flow(hasher.hash_one((interface, a.min(b), a.max(b))))
     }
 
     fn broadcast(&mut self, sender: Sender, channel: Channel, bytes: &[u8]) {
@@ -236,12 +363,22 @@ fn in_udp(udp: &Udp, payload: &[u8]) -> Result<Hit, Miss> {
         qcsuper::parse(payload)
     } else if port(rls::PORT) || rls::is_shaped_like(payload, udp.cut) {
         rls::parse(payload)
+    } else {
+        Err(other_udp(udp, payload))
+    }
+}
+
+/// Why a datagram was not recognised.
+#[inline]
+fn other_udp(udp: &Udp, payload: &[u8]) -> Miss {
+    if payload.starts_with(b"mac-lte") {
+        Miss::Other(mac_nr::LTE)
     } else if udp.ports == Udp::SRSRAN_PORTS
         && !matches!(payload.first_chunk(), Some(b"rlc-" | b"pdcp"))
     {
-        Err(Unreadable::Damaged("mac-nr framing").into())
+        Unreadable::Damaged("mac-nr framing").into()
     } else {
-        Err(Miss::Other(if port(GTP_U_PORT) { "GTP-U" } else { "other UDP" }))
+        Miss::Other(if udp.ports.contains(&GTP_U_PORT) { "GTP-U" } else { "other UDP" })
     }
 }
 
@@ -253,11 +390,20 @@ fn named(name: &[u8], pdu: &[u8]) -> Result<Hit, Miss> {
         "nr-rrc.sib1" => whole(Form::BareSib1),
         "mac-nr-framed" | "mac_nr_udp" => mac_nr::parse(pdu),
         "gsmtap" | "gsmtapv3" => gsmtap::parse(pdu),
-        name if name.starts_with("nr-rrc.bcch") || name.starts_with("mac-nr") => {
-            Err(Unreadable::Unsupported("an exported PDU for another of NR's dissectors").into())
-        }
-        name if name.starts_with("nr-rrc") => Err(Miss::Other("other NR RRC")),
-        name if name.contains("lte") || name == "s1ap" => Err(Miss::Other("LTE")),
-        _ => Err(Miss::Other("other exported PDUs")),
+        _ => Err(other_named(name, &["nr-rrc.bcch", "mac-nr"])),
+    }
+}
+
+/// Why an exported PDU was not recognised. A name that starts as one of `sought` may hide a PDU.
+fn other_named(name: &[u8], sought: &[&str]) -> Miss {
+    let name = std::str::from_utf8(name).unwrap_or_default();
+    if sought.iter().any(|start| name.starts_with(start)) {
+        Unreadable::Unsupported("an exported PDU for another of NR's dissectors").into()
+    } else if name.starts_with("nr-rrc") {
+        Miss::Other("other NR RRC")
+    } else if name.contains("lte") || name == "s1ap" {
+        Miss::Other("LTE")
+    } else {
+        Miss::Other("other exported PDUs")
     }
 }

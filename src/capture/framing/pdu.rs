@@ -16,7 +16,8 @@ pub(crate) struct Pdu<'a> {
     pub sender: Sender,
     /// Whether it goes to a UE or comes from one, if either.
     pub direction: Option<Direction>,
-    /// The UE, by the number that its framing gives it: in NGAP, the RAN UE NGAP ID.
+    /// The UE, by the number that its framing gives it: the RAN UE NGAP ID, the gNB-DU UE F1AP
+    /// ID, the C-RNTI, or its port in UERANSIM. It is one connection's only along with `sender`.
     pub ue: Option<u32>,
     pub channel: Channel,
     pub bytes: &'a [u8],
@@ -29,19 +30,85 @@ impl Pdu<'_> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Direction {
     Uplink,
     Downlink,
+}
+
+impl Direction {
+    /// As Wireshark's contexts number them.
+    pub(super) fn numbered(number: u16) -> Option<Self> {
+        [Self::Uplink, Self::Downlink].get(usize::from(number)).copied()
+    }
 }
 
 /// What a PDU's bytes are.
 pub(crate) enum Channel {
     Mib(Mib),
     /// A BCCH-DL-SCH-Message with its padding, wrapped if it came bare, and where it can be put
-    /// back, which in F1AP it cannot.
+    /// back, which in F1AP or in IP fragments it cannot.
     Sib1(Option<Site>),
+    /// Any other BCCH-DL-SCH-Message, which may be cut short.
+    OtherSi,
     Ngap,
+    Dedicated(Dedicated),
+}
+
+/// A UE's own traffic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Dedicated {
+    /// An UL- or DL-CCCH-Message.
+    Ccch,
+    /// An UL-CCCH1-Message.
+    Ccch1,
+    /// An UL- or DL-DCCH-Message, from a framing that has no PDCP.
+    Dcch,
+    /// A whole PDCP PDU.
+    Pdcp(Bearer, PdcpHints),
+    /// No bytes: only some segments of a PDCP PDU came. Its frame is that of the first.
+    Lost(Bearer),
+    /// An RLC PDU on a logical channel whose configuration is not known.
+    Unconfigured { lcid: u8 },
+    /// No bytes and no direction: F1AP has released the UE's context.
+    Released,
+}
+
+/// A signalling or data radio bearer, by its identity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Bearer {
+    Srb(u8),
+    Drb(u8),
+}
+
+impl Bearer {
+    pub(super) fn srb(identity: u8) -> Option<Self> {
+        (1..=5).contains(&identity).then_some(Self::Srb(identity))
+    }
+
+    pub(super) fn drb(identity: u8) -> Option<Self> {
+        (1..=32).contains(&identity).then_some(Self::Drb(identity))
+    }
+}
+
+/// Where in the stack a PDCP PDU was captured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Tap {
+    /// Under RLC: in mac-nr or rlc-nr.
+    #[default]
+    Mac,
+    F1ap,
+    PdcpNr,
+}
+
+/// What a framing states of a bearer's PDCP configuration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct PdcpHints {
+    pub tap: Tap,
+    pub sn_bits: Option<u8>,
+    pub has_mac: Option<bool>,
+    pub has_sdap_header: Option<bool>,
+    pub ciphering_disabled: Option<bool>,
 }
 
 /// A producer's own count of the message's bytes.

@@ -36,7 +36,7 @@ pub(super) fn parse(log: &[u8]) -> Result<Hit, Miss> {
     }
     // The longest header ends with a segment number.
     if start == 35 && log[34] != 0 {
-        return Err(Unreadable::Fragment.into());
+        return Err(Unreadable::Segment.into());
     }
     // Some modems leave the MIB out of its record. On air, zeros would be a barred cell's MIB.
     if form == Form::Bch && log[message.clone()].starts_with(&[0; 3]) {

@@ -115,12 +115,21 @@ pub(super) fn user_link(link: u16, data: &[u8], cut: bool) -> Result<Hit, Miss> 
         Ok(_) | Err(Miss::Other(_)) if link != MAC_LTE || !mac_nr::reads_as_lte(data) => nr,
         _ if decodes(data) => Ok(Hit::new(Form::DlSch, 0..data.len())),
         _ if link == MAC_NR || data.starts_with(mac_nr::SIGNATURE) => nr,
-        _ if data.starts_with(b"mac-lte") || mac_nr::reads_as_lte(data) => {
-            Err(Miss::Other(mac_nr::LTE))
-        }
-        _ => Err(match usual_content(link) {
-            Some(name) if !data.is_empty() || !cut => Miss::Other(name),
-            _ => Unreadable::Unsupported("a user link type with other content").into(),
-        }),
+        _ => Err(other_content(link, data, cut)),
+    }
+}
+
+pub(super) fn is_mac_nr(link: u16, data: &[u8]) -> bool {
+    link == MAC_NR || link != MAC_LTE && mac_nr::Context::read(data).is_ok()
+}
+
+/// Why a packet in a user link type was not recognised.
+pub(super) fn other_content(link: u16, data: &[u8], cut: bool) -> Miss {
+    if data.starts_with(b"mac-lte") || mac_nr::reads_as_lte(data) {
+        return Miss::Other(mac_nr::LTE);
+    }
+    match usual_content(link) {
+        Some(name) if !data.is_empty() || !cut => Miss::Other(name),
+        _ => Unreadable::Unsupported("a user link type with other content").into(),
     }
 }

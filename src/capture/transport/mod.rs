@@ -1,10 +1,14 @@
 //! The link, network and transport layers, which carry what we look for.
 
+mod exported;
+mod fragments;
 pub(super) mod sctp;
 mod udp;
 
 use etherparse::{EtherType, IpNumber, LaxIpSlice};
 
+pub(crate) use self::exported::export;
+pub(super) use self::fragments::{Defragmenter, Fragment};
 pub(super) use self::udp::Udp;
 use super::miss::{Miss, Unreadable};
 use super::{Link, Packet, be16};
@@ -16,27 +20,64 @@ const LINUX_SLL: u16 = 113;
 const LINUX_SLL2: u16 = 276;
 /// BSD's, whose address family differs from system to system.
 const LOOPBACK: [u16; 2] = [0, 108];
-const RAW_IP: [u16; 5] = [12, 14, 101, 228, 229];
+pub(super) const IP: u16 = 101;
+const RAW_IP: [u16; 5] = [12, 14, IP, 228, 229];
 /// The link types that are left to private use. Their number says nothing of their content.
 const USER: std::ops::RangeInclusive<u16> = 147..=162;
 /// A shorter packet has no room for both headers and a message.
 const SHORTEST: usize = 20;
 const MPLS: [EtherType; 2] = [EtherType(0x8847), EtherType(0x8848)];
 const PPPOE: EtherType = EtherType(0x8864);
-/// VXLAN, as IANA and as Linux number it, and Geneve.
-const TUNNEL_PORTS: [u16; 3] = [4789, 8472, 6081];
 const TUNNEL: Miss = Miss::Unreadable(Unreadable::Unsupported("a tunnel"));
 pub(super) const OTHER_TRAFFIC: Miss = Miss::Other("other traffic");
 
 /// What a packet holds below the layers that every protocol shares.
 pub(super) enum Carrier<'a> {
     Udp(Udp),
-    /// An SCTP packet, from its common header on.
-    Sctp(&'a [u8]),
+    /// An SCTP packet, from its common header on, and its source and destination addresses.
+    Sctp(&'a [u8], [&'a [u8]; 2]),
+    /// An IP packet that is a fragment.
+    Fragment(&'a [u8]),
+    /// An exported message of SCTP, whose protocol is not known.
+    Unnamed(&'a [u8]),
     /// An exported PDU for the dissector of this name, and where it starts.
     Named(&'a [u8], usize),
     /// The whole packet, in a user link type or a line of hex.
     Bare,
+}
+
+/// The source and the destination, as far as a packet names them.
+#[derive(Clone, Copy, Default, Hash)]
+pub(crate) struct Ends<'a> {
+    pub addresses: [&'a [u8]; 2],
+    pub ports: [u16; 2],
+}
+
+impl<'a> Ends<'a> {
+    pub(super) fn exported(packet: &'a [u8]) -> Self {
+        exported::Header::read(packet).unwrap_or_default().ends
+    }
+}
+
+/// Parts of messages that never became whole: how many, and the frame of the first.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Loose(Option<(u64, u64)>);
+
+impl Loose {
+    fn one(frame: u64) -> Self {
+        Self(Some((1, frame)))
+    }
+
+    fn and(self, other: Self) -> Self {
+        match (self.0, other.0) {
+            (Some(a), Some(b)) => Self(Some((a.0 + b.0, a.1.min(b.1)))),
+            (a, b) => Self(a.or(b)),
+        }
+    }
+
+    pub fn get(self) -> Option<(u64, u64)> {
+        self.0
+    }
 }
 
 /// `None` for headers that are damaged or end too soon.
@@ -50,7 +91,7 @@ pub(super) fn dissect<'a>(packet: &Packet<'a>) -> Result<Carrier<'a>, Miss> {
         ETHERNET => after_ether_type(data, 12, 14),
         LINUX_SLL => after_ether_type(data, 14, 16),
         LINUX_SLL2 => after_ether_type(data, 0, 20),
-        EXPORTED_PDU => exported_pdu(data),
+        EXPORTED_PDU => exported::dissect(data, packet.snapped),
         _ if LOOPBACK.contains(&link) => ip(data, 4),
         _ if RAW_IP.contains(&link) => ip(data, 0),
         _ if USER.contains(&link) => match Udp::at(data, None, 0) {
@@ -90,14 +131,20 @@ fn ip(data: &[u8], start: usize) -> Found<'_> {
     let payload = slice.payload();
     let begin = payload.payload.as_ptr().addr() - data.as_ptr().addr();
     let end = begin + payload.payload.len();
-    Some(match payload.ip_number {
-        IpNumber::UDP | IpNumber::SCTP if payload.fragmented => Err(Unreadable::Fragment.into()),
-        IpNumber::UDP => match Udp::at(&data[..end], Some(start), begin)? {
-            udp if udp.ports.contains(&sctp::UDP_PORT) => Ok(Carrier::Sctp(&data[udp.payload])),
-            udp if TUNNEL_PORTS.contains(&udp.ports[1]) => Err(TUNNEL),
-            udp => Ok(Carrier::Udp(udp)),
-        },
-        IpNumber::SCTP => Ok(Carrier::Sctp(&data[begin..end])),
+    let mut protocol = payload.ip_number;
+    if payload.fragmented {
+        // What follows the header of a later fragment only looks like further headers.
+        protocol = Fragment::of(&data[start..end])?.protocol;
+        if matches!(protocol, IpNumber::UDP | IpNumber::SCTP)
+            || protocol.is_ipv6_ext_header_value()
+                && protocol != IpNumber::ENCAPSULATING_SECURITY_PAYLOAD
+        {
+            return Some(Ok(Carrier::Fragment(&data[start..end])));
+        }
+    }
+    Some(match protocol {
+        IpNumber::UDP => Udp::at(&data[..end], Some(start), begin)?.carrier(data),
+        IpNumber::SCTP => Ok(Carrier::Sctp(&data[begin..end], addresses(&data[start..]))),
         IpNumber::TCP => Err(Miss::Other("TCP")),
         IpNumber::IPV4
         | IpNumber::IPV6
@@ -107,39 +154,9 @@ fn ip(data: &[u8], start: usize) -> Found<'_> {
     })
 }
 
-fn exported_pdu(data: &[u8]) -> Found<'_> {
-    const END: u16 = 0;
-    const DISSECTOR: u16 = 12;
-    const HEURISTIC_DISSECTOR: u16 = 13;
-    let (mut name, mut at) = (&[][..], 0);
-    loop {
-        let (tag, length) = (be16(data, at)?, usize::from(be16(data, at + 2)?));
-        let value = data.get(at + 4..at + 4 + length)?;
-        at += 4 + length;
-        match tag {
-            END => break,
-            // Some producers pad the name with NULs.
-            DISSECTOR | HEURISTIC_DISSECTOR => name = value.split(|&byte| byte == 0).next()?,
-            _ => {}
-        }
-    }
-    match name {
-        b"udp" => Some(Ok(Carrier::Udp(Udp::at(data, None, at)?))),
-        b"sctp" => Some(Ok(Carrier::Sctp(&data[at..]))),
-        b"ip" | b"ipv6" => ip(data, at),
-        _ if name.starts_with(b"eth") => after_ether_type(data, at + 12, at + 14),
-        b"" => Some(Err(Unreadable::Unsupported("an exported PDU that names no protocol").into())),
-        _ => Some(Ok(Carrier::Named(name, at))),
-    }
-}
-
-/// An exported PDU that holds `message` for the dissector `name`.
-pub(crate) fn export(name: &str, message: &[u8]) -> Vec<u8> {
-    let padded = name.len().next_multiple_of(4);
-    let mut packet = [&[0, 12, 0, padded as u8], name.as_bytes()].concat();
-    packet.resize(4 + padded + 4, 0);
-    packet.extend(message);
-    packet
+/// The source and destination in an IP header that has been checked.
+fn addresses(ip: &[u8]) -> [&[u8]; 2] {
+    if ip[0] >> 4 == 4 { [&ip[12..16], &ip[16..20]] } else { [&ip[8..24], &ip[24..40]] }
 }
 
 /// An Ethernet frame that holds `payload` in a datagram from and to this port of the loopback address.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::Loose;
 use crate::capture::{be16, be32};
 
 /// SCTP over UDP (RFC 6951).
@@ -23,6 +24,17 @@ pub(crate) enum Protocol {
     S1ap,
 }
 
+impl Protocol {
+    /// Its name in Wireshark.
+    pub(super) fn dissector(self) -> &'static [u8] {
+        match self {
+            Self::Ngap => b"ngap",
+            Self::F1ap => b"f1ap",
+            Self::S1ap => b"s1ap",
+        }
+    }
+}
+
 /// A DATA chunk: a message, or a piece of one.
 pub(crate) struct Chunk<'a> {
     pub protocol: Option<Protocol>,
@@ -36,6 +48,17 @@ pub(crate) struct Chunk<'a> {
     /// The transmission sequence number, which rises by one from piece to piece.
     tsn: u32,
     pub data: &'a [u8],
+}
+
+impl Chunk<'_> {
+    /// What a retransmission has in common with it.
+    pub fn identity(&self) -> impl std::hash::Hash {
+        (self.association, self.tsn, self.data)
+    }
+}
+
+pub(crate) fn ports(packet: &[u8]) -> [u16; 2] {
+    [0, 2].map(|at| be16(packet, at).unwrap_or_default())
 }
 
 pub(crate) fn chunks(packet: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
@@ -52,7 +75,7 @@ pub(crate) fn chunks(packet: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
             };
             if chunk.len() >= header {
                 return Some(Chunk {
-                    protocol: protocol(be32(chunk, header - 4)?, packet),
+                    protocol: known(be32(chunk, header - 4)?, ports(packet)),
                     cut: chunk.len() < length,
                     first: chunk[1] & 2 != 0,
                     last: chunk[1] & 1 != 0,
@@ -66,13 +89,12 @@ pub(crate) fn chunks(packet: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
 }
 
 /// By payload protocol identifier or else by port, since some stacks send it as zero or swapped.
-pub(crate) fn protocol(identifier: u32, packet: &[u8]) -> Option<Protocol> {
+pub(crate) fn known(identifier: u32, ports: [u16; 2]) -> Option<Protocol> {
     const KNOWN: [(u32, u16, Protocol); 3] =
         [(60, 38412, Protocol::Ngap), (62, 38472, Protocol::F1ap), (18, 36412, Protocol::S1ap)];
-    let ports = [be16(packet, 0), be16(packet, 2)];
     let by_identifier =
         KNOWN.iter().find(|known| [identifier, identifier.swap_bytes()].contains(&known.0));
-    let by_port = || KNOWN.iter().find(|known| ports.contains(&Some(known.1)));
+    let by_port = || KNOWN.iter().find(|known| ports.contains(&known.1));
     by_identifier.or_else(by_port).map(|known| known.2)
 }
 
@@ -92,8 +114,8 @@ struct Piece {
 pub(crate) struct Reassembler {
     /// By association and TSN.
     pieces: HashMap<([u8; 8], u32), Piece>,
-    /// How many pieces were given up, and the frame of the first.
-    lost: Option<(u64, u64)>,
+    /// The pieces that were given up.
+    lost: Loose,
 }
 
 impl Reassembler {
@@ -108,7 +130,7 @@ impl Reassembler {
             return None;
         }
         if known.is_some() || chunk.cut {
-            self.lost = and_one(self.lost, frame);
+            self.lost = self.lost.and(Loose::one(frame));
             return None;
         }
         if self.pieces.len() == MAX_PIECES {
@@ -137,14 +159,9 @@ impl Reassembler {
         Some(message.into())
     }
 
-    /// How many pieces have not become part of a message, and the frame of the first.
-    pub fn loose(&self) -> Option<(u64, u64)> {
+    /// The pieces that have not become part of a message.
+    pub fn loose(&self) -> Loose {
         let waiting = self.pieces.values().filter(|piece| !piece.used);
-        waiting.map(|piece| piece.frame).fold(self.lost, and_one)
+        waiting.map(|piece| Loose::one(piece.frame)).fold(self.lost, Loose::and)
     }
-}
-
-fn and_one(pieces: Option<(u64, u64)>, frame: u64) -> Option<(u64, u64)> {
-    let (count, first) = pieces.unwrap_or((0, frame));
-    Some((count + 1, first.min(frame)))
 }

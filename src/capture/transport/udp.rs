@@ -5,15 +5,20 @@ use std::ops::Range;
 use etherparse::IpNumber;
 use etherparse::checksum::Sum16BitWords;
 
+use super::{Carrier, Ends, TUNNEL, sctp};
 use crate::capture::be16;
+use crate::capture::miss::Miss;
+
+/// VXLAN, as IANA and as Linux number it, and Geneve.
+const TUNNEL_PORTS: [u16; 3] = [4789, 8472, 6081];
 
 /// A UDP datagram, with or without an IP header.
 #[derive(Clone, Debug)]
 pub(crate) struct Udp {
     /// Where the IP header starts.
     ip: Option<usize>,
-    /// Where the UDP header starts.
-    start: usize,
+    /// Where the UDP header starts. A PDU that was exported by its port has none.
+    start: Option<usize>,
     pub ports: [u16; 2],
     /// As much of the payload as was captured.
     pub payload: Range<usize>,
@@ -36,25 +41,42 @@ impl Udp {
         let ports = [be16(header, 0)?, be16(header, 2)?];
         Some(Self {
             ip,
-            start,
+            start: Some(start),
             ports,
             payload: start + 8..end.min(data.len()),
             cut: end > data.len(),
         })
     }
 
-    /// Whether this is the lone UDP header that srsRAN writes.
-    pub(super) fn is_srsran(&self, data: &[u8]) -> bool {
-        self.ports == Self::SRSRAN_PORTS || data[self.payload.clone()].starts_with(b"mac-")
+    pub(super) fn headless(ports: [u16; 2], payload: Range<usize>, cut: bool) -> Self {
+        Self { ip: None, start: None, ports, payload, cut }
     }
 
-    /// The source and destination addresses, if there is an IP header.
-    pub fn addresses<'a>(&self, data: &'a [u8]) -> &'a [u8] {
-        match self.ip {
-            Some(ip) if data[ip] >> 4 == 4 => &data[ip + 12..ip + 20],
-            Some(ip) => &data[ip + 8..ip + 40],
-            None => &[],
+    /// Itself, or what its port says that it wraps.
+    #[inline(always)]
+    pub(super) fn carrier(self, data: &[u8]) -> Result<Carrier<'_>, Miss> {
+        if self.ports.contains(&sctp::UDP_PORT) {
+            Ok(Carrier::Sctp(&data[self.payload.clone()], self.ends(data).addresses))
+        } else if TUNNEL_PORTS.contains(&self.ports[1]) {
+            Err(TUNNEL)
+        } else {
+            Ok(Carrier::Udp(self))
         }
+    }
+
+    /// Whether this is the lone UDP header that srsRAN writes.
+    pub(super) fn is_srsran(&self, data: &[u8]) -> bool {
+        self.ports == Self::SRSRAN_PORTS
+            || matches!(data[self.payload.clone()].first_chunk(), Some(b"mac-" | b"rlc-" | b"pdcp"))
+    }
+
+    pub fn ends<'a>(&self, data: &'a [u8]) -> Ends<'a> {
+        let addresses = match (self.ip, self.start) {
+            (Some(ip), _) => super::addresses(&data[ip..]),
+            (None, None) => Ends::exported(data).addresses,
+            (None, Some(_)) => Default::default(),
+        };
+        Ends { addresses, ports: self.ports }
     }
 
     /// Mends lengths and checksums in `data`, whose payload has grown by `growth` bytes.
@@ -67,7 +89,8 @@ impl Udp {
             data[at..at + 2].copy_from_slice(&length.to_be_bytes());
             Some(length)
         };
-        let length = grow(data, self.start + 4)?;
+        let Some(start) = self.start else { return Some(()) };
+        let length = grow(data, start + 4)?;
         let Some(ip) = self.ip else { return Some(()) };
         let v4 = data[ip] >> 4 == 4;
         let header = ip..ip + 4 * usize::from(data[ip] & 15);
@@ -87,14 +110,16 @@ impl Udp {
             let sum = header_sum(data);
             data[ip + 10..ip + 12].copy_from_slice(&sum.to_ne_bytes());
         }
-        let checksum = self.start + 6;
+        let checksum = start + 6;
         if !matches!((be16(data, checksum)?, constant), (0, _) | (0xffff, true)) {
             data[checksum..checksum + 2].fill(0);
+            let [source, destination] = self.ends(data).addresses;
             let sum = Sum16BitWords::new()
-                .add_slice(self.addresses(data))
+                .add_slice(source)
+                .add_slice(destination)
                 .add_2bytes([0, IpNumber::UDP.0])
                 .add_2bytes(length.to_be_bytes())
-                .add_slice(data.get(self.start..self.start + usize::from(length))?)
+                .add_slice(data.get(start..start + usize::from(length))?)
                 .to_ones_complement_with_no_zero();
             data[checksum..checksum + 2].copy_from_slice(&sum.to_ne_bytes());
         }

@@ -102,7 +102,7 @@ fn broadcasts(capture: &[u8]) -> Result<Vec<(Arrival, Heard)>> {
         census.pdus(packet, |pdu| match pdu.channel {
             Channel::Mib(mib) => found.push((pdu.arrival(time), Heard::Mib(mib))),
             Channel::Sib1(_) => found.push((pdu.arrival(time), Heard::Sib1(pdu.bytes.into()))),
-            Channel::Ngap => {}
+            _ => {}
         });
         if found.len() > MAX_FRAMES {
             return Err(Error::input(format!("it has more than {MAX_FRAMES} broadcasts"))

@@ -121,7 +121,7 @@ impl Frames {
                             Some(Task { packet: packet.data.into(), site: site.clone(), signing });
                     }
                 }
-                Channel::Ngap => {}
+                _ => {}
             }
             Ok::<_, Error>(())
         })?;

@@ -28,6 +28,7 @@ use self::write::Batch;
 use super::coprocess;
 use super::stream::Stream;
 use crate::Timestamp;
+use crate::capture::{Census, Sought};
 use crate::cli::args::{RadioArgs, ThreadArgs, WindowArgs};
 use crate::cli::destination::{Destination, Sink};
 use crate::cli::output::Output;
@@ -133,6 +134,7 @@ impl Sign {
         }
         let keys = self.keys(policy, stream.is_none(), out)?;
         let mut stream = stream.map_or_else(|| Stream::open(&path), Ok)?;
+        stream.census = Census::of(Sought::Signable);
         // A part of a stored file must never take the place of the whole.
         if stream.is_live() {
             interrupt::defer();

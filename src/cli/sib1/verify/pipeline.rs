@@ -100,7 +100,7 @@ impl Pipeline<'_, '_> {
                     batch.bytes.extend(pdu.bytes);
                     Heard::Sib1(batch.places.len() - 1)
                 }
-                Channel::Ngap => return,
+                _ => return,
             };
             batch.broadcasts.push((pdu.frame, pdu.arrival(self.options.time_of(pdu.time)), heard));
         });
