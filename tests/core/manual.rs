@@ -77,3 +77,10 @@ fn the_page_on_signing() {
 fn the_config_reference() {
     checkout().follow("docs/config.md");
 }
+
+#[test]
+fn the_page_on_fields() {
+    if crate::common::shared::tool("jq", &["--version"]).is_some() {
+        checkout().follow("docs/fields.md").prints(r#"[377,"0x0000019b0",-69]"#);
+    }
+}

@@ -1,6 +1,6 @@
 //! `sib1 show`: pycrate judges its fields, and the rest is what it counts as distinct.
 
-use fgauth_core::nr::per::differences;
+use fgauth_core::nr::per::{BitWriter, differences};
 use fgauth_core::sib1::{Entry, Sib1, fields, sample};
 use serde_json::{Value, json};
 
@@ -111,20 +111,23 @@ fn a_cell_gets_its_own_mib_and_no_guess() {
     let alone = show(&[&MIB, &MIB, &ours, &barred, &ours], "--json --cell 0x19b0").exits(0);
     assert_eq!(frames(&alone), ["1", "3", "4"]);
     let in_turns: [&[u8]; 4] = [&barred, &theirs, &MIB, &ours];
-    assert_eq!(frames(&show(&in_turns, "--json --cell 0x19b0").exits(0)), ["4"]);
+    let crowded = show(&in_turns, "--json --cell 0x19b0").exits(0).says("none of its MIBs");
+    assert_eq!(frames(&crowded), ["4"]);
     show(&in_turns, "--cell 0x5").exits(3).says("no SIB1 of cell 0x000000005");
     show(&[&MIB], "").exits(0).prints("cellBarred: notBarred");
 }
 
+/// The bits of PLMN 001-01, cell 0x19b0 and `notReserved`, each with its size.
+const ENTRY: [(u64, u32); 4] = [(0x1001, 13), (0x01, 9), (0x19b0, 36), (1, 1)];
+
 /// A SIB1 of one satellite cell and nothing else, whose entry has one group of additions.
 fn with_addition(number: u32, group: &[u8]) -> Vec<u8> {
-    let mut out = fgauth_core::nr::per::BitWriter::default();
+    let mut out = BitWriter::default();
     let header = [(0b01, 2), (0, 11), (0, 6), (0b100, 3), (0, 4)];
-    let entry = [(0x1001, 13), (0x01, 9), (0x19b0, 36), (1, 1)];
     let additions = [(u64::from(number) - 1, 7), (1, number), (group.len() as u64, 8)];
     header
         .into_iter()
-        .chain(entry)
+        .chain(ENTRY)
         .chain(additions)
         .for_each(|(value, size)| out.bits(value, size));
     group.iter().for_each(|&byte| out.bits(byte.into(), 8));
@@ -141,6 +144,7 @@ fn a_list_of_tacs_is_read() {
     assert_eq!(Sib1::decode(&message).unwrap().entries()[0].tacs(), [7, 8]);
     let entry = first_entry(&show(&[&message], "--json").exits(0));
     assert_eq!(entry["trackingAreaList-r17"], json!(["000007", "000008"]));
+    show(&[&message], "").prints("trackingAreaList-r17: [0x000007, 0x000008] (7, 8)");
 }
 
 #[test]
@@ -152,6 +156,16 @@ fn what_cannot_be_read_is_shown_as_such() {
         json!([{"extension": 9, "hex": "abcd", "error": null}])
     );
     show(&[&newer], "").prints("_unknown: unknown extension 9: abcd");
+
+    // One entry, then one SI message of a SIB whose type is the third addition.
+    let mut out = BitWriter::default();
+    let header = [(0b01, 2), (0b001_0000_0000, 11), (0, 6), (0, 3), (0, 4)];
+    let scheduling = [(0, 4), (0, 5), (0, 4), (0, 5), (0, 2), (0b1000_0010, 8), (0, 4)];
+    [&header[..], &ENTRY, &scheduling]
+        .concat()
+        .into_iter()
+        .for_each(|(bits, size)| out.bits(bits, size));
+    show(&[&out.finish()], "").prints("type._unknown: unknown extension 3\n");
 
     let cut = with_addition(2, &[0x84, 0, 0, 0x1c]);
     assert_eq!(Sib1::decode(&cut).unwrap().entries()[0].tacs(), [0; 0]);

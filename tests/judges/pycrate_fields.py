@@ -19,7 +19,9 @@ MAX_BYTES = 4000
 def fields(message: bytes) -> Any:
     """Decode a message, and return the fields of its MIB or SIB1."""
     is_mib = len(message) == MIB_BYTES
-    decoder = DEFINITIONS.BCCH_BCH_Message if is_mib else DEFINITIONS.BCCH_DL_SCH_Message
+    decoder = (
+        DEFINITIONS.BCCH_BCH_Message if is_mib else DEFINITIONS.BCCH_DL_SCH_Message
+    )
     decoder.from_uper(message)
     chosen = json.loads(decoder.to_jer())["message"]
     return chosen["mib"] if is_mib else chosen["c1"]["systemInformationBlockType1"]

@@ -21,7 +21,9 @@ class Values:
 
     def least_used(self, owner: Any, names: list[str]) -> str:
         """Choose one of the names of a type."""
-        name = min(names, key=lambda name: (self.uses[id(owner), name], self.random.random()))
+        name = min(
+            names, key=lambda name: (self.uses[id(owner), name], self.random.random())
+        )
         self.uses[id(owner), name] += 1
         return name
 
@@ -48,7 +50,11 @@ class Values:
                 size = self.between(*bounds(asn._const_sz)) if asn._const_sz else 9
                 return self.random.getrandbits(size), size
             case "OCTET STRING":
-                size = asn._const_sz.lb if asn._const_sz else self.random.choice([8, 13, 130])
+                size = (
+                    asn._const_sz.lb
+                    if asn._const_sz
+                    else self.random.choice([8, 13, 130])
+                )
                 return self.random.randbytes(size)
             case "SEQUENCE OF":
                 low, high = bounds(asn._const_sz)

@@ -83,7 +83,9 @@ def nas(content: bytes | None, message: bytes) -> Fields | None:
     """Find a NAS message, which is random and so stands once, among the bits of its carrier."""
     if content is None:
         return None
-    needle, haystack = ("".join(f"{byte:08b}" for byte in part) for part in (content, message))
+    needle, haystack = (
+        "".join(f"{byte:08b}" for byte in part) for part in (content, message)
+    )
     return {"bytes": list(content), "bit": haystack.index(needle)}
 
 
@@ -101,7 +103,10 @@ def algorithms(config: Fields | None) -> Fields | None:
 
 def drb(fields: Fields) -> Fields:
     """Describe one DRB-ToAddMod."""
-    sdap, pdcp = chosen(fields, "cnAssociation", "sdap-Config"), fields.get("pdcp-Config")
+    sdap, pdcp = (
+        chosen(fields, "cnAssociation", "sdap-Config"),
+        fields.get("pdcp-Config"),
+    )
     if sdap is not None:
         sdap = {
             "pdu_session": sdap["pdu-Session"],
@@ -115,10 +120,16 @@ def drb(fields: Fields) -> Fields:
             "sn_bits_dl": sizes.get(data.get("pdcp-SN-SizeDL")),
             "integrity": "integrityProtection" in data,
             "ciphering_disabled": "cipheringDisabled" in pdcp,
-            "header_compression": "drb" in pdcp and data["headerCompression"][0] != "notUsed",
+            "header_compression": "drb" in pdcp
+            and data["headerCompression"][0] != "notUsed",
         }
     again = "reestablishPDCP" in fields
-    return {"id": fields["drb-Identity"], "sdap": sdap, "reestablish_pdcp": again, "pdcp": pdcp}
+    return {
+        "id": fields["drb-Identity"],
+        "sdap": sdap,
+        "reestablish_pdcp": again,
+        "pdcp": pdcp,
+    }
 
 
 def rlc_bearer(fields: Fields) -> Fields:
@@ -132,18 +143,25 @@ def rlc_bearer(fields: Fields) -> Fields:
         rlc = {"acknowledged": mode == "am", "sn_bits_ul": None, "sn_bits_dl": None}
         for side, config in sides.items():
             if "sn-FieldLength" in config:
-                rlc[f"sn_bits_{side[:2]}"] = int(config["sn-FieldLength"].removeprefix("size"))
+                rlc[f"sn_bits_{side[:2]}"] = int(
+                    config["sn-FieldLength"].removeprefix("size")
+                )
     lcid, again = fields["logicalChannelIdentity"], "reestablishRLC" in fields
     return {"lcid": lcid, "serves": serves, "reestablish": again, "rlc": rlc}
 
 
-def configuration(first: Fields, later: Fields, values: Messages, message: bytes) -> Fields:
+def configuration(
+    first: Fields, later: Fields, values: Messages, message: bytes
+) -> Fields:
     """Describe an RRCSetup or an RRCReconfiguration."""
     bearers = first.get("radioBearerConfig", {})
     security = bearers.get("securityConfig", {})
     group = values.cell_group if "masterCellGroup" in later else {}
     return {
-        "nas": [nas(content, message) for content in later.get("dedicatedNAS-MessageList", [])],
+        "nas": [
+            nas(content, message)
+            for content in later.get("dedicatedNAS-MessageList", [])
+        ],
         "srbs": [
             {"id": srb["srb-Identity"], "reestablish_pdcp": "reestablishPDCP" in srb}
             for srb in bearers.get("srb-ToAddModList", [])
@@ -155,7 +173,9 @@ def configuration(first: Fields, later: Fields, values: Messages, message: bytes
         "key_update": "masterKeyUpdate" in later,
         "full": "fullConfig" in later,
         "handover": "reconfigurationWithSync" in group.get("spCellConfig", {}),
-        "rlc_bearers": [rlc_bearer(fields) for fields in group.get("rlc-BearerToAddModList", [])],
+        "rlc_bearers": [
+            rlc_bearer(fields) for fields in group.get("rlc-BearerToAddModList", [])
+        ],
         "released_lcids": group.get("rlc-BearerToReleaseList", []),
     }
 
@@ -166,7 +186,11 @@ def expected(name: str, body: Fields, values: Messages, message: bytes) -> Any:
         return BARE.get(name, {"Other": name})
     if name == "rrcSetupRequest":
         kind, (identity, _) = body[name]["ue-Identity"]
-        return {"SetupRequest": {"Random" if kind == "randomValue" else "TmsiPart1": identity}}
+        return {
+            "SetupRequest": {
+                "Random" if kind == "randomValue" else "TmsiPart1": identity
+            }
+        }
     fields = chosen(body, "criticalExtensions", name)
     if fields is None:
         return None
@@ -201,7 +225,11 @@ def main() -> None:
                 body = values.of(asn)
                 message = encoder.to_uper({"message": ("c1", (name, body))})
                 found = expected(name, body, values, message)
-                print(json.dumps({"channel": channel, "hex": message.hex(), "message": found}))
+                print(
+                    json.dumps(
+                        {"channel": channel, "hex": message.hex(), "message": found}
+                    )
+                )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ const MAX_REMEMBERED_BYTES: usize = 1024;
 /// TS 38.331 allows a cell this many networks in all.
 const MAX_REMEMBERED_NAMES: usize = 12;
 /// The most that a remembered walk takes, with the older one that the map keeps beside it.
-const BYTES_EACH: usize = 6 << 10;
+const BYTES_EACH: usize = 8 << 10;
 
 pub type Decoded = Result<Arc<Sib1>, Arc<DecodeError>>;
 

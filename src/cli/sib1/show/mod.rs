@@ -60,7 +60,8 @@ impl Show {
         let (mut stream, mut reading) = (Stream::open(path)?, Reading::new(self, path));
         stream.read_pdus(out, false, |out, pdu| match pdu.channel {
             Channel::Mib(mib) => reading.mib(out, &pdu, mib),
-            _ => reading.sib1(out, &pdu),
+            Channel::Sib1(_) => reading.sib1(out, &pdu),
+            _ => Ok(()),
         })?;
 
         let (name, totals) = (input::name(path), reading.totals);
@@ -92,6 +93,10 @@ impl Show {
                 if self.cell.is_empty() { "" } else { " of that cell" },
                 joined(unmet_frames, ", "),
                 counted(stream.reader.frames(), "frame")
+            ));
+        } else if self.frame.is_empty() && stream.census.mib > 0 && totals.shown_mib == 0 {
+            out.note(format_args!(
+                "{name}: none of its MIBs is known to be that cell's; leave out --cell to see them"
             ));
         }
         Ok(())

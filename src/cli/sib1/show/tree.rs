@@ -3,6 +3,7 @@
 use fgauth_core::error::Result;
 use fgauth_core::nr::per::Value;
 use fgauth_core::sib1::block::Header;
+use fgauth_core::text::joined;
 
 use super::message::BLOCK_FIELD;
 use crate::cli::output::{DOUBTFUL, Output};
@@ -50,6 +51,9 @@ impl Tree<'_> {
             "q-RxLevMin" | "q-RxLevMinSUL" => Some(format!("{} dBm", 2 * value.number("")?)),
             "q-RxLevMinOffset" => Some(format!("{} dB", 2 * value.number("")?)),
             "trackingAreaCode" | "trackingAreaCode-r16" => Some(value.number("")?.to_string()),
+            "trackingAreaList-r17" => {
+                Some(joined(value.items("").iter().filter_map(|tac| tac.number("")), ", "))
+            }
             BLOCK_FIELD => self.block.map(|header| {
                 format!(
                     "a signature block, not checked: key {} of cell {}, signed at {}",
