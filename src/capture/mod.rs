@@ -23,6 +23,7 @@ pub(crate) use file::packet::{Edit, Link, Packet};
 pub(crate) use file::pcap;
 pub(crate) use file::reader::Reader;
 pub(crate) use file::record::{Record, Shape};
+pub(crate) use file::seams::{Piece, Seams};
 pub(crate) use framing::Sought;
 pub(crate) use framing::pdu::{Bearer, Channel, Dedicated, Direction, PdcpHints, Pdu, Site, Tap};
 pub(crate) use layer2::{LogicalChannel, Rlc};

@@ -8,6 +8,7 @@ pub(crate) mod process;
 pub(crate) mod report;
 pub(crate) mod source;
 pub(crate) mod spelling;
+pub(crate) mod tail;
 pub(crate) mod text;
 pub(crate) mod turn;
 pub(crate) mod watch;

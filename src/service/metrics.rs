@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use fgauth_core::error::Result;
+use fgauth_core::text::joined;
 
 use crate::host::files::{Access, NewFile};
 
@@ -25,9 +26,22 @@ impl Metrics {
         help: &str,
         values: impl IntoIterator<Item = (impl Display, impl Display)>,
     ) {
+        let values = values.into_iter().map(|(labelled, value)| ([labelled], value));
+        self.by_each([label], name, help, values);
+    }
+
+    /// The same, with several labels.
+    pub fn by_each<const N: usize>(
+        &mut self,
+        labels: [&str; N],
+        name: &str,
+        help: &str,
+        values: impl IntoIterator<Item = ([impl Display; N], impl Display)>,
+    ) {
         self.describe(name, help);
         for (labelled, value) in values {
-            self.0 += &format!("fgauth_{name}{{{label}=\"{labelled}\"}} {value}\n");
+            let pairs = labels.iter().zip(labelled).map(|(label, it)| format!("{label}=\"{it}\""));
+            self.0 += &format!("fgauth_{name}{{{}}} {value}\n", joined(pairs, ","));
         }
     }
 

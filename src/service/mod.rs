@@ -1,19 +1,20 @@
-//! The key service: a PKG's server, and the base station's side. `docs/service.md` has the protocol.
+//! What stays up: the monitor, and the key service, which is a PKG's server and the base station's
+//! side. `docs/service.md` has the protocol between those two.
 //!
 //! Nothing here prints or reads the wall clock. What happens is handed out as events.
 
 pub(crate) mod channel;
 pub(crate) mod client;
 mod metrics;
+pub(crate) mod monitor;
 pub(crate) mod server;
 pub(crate) mod station;
 #[cfg(test)]
 mod tests;
-#[allow(dead_code)]
 pub(crate) mod trust;
 pub(crate) mod wire;
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use fgauth_core::error::{Error, Result};
 use tokio::runtime::Runtime;
 
 use crate::Timestamp;
+use crate::host::files;
 
 /// The wall clock. It may jump, so waits are measured without it.
 pub(crate) type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
@@ -40,4 +42,14 @@ pub(crate) fn runtime() -> Result<Runtime> {
 fn lock_file(path: &Path) -> Result<File> {
     let file = File::options().create(true).append(true).mode(0o600).open(path);
     file.map_err(|cause| Error::io("write", path, &cause))
+}
+
+/// Removes the half-written files that a killed process left in `dir`, which may hold secrets.
+fn sweep(dir: &Path, is_abandoned: impl Fn(&fs::Metadata) -> bool) {
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if files::is_draft(&name) && entry.metadata().is_ok_and(|found| is_abandoned(&found)) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }

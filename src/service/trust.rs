@@ -117,6 +117,7 @@ pub(crate) struct TrustFiles {
 
 impl TrustFiles {
     /// Reads every file, and fails if one cannot be used.
+    #[allow(dead_code)]
     pub fn open(paths: &TrustPaths) -> Result<Self> {
         Self::resume(paths, Enforced::default())
     }

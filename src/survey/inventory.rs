@@ -93,3 +93,10 @@ impl Inventory {
             .map(|text| (INVENTORY_MISMATCH, text))
     }
 }
+
+impl Inventory {
+    /// Each cell that it lists, with its network if the row has one.
+    pub fn cells(&self) -> impl Iterator<Item = (Option<Plmn>, CellId)> {
+        self.cells.keys().copied()
+    }
+}

@@ -8,3 +8,4 @@ pub(crate) mod pcap;
 pub(super) mod pcapng;
 pub(super) mod reader;
 pub(super) mod record;
+pub(super) mod seams;

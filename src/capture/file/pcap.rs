@@ -124,6 +124,11 @@ impl Header {
         i64::from(seconds) * 1_000_000_000 + i64::from(ticks) * i64::from(self.tick_nanos)
     }
 
+    /// The same, in whole seconds.
+    pub(super) fn seconds(self, head: &[u8]) -> u32 {
+        self.order.u32(head, 0)
+    }
+
     /// The length of the record that starts with this record header.
     #[inline]
     pub(super) fn record_length(self, head: &[u8]) -> usize {
@@ -137,7 +142,7 @@ impl Header {
     }
 
     /// Whether the record header at the start of `head` has a time near `seconds`, if that is given.
-    fn is_timed_near(self, head: &[u8], seconds: Option<u32>) -> bool {
+    pub(super) fn is_timed_near(self, head: &[u8], seconds: Option<u32>) -> bool {
         self.order.u32(head, 4) < 1_000_000_000 / self.tick_nanos
             && seconds
                 .is_none_or(|seconds| self.order.u32(head, 0).abs_diff(seconds) < NEAR_SECONDS)
@@ -145,7 +150,7 @@ impl Header {
 
     /// Whether the lengths of the record that starts `raw` are those of no packet.
     #[inline]
-    fn has_odd_lengths(self, raw: &[u8]) -> bool {
+    pub(super) fn has_odd_lengths(self, raw: &[u8]) -> bool {
         let captured = self.record_length(raw) - RECORD_HEADER_BYTES;
         !(captured..=MAX_RECORD).contains(&(self.wire_length(raw) as usize))
     }

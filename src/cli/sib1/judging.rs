@@ -113,7 +113,6 @@ impl JudgingArgs {
         options
     }
 
-    #[allow(dead_code)]
     pub fn paths(&self) -> TrustPaths {
         TrustPaths {
             trust: self.trust.clone(),
@@ -125,7 +124,6 @@ impl JudgingArgs {
 }
 
 /// Logs what became of an anchor or a list while a command was running.
-#[allow(dead_code)]
 pub(in crate::cli) fn log_notice(out: &mut Output, notice: &Notice) {
     match notice {
         Notice::Taken { path, list } => {

@@ -3,6 +3,7 @@
 mod coprocess;
 mod inspect;
 pub(super) mod judging;
+pub(super) mod monitor;
 mod show;
 mod sign;
 pub(super) mod stream;
@@ -30,6 +31,11 @@ pub(super) enum Command {
   tcpdump -U -i lo -w - udp | fgauth sib1 verify - --trust anchor.toml
   fgauth sib1 verify --coprocess --trust anchor.toml")]
     Verify(verify::Verify),
+    /// Watch a probe's SIB1s for good, and raise and clear alerts
+    #[command(after_help = "Examples:
+  fgauth sib1 monitor probe.fifo --trust anchor.toml --revocations revocations.toml --state monitor
+  tcpdump -U -i lo -w - udp | fgauth sib1 monitor - --trust anchor.toml --state monitor --json")]
+    Monitor(monitor::MonitorCommand),
     /// List the cells in a capture and what is odd about them, with no keys
     #[command(after_help = "Examples:
   fgauth sib1 inspect drive.pcap
@@ -53,6 +59,7 @@ impl Command {
         match self {
             Self::Sign(command) => command.run(context),
             Self::Verify(command) => command.run(&mut context.out),
+            Self::Monitor(command) => command.run(&mut context.out),
             Self::Inspect(command) => command.run(&mut context.out),
             Self::Show(command) => command.run(&mut context.out),
             Self::Synth(command) => command.run(&mut context.out),

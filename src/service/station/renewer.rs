@@ -12,7 +12,7 @@ use fgauth_core::sib1::keyfile::Issued;
 use super::Trouble;
 use super::round::{Outcome, Round, installed};
 use super::schedule::{Alarm, back_off, refresh};
-use super::state::{State, Station, sweep};
+use super::state::{State, Station};
 use crate::Timestamp;
 use crate::service::client::{Connection, Fault};
 use crate::service::metrics::Metrics;
@@ -84,7 +84,7 @@ pub(crate) struct Renewer {
 impl Renewer {
     pub fn new(settings: Settings, clock: Clock) -> Result<Self, Trouble> {
         let (_, station) = State::open(&settings.state)?.ok_or(Trouble::NotEnrolled)?;
-        sweep(&settings.out_dir, |draft| {
+        crate::service::sweep(&settings.out_dir, |draft| {
             draft.modified().is_ok_and(|time| clock().since(time.into()) > ABANDONED)
         });
         let (anchor, fresh, due, outage) = Default::default();

@@ -111,16 +111,6 @@ fn draft(path: &Path, access: Access, text: &str) -> Result<NewFile> {
     Ok(file)
 }
 
-/// Removes the half-written files that a killed process left in `dir`, which may hold secrets.
-pub(super) fn sweep(dir: &Path, is_abandoned: impl Fn(&fs::Metadata) -> bool) {
-    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if files::is_draft(&name) && entry.metadata().is_ok_and(|found| is_abandoned(&found)) {
-            let _ = fs::remove_file(entry.path());
-        }
-    }
-}
-
 impl State {
     pub fn create(dir: &Path) -> Result<Self> {
         files::create_dir(dir, Access::Secret)?;
@@ -141,7 +131,7 @@ impl State {
         let path = dir.join("lock");
         let lock = crate::service::lock_file(&path)?;
         lock.lock().map_err(|cause| Error::io("lock", &path, &cause))?;
-        sweep(dir, |_| true);
+        crate::service::sweep(dir, |_| true);
         Ok(Self { dir: dir.into(), _lock: lock })
     }
 

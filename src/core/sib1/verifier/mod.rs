@@ -18,6 +18,7 @@ use self::judge::{Judge, Reception};
 pub use self::judgement::{Coverage, Judgement};
 pub use self::policy::{Outcome, Part, Policy};
 pub use self::single::{Rejection, VerifiedSib1, verify};
+pub use self::succession::KeySeen;
 use self::succession::Succession;
 use super::Trust;
 use super::block::Header;
@@ -184,6 +185,23 @@ impl Verifier {
         let mib = mib.or_else(|| checked.header().and_then(heard));
         let radio = radio.or(arrival.sender.radio());
         self.verdict(checked, Reception { interface: arrival.interface, now, mib, radio })
+    }
+}
+
+/// For a program that keeps the newest keys from one run to the next.
+#[doc(hidden)]
+impl Verifier {
+    pub fn keys_seen(&self) -> Vec<KeySeen> {
+        self.succession.all()
+    }
+
+    /// Rises with each key that is new.
+    pub fn keys_edition(&self) -> u64 {
+        self.succession.edition
+    }
+
+    pub fn recall_keys(&mut self, keys: &[KeySeen]) {
+        keys.iter().for_each(|key| self.succession.recall(key));
     }
 }
 

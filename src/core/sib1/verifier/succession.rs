@@ -2,6 +2,8 @@
 //!
 //! Only good signatures come here, so no flood of forgeries can push anything out.
 
+use serde::Deserialize;
+
 use super::VerifyOptions;
 use crate::Timestamp;
 use crate::bounded::Recent;
@@ -23,19 +25,58 @@ pub(super) struct Sighting {
     expiry: Timestamp,
 }
 
-/// Each cell's keys, by rising sequence number.
-pub(super) struct Succession(Recent<(Whose, CellId), Vec<Sighting>>);
+/// A key that has been on air, as it is kept from one run to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KeySeen {
+    pub interface: u32,
+    pub authority: Authority,
+    pub cell: CellId,
+    pub seq: u32,
+    pub since: Timestamp,
+    pub expiry: Timestamp,
+}
+
+pub(super) struct Succession {
+    /// Each cell's keys, by rising sequence number.
+    cells: Recent<(Whose, CellId), Vec<Sighting>>,
+    /// Rises with each key that is new.
+    pub edition: u64,
+}
 
 /// The interface that heard a key, and the PKG that issued it.
 type Whose = (u32, Authority);
 
 impl Succession {
     pub fn within(bytes: usize) -> Self {
-        Self(Recent::new((bytes / BYTES_EACH).clamp(1, MAX_CELLS)))
+        Self { cells: Recent::new((bytes / BYTES_EACH).clamp(1, MAX_CELLS)), edition: 0 }
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.cells.clear();
+    }
+
+    pub fn all(&self) -> Vec<KeySeen> {
+        let mut all = Vec::new();
+        for (&((interface, authority), cell), keys) in self.cells.iter() {
+            for &Sighting { seq, since, expiry } in keys {
+                all.push(KeySeen { interface, authority, cell, seq, since, expiry });
+            }
+        }
+        all.sort_unstable();
+        all
+    }
+
+    pub fn recall(
+        &mut self,
+        &KeySeen { interface, authority, cell, seq, since, expiry }: &KeySeen,
+    ) {
+        let keys = self.cells.entry(((interface, authority), cell), Vec::new);
+        if let Err(at) = keys.binary_search_by_key(&seq, |seen| seen.seq)
+            && keys.len() < MAX_KEYS
+        {
+            keys.insert(at, Sighting { seq, since, expiry });
+        }
     }
 
     /// Gives the newer key that supersedes `key`, if there is one. The frame is noted if it is
@@ -54,14 +95,15 @@ impl Succession {
             newer.find(|seen| seen.since + options.overlap < now && !expired(seen)).copied()
         };
         if !in_order {
-            return superseding(self.0.get(&(whose, key.cell))?);
+            return superseding(self.cells.get(&(whose, key.cell))?);
         }
-        let keys = self.0.entry((whose, key.cell), || Vec::with_capacity(MAX_KEYS + 1));
+        let keys = self.cells.entry((whose, key.cell), || Vec::with_capacity(MAX_KEYS + 1));
         let newer = superseding(keys);
 
         match keys.binary_search_by_key(&key.seq, |seen| seen.seq) {
             Ok(at) => keys[at].since = keys[at].since.min(now),
             Err(at) => {
+                self.edition += 1;
                 keys.insert(at, Sighting { seq: key.seq, since: now, expiry: key.expires() })
             }
         }

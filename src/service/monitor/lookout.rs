@@ -1,0 +1,37 @@
+//! The survey of `sib1 inspect`, for a run that never ends.
+
+use fgauth_core::nr::{Arrival, Mib};
+use fgauth_core::sib1::Sib1;
+
+use super::Settings;
+use super::pace::Pace;
+use super::roll::Roll;
+use crate::survey::{Finding, Survey};
+
+pub(super) struct Lookout<'a> {
+    survey: Survey<'a>,
+}
+
+impl<'a> Lookout<'a> {
+    pub fn new(settings: &Settings<'a>) -> Self {
+        Self { survey: Survey::new(settings.inventory) }
+    }
+
+    pub fn mib(&mut self, _frame: u64, arrival: Arrival, mib: Mib) -> Option<Finding> {
+        self.survey.mib(arrival, mib)
+    }
+
+    pub fn sib1(
+        &mut self,
+        _frame: u64,
+        arrival: Arrival,
+        sib1: &Sib1,
+        message: &[u8],
+    ) -> Vec<Finding> {
+        self.survey.sib1(arrival, sib1, message)
+    }
+
+    pub fn review(&mut self, _: &Roll, _: &Pace) -> Vec<Finding> {
+        Vec::new()
+    }
+}
