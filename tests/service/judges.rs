@@ -87,7 +87,7 @@ fn promtool_accepts_the_metrics() {
 fn systemd_accepts_the_units_and_finds_them_hardened() {
     let Some(_) = shared::tool("systemd-analyze", &["--version"]) else { return };
     let sandbox = Sandbox::new();
-    for name in ["fgauth-serve.service", "fgauth-renew.service"] {
+    for name in ["fgauth-serve.service", "fgauth-renew.service", "fgauth-monitor.service"] {
         let units = concat!(env!("CARGO_MANIFEST_DIR"), "/configs/systemd");
         let unit = std::fs::read_to_string(format!("{units}/{name}")).unwrap();
         sandbox.write(name, unit.replace("/usr/local/bin/fgauth", env!("CARGO_BIN_EXE_fgauth")));

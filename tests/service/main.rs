@@ -6,6 +6,7 @@ mod common;
 mod crashes;
 mod enrolment;
 mod judges;
+mod monitor;
 mod publishing;
 mod renewal;
 
