@@ -10,6 +10,7 @@ mod measure;
 mod meter;
 mod pdcp;
 mod process;
+mod relay;
 pub(crate) mod report;
 mod results;
 mod service;

@@ -1,6 +1,6 @@
 //! Trials of whole commands, each run as a process of its own on files in a scratch directory.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -13,6 +13,7 @@ use fgauth_core::sib1::{Entry, Sib1, sample};
 use super::service;
 use crate::Timestamp;
 use crate::capture::{pcap, transport};
+use crate::host::child::Running;
 use crate::synth::Capture;
 
 /// One figure, with a sample from each round.
@@ -33,7 +34,7 @@ impl Trial {
     }
 }
 
-pub(crate) const TRIALS: [Trial; 12] = [
+pub(crate) const TRIALS: [Trial; 13] = [
     Trial { name: "verify", run: verify },
     Trial { name: "new-keys", run: new_keys },
     Trial { name: "start-up", run: start_up },
@@ -46,6 +47,7 @@ pub(crate) const TRIALS: [Trial; 12] = [
     Trial { name: "serve-renewal", run: service::renewal },
     Trial { name: "serve-crowd", run: service::crowd },
     Trial { name: "serve-archive", run: service::archive },
+    Trial { name: "relay-delay", run: super::relay::delay },
 ];
 
 /// Twenty cells for forty minutes, each with a new key every five: 300,000 signatures.
@@ -82,6 +84,20 @@ impl Scratch {
             .arg("--no-config")
             .stdout(Stdio::null());
         Ok(command)
+    }
+
+    /// Starts a service, and gives the address at which it listens.
+    pub fn listen(&self, arguments: &str) -> Result<(Running, String)> {
+        let mut command = self.command(arguments)?;
+        let child = command.arg("--quiet").stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let mut running = Running(child.map_err(Error::input)?);
+        let mut log = BufReader::new(running.0.stdout.take().expect("it was piped")).lines();
+        let first = log.next().and_then(std::io::Result::ok).unwrap_or_default();
+        let Some(address) = first.strip_prefix("listening on ") else {
+            return Err(Error::input(format!("`fgauth {arguments}` did not start")));
+        };
+        std::thread::spawn(move || log.map_while(std::io::Result::ok).count());
+        Ok((running, address.into()))
     }
 
     /// How many seconds a command takes.

@@ -1,8 +1,7 @@
 //! Trials of the key service. The server is a process of its own, with a sealed PKG, and the
 //! stations share one thread of this one.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -16,6 +15,7 @@ use fgauth_core::sib1::keyfile::{Issued, PendingKey, RESPONSES};
 use tokio::task::JoinSet;
 
 use super::process::{Scratch, Series, peak_bytes};
+use crate::host::child::Running;
 use crate::host::files;
 use crate::pkg::Token;
 use crate::service::client::{Connection, Credentials, Fault};
@@ -29,16 +29,6 @@ const POINTS: usize = 251;
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         Self::input(format!("a call to the server failed: {fault:?}"))
-    }
-}
-
-/// A process that ends with the trial, however that ends.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
     }
 }
 
@@ -90,15 +80,9 @@ fn set_up(scratch: &Scratch, stations: u64, cells_each: u64) -> Result<()> {
 
 /// Starts the server, and enrols every station.
 async fn start(scratch: &Scratch) -> Result<(Running, Vec<Station>)> {
-    let mut command = scratch.command(&format!(
-        "pkg serve {PKG} --listen 127.0.0.1:0 --publish public --metrics metrics --quiet"
+    let (running, server) = scratch.listen(&format!(
+        "pkg serve {PKG} --listen 127.0.0.1:0 --publish public --metrics metrics"
     ))?;
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-    let mut running = Running(child.map_err(Error::input)?);
-    let mut log = BufReader::new(running.0.stdout.take().expect("it was piped")).lines();
-    let first = log.next().and_then(std::io::Result::ok).unwrap_or_default();
-    let server = first.strip_prefix("listening on ").ok_or(Error::input("no server started"))?;
-    std::thread::spawn(move || log.map_while(std::io::Result::ok).count());
 
     let points: Arc<[_]> =
         (0..POINTS).map(|_| RequestSecret::generate().request().encode()).collect();
@@ -106,9 +90,9 @@ async fn start(scratch: &Scratch) -> Result<(Running, Vec<Station>)> {
     for path in files::list(&scratch.path("tokens"))? {
         let token = Token::parse(&files::read(&path, files::SMALL)?)?;
         let credentials = Credentials::new(&random(), token.pin);
-        let mut connection = Connection::open(server, &credentials).await?;
+        let mut connection = Connection::open(&server, &credentials).await?;
         let cells = connection.enrol(&token.secret.0).await?.cells;
-        let (server, points) = (server.into(), Arc::clone(&points));
+        let (server, points) = (server.clone(), Arc::clone(&points));
         stations.push(Station { server, credentials, cells, points, asked: 0 });
     }
     Ok((running, stations))

@@ -11,6 +11,7 @@ mod hors;
 mod line;
 mod pdcp;
 mod request;
+mod rls;
 mod rrc;
 mod stored;
 mod suci;
@@ -40,6 +41,7 @@ const TARGETS: [Target; 16] = [
     Target { name: "pdcp", check: pdcp::check, seeds: pdcp::seeds },
     Target { name: "table", check: table::check, seeds: table::seeds },
     Target { name: "request", check: request::check, seeds: request::seeds },
+    Target { name: "rls", check: rls::check, seeds: rls::seeds },
 ];
 
 fn target(name: &str) -> &'static Target {

@@ -1,5 +1,6 @@
 //! What the machine provides: files, streams and threads.
 
+pub(crate) mod child;
 pub(crate) mod files;
 pub(crate) mod handover;
 pub(crate) mod html;

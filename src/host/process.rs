@@ -1,6 +1,6 @@
 //! What the process inherited, which the standard library does not tell.
 
-#![allow(unsafe_code, reason = "two calls to libc, each of which only fills in a struct")]
+#![allow(unsafe_code, reason = "three calls to libc, each of which only fills in a struct")]
 
 /// Whether `signal` is ignored, as `nohup` arranges for SIGHUP.
 pub(crate) fn ignores(signal: libc::c_int) -> bool {
@@ -17,5 +17,13 @@ pub(crate) fn address_space() -> usize {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
     // SAFETY: the pointer is to a live `rlimit`.
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur.try_into().unwrap_or(usize::MAX)
+}
+
+/// How many files and sockets `ulimit -n` allows.
+pub(crate) fn open_files() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: the pointer is to a live `rlimit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
     limit.rlim_cur.try_into().unwrap_or(usize::MAX)
 }

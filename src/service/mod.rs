@@ -7,6 +7,7 @@ pub(crate) mod channel;
 pub(crate) mod client;
 mod metrics;
 pub(crate) mod monitor;
+pub(crate) mod relay;
 pub(crate) mod server;
 pub(crate) mod station;
 #[cfg(test)]

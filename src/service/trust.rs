@@ -125,6 +125,7 @@ impl TrustFiles {
     /// As [`Self::open`], after an earlier run. If that left a list of every believed PKG, a list
     /// that cannot be used is only reported.
     pub fn resume(paths: &TrustPaths, enforced: Enforced) -> Result<Self> {
+        let is_resumed = !enforced.lists.is_empty();
         let mut files = Vec::new();
         for (role, paths) in [
             (Role::Trusted, &paths.trust),
@@ -164,7 +165,7 @@ impl TrustFiles {
         this.trust = Trust::default();
         this.rebuild()?;
         for (at, error) in faults {
-            if !this.trust.has_every_list() {
+            if !(is_resumed && this.trust.has_every_list()) {
                 return Err(error);
             }
             this.files[at].bad_looks = LOOKS_TO_SETTLE;

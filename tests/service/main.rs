@@ -8,6 +8,7 @@ mod enrolment;
 mod judges;
 mod monitor;
 mod publishing;
+mod relays;
 mod renewal;
 
 use std::io::{BufRead, BufReader};

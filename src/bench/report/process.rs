@@ -67,6 +67,7 @@ fn limits(page: &mut Page<'_>) {
             ("serve-crowd", "stations served") => (CROWD, "all 1000", median >= 1e3),
             ("serve-crowd", "the server's peak memory") => (CROWD, "under 200 MB", median < 200.0),
             ("serve-archive", _) => ("Longest stall", "under 1000 ms", median < 1e3),
+            ("relay-delay", _) => ("Added delay", "under 100 µs", median < 100.0),
             _ => continue,
         };
         page.fact(&format!("{what}: {}", each.case), wanted, Some((each.median_text(), met)));

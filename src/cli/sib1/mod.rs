@@ -4,6 +4,7 @@ mod coprocess;
 mod inspect;
 pub(super) mod judging;
 pub(super) mod monitor;
+mod relay;
 mod show;
 mod sign;
 pub(super) mod stream;
@@ -52,6 +53,9 @@ pub(super) enum Command {
         after_help = "Example:\n  fgauth sib1 synth configs/scenario-attacks.toml -o attacks.pcap"
     )]
     Synth(synth::Synth),
+    /// Sign or verify between a UERANSIM gNB and its UEs, with no change to either
+    #[command(subcommand)]
+    Relay(relay::Command),
 }
 
 impl Command {
@@ -62,6 +66,7 @@ impl Command {
             Self::Monitor(command) => command.run(&mut context.out),
             Self::Inspect(command) => command.run(&mut context.out),
             Self::Show(command) => command.run(&mut context.out),
+            Self::Relay(command) => command.run(context),
             Self::Synth(command) => command.run(&mut context.out),
         }
     }
