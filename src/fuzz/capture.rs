@@ -53,9 +53,9 @@ pub(super) fn file(file: &[u8]) -> bool {
             let time = packet.time.unwrap_or(NOW);
             broadcasts.pdus(packet, |pdu| {
                 if let Channel::Mib(mib) = pdu.channel {
-                    survey.mib(pdu.arrival(time), mib);
+                    survey.mib(pdu.arrival(time), pdu.frame, mib);
                 } else if let Ok(sib1) = Sib1::decode(pdu.bytes) {
-                    survey.sib1(pdu.arrival(time), &sib1, pdu.bytes);
+                    survey.sib1(pdu.arrival(time), pdu.frame, &sib1, pdu.bytes);
                 }
             });
             signalling.pdus(packet, |pdu| _ = ngap::nas(pdu.bytes));
@@ -68,6 +68,7 @@ pub(super) fn file(file: &[u8]) -> bool {
         let edit = Edit { data: grown.as_deref(), time: None };
         record.shape.rewrite(record.raw, edit, GROWTH as u32, &mut rewritten).unwrap();
     });
+    drop((survey.review(), survey.cells()));
     if !packets.is_empty() {
         assert_eq!(contents(&annotated.finish(&comments)).len(), packets.len());
         // Lines that are not hex may make the text as a whole look like something else.

@@ -6,7 +6,7 @@ use fgauth_core::error::{Error, ParseError, Result};
 use fgauth_core::nr::{CellId, Plmn, Radio};
 
 use super::findings::{Check, INVENTORY_MISMATCH, NOT_IN_INVENTORY};
-use super::{Sighting, tac_text};
+use super::{Sighting, tacs_text};
 use crate::pkg::table::{CellTable, Row};
 
 /// What the inventory says of a cell. Whatever it leaves empty is not compared.
@@ -53,9 +53,9 @@ impl Inventory {
         Ok(Self { networks: cells.keys().map(|(plmn, _)| *plmn).collect(), cells })
     }
 
-    /// Whether it lists the cell under this very network.
-    pub(super) fn lists(&self, plmn: Plmn, cell: CellId) -> bool {
-        self.cells.contains_key(&(Some(plmn), cell))
+    /// Whether it lists the cell under this very network, or for `None` under no network.
+    pub(super) fn lists(&self, plmn: Option<Plmn>, cell: CellId) -> bool {
+        self.cells.contains_key(&(plmn, cell))
     }
 
     pub(super) fn check(
@@ -75,18 +75,20 @@ impl Inventory {
             let (listed, seen) = listed.zip(seen).filter(|(listed, seen)| listed != seen)?;
             Some(format!("its {what} is {seen}, and the inventory has {listed}"))
         };
-        let tac = listed.tac.filter(|_| listed.tac != seen.tac).map(|_| {
+        let tac = listed.tac.filter(|tac| !seen.tacs.contains(tac)).map(|tac| {
             format!(
                 "its TAC is {}, and the inventory has {}",
-                tac_text(seen.tac),
-                tac_text(listed.tac)
+                tacs_text(&seen.tacs),
+                tacs_text(&[tac])
             )
         });
+        // A cell may name several bands, and the inventory any of them.
+        let band = listed.band.filter(|band| !seen.version.bands.contains(band));
         let differences = [
             tac,
             differing("PCI", listed.pci.map(u32::from), seen.radio.map(|radio| radio.pci().into())),
             differing("SSB ARFCN", listed.ssb_arfcn, seen.radio.map(Radio::ssb_arfcn)),
-            differing("band", listed.band.map(u32::from), seen.band.map(u32::from)),
+            differing("band", band.map(u32::from), seen.band.map(u32::from)),
         ];
         Some(fgauth_core::text::joined(differences.into_iter().flatten(), "; "))
             .filter(|text| !text.is_empty())

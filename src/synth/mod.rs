@@ -1,42 +1,50 @@
-//! Test captures: made-up cells, attacks on them, and the verdict that each SIB1 should get.
+//! Test captures: made-up cells, attacks on them, and the verdicts and findings to expect.
 //!
-//! A verdict follows from how its frame was made. The verifier has no part in it.
+//! Those follow from how each frame was made. The verifier and the survey have no part in them.
 
+mod attack;
+mod capture;
+mod cell;
+mod route;
 mod scenario;
+mod story;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use fgauth_core::e2ibs::{MasterKey, Shape};
 use fgauth_core::error::{Error, Result};
-use fgauth_core::nr::{Mib, Radio};
+use fgauth_core::nr::Mib;
 use fgauth_core::secret::{MacKey, random};
 use fgauth_core::sib1::block::KeyName;
 use fgauth_core::sib1::trust::{AuthorityKey, PkgKey};
 use fgauth_core::sib1::{
-    Anchor, CellKey, Entry, Issuer, Sib1, SignOptions, Verdict, VerifyOptions, sample,
+    Anchor, CellKey, Issuer, Sib1, SignOptions, Verdict, VerifyOptions, sample,
 };
 
+use self::attack::{Attack, Kind};
+pub(crate) use self::capture::Capture;
+use self::cell::Cell;
+use self::route::Route;
 pub(crate) use self::scenario::Scenario;
-use self::scenario::{Attack, Cell, Kind};
+pub(crate) use self::story::ExpectedFinding;
+use self::story::Story;
 use crate::Timestamp;
-use crate::capture::framing::{BCH_DISSECTOR, DL_SCH_DISSECTOR, gsmtap};
-use crate::capture::{pcap, transport};
 
-/// The MIB of every cell: 15 kHz, and not barred.
-const MIB: [u8; 3] = [0x00, 0x06, 0x06];
-
-/// The verdict that a SIB1 should get under the default settings.
+/// The verdict that a SIB1 should get under the default settings, and what it should raise.
 pub(crate) struct Expected {
     pub frame: u64,
     pub verdict: Verdict,
-    pub case: String,
+    pub case: &'static str,
+    pub findings: Vec<ExpectedFinding>,
 }
 
 pub(crate) struct Synthesizer {
     scenario: Scenario,
     start: Timestamp,
     cells: Vec<Cell>,
+    /// The way through the cells, if they are not all heard at once.
+    route: Option<Route>,
     attacks: Vec<Attack>,
     master: MasterKey,
     /// The forger's PKG, which has the same key id.
@@ -47,8 +55,11 @@ pub(crate) struct Synthesizer {
 
 impl Synthesizer {
     pub fn new(scenario: Scenario, now: Timestamp) -> Result<Self> {
-        let cells = scenario.cells()?;
-        let attacks = scenario.attacks(&cells)?;
+        let (cells, route) = match &scenario.drive {
+            Some(drive) => (drive.cells()?, Some(drive.route(&scenario)?)),
+            None => (scenario.cells()?, None),
+        };
+        let attacks = attack::plan(&scenario, &cells, route.as_ref())?;
         let start = scenario.start.unwrap_or(now).whole_millis();
         let expiry = (start + scenario.duration.0 + Duration::from_secs(365 * 86_400)).whole_secs();
         let keys_each = scenario.duration.0.as_nanos() / scenario.key_refresh().as_nanos();
@@ -83,6 +94,7 @@ impl Synthesizer {
             scenario,
             start,
             cells,
+            route,
             attacks,
             master,
             rogue,
@@ -98,54 +110,55 @@ impl Synthesizer {
 
     /// How many SIB1s there will be.
     pub fn count(&self) -> u64 {
-        self.scenario.rounds() as u64 * self.cells.len() as u64 + self.attacks.len() as u64
+        let at_once = || self.scenario.rounds() as u64 * self.cells.len() as u64;
+        self.route.as_ref().map_or_else(at_once, Route::count) + self.attacks.len() as u64
+    }
+
+    /// When each honest SIB1 is sent, with the index of its cell.
+    fn schedule(&self) -> Box<dyn Iterator<Item = (Duration, usize)> + '_> {
+        if let Some(route) = &self.route {
+            return Box::new(route.schedule());
+        }
+        // The cells take turns, evenly spread over the period.
+        let (cells, period) = (self.cells.len() as u128, self.scenario.period.0.as_nanos());
+        Box::new((0..self.scenario.rounds() * cells).map(move |number| {
+            (Duration::from_nanos((period * number / cells) as u64), (number % cells) as usize)
+        }))
     }
 
     /// Hands `emit` each SIB1's expectation, with the bytes of the pcap file up to that frame.
     pub fn run(&self, mut emit: impl FnMut(&[u8], Expected) -> Result<()>) -> Result<()> {
         // Only GSMTAP can carry a PCI and an ARFCN, and only exported PDUs open in any Wireshark.
         let gsmtap = self.cells.iter().any(|cell| cell.radio.is_some());
-        let mut capture = Capture::new(gsmtap);
+        let (mut capture, mut story) = (Capture::new(gsmtap), Story::new(self.route.is_some()));
+        let mut send = |at, cell: &Cell, attack: Option<Kind>, message: &[u8], verdict| {
+            let (time, radio) = (self.time(at), cell.radio.filter(|_| gsmtap));
+            if self.scenario.mib && attack.is_none_or(Kind::is_fake_cell) {
+                capture.add(time, true, radio, &cell.mib())?;
+            }
+            let frame = capture.add(time, false, radio, message)?;
+            let findings = story.tell(frame, Cell { radio, ..*cell }, attack);
+            let case = attack.map_or("genuine", Kind::name);
+            emit(&capture.take(), Expected { frame, verdict, case, findings })
+        };
         let mut keys: Vec<Option<CellKey>> = self.cells.iter().map(|_| None).collect();
         let mut attacks = self.attacks.iter().peekable();
-        let broadcasts = self.scenario.rounds() * self.cells.len() as u128;
-        for number in 0..=broadcasts {
-            // The cells take turns, evenly spread over the period.
-            let at = Duration::from_nanos(
-                (self.scenario.period.0.as_nanos() * number / self.cells.len() as u128) as u64,
-            );
+        for honest in self.schedule().map(Some).chain([None]) {
             while let Some(attack) =
-                attacks.next_if(|attack| attack.at < at || number == broadcasts)
+                attacks.next_if(|attack| honest.is_none_or(|(at, _)| attack.at < at))
             {
                 let (message, verdict) = self.hostile(attack)?;
-                let frame = capture.add(self.time(attack.at), false, attack.radio, &message)?;
-                emit(
-                    &capture.take(),
-                    Expected { frame, verdict, case: format!("{:?}", attack.kind).to_lowercase() },
-                )?;
+                send(attack.at, &attack.sender, Some(attack.kind), &message, verdict)?;
             }
-            if number < broadcasts {
-                let index = (number % self.cells.len() as u128) as usize;
-                let (cell, time) = (&self.cells[index], self.time(at));
-                let (message, verdict) = if cell.signed {
-                    let name = self.key_name(cell, at);
-                    keys[index].take_if(|key| key.name != name);
-                    (
-                        self.sign(
-                            cell,
-                            keys[index].get_or_insert_with(|| self.key(&self.master, name)),
-                            time,
-                        )?,
-                        Verdict::Valid,
-                    )
-                } else {
-                    (self.message(cell), Verdict::Unsigned)
-                };
-                if self.scenario.mib {
-                    capture.add(time, true, cell.radio, &MIB)?;
-                }
-                let frame = capture.add(time, false, cell.radio, &message)?;
-                emit(&capture.take(), Expected { frame, verdict, case: "genuine".into() })?;
+            let Some((at, index)) = honest else { break };
+            let cell = &self.cells[index];
+            if cell.signed {
+                let name = self.key_name(cell, at);
+                keys[index].take_if(|key| key.name != name);
+                let key = keys[index].get_or_insert_with(|| self.key(&self.master, name));
+                send(at, cell, None, &self.sign(cell, key, self.time(at))?, Verdict::Valid)?;
+            } else {
+                send(at, cell, None, &cell.sib1(self.scenario.plmn), Verdict::Unsigned)?;
             }
         }
         Ok(())
@@ -153,10 +166,6 @@ impl Synthesizer {
 
     fn time(&self, offset: Duration) -> Timestamp {
         (self.start + offset).whole_millis()
-    }
-
-    fn message(&self, cell: &Cell) -> Vec<u8> {
-        sample::sample(&[Entry::new(vec![self.scenario.plmn], Some(cell.tac), cell.id)], cell.band)
     }
 
     /// The key that a cell uses at this offset. Number 1 is the one from before the start.
@@ -178,11 +187,11 @@ impl Synthesizer {
 
     fn sign(&self, cell: &Cell, key: &CellKey, at: Timestamp) -> Result<Vec<u8>> {
         let options = SignOptions::new(
-            Mib::new(MIB).filter(|_| self.scenario.mib),
+            Mib::new(cell.mib()).filter(|_| self.scenario.mib),
             cell.radio,
             Some(self.scenario.window.0),
         );
-        let message = self.message(cell);
+        let message = cell.sib1(self.scenario.plmn);
         let draft = key
             .draft(&Sib1::decode(&message).map_err(Error::input)?, &message, at, &options)
             .map_err(Error::input)?;
@@ -192,12 +201,11 @@ impl Synthesizer {
 
     fn hostile(&self, attack: &Attack) -> Result<(Vec<u8>, Verdict)> {
         let (cell, now, skew) =
-            (&self.cells[attack.cell], self.time(attack.at), VerifyOptions::default().skew);
+            (&self.cells[attack.victim], self.time(attack.at), VerifyOptions::default().skew);
         let (name, signed_at) =
             (self.key_name(cell, attack.at - attack.delay), self.time(attack.at - attack.delay));
         let copy = |master| self.sign(cell, &self.key(master, name), signed_at);
         Ok(match attack.kind {
-            Kind::Unsigned => (self.message(cell), Verdict::Unsigned),
             Kind::Tampered => (sample::tampered(copy(&self.master)?), Verdict::BadSignature),
             Kind::Forged => {
                 (copy(self.rogue.as_ref().expect("a forgery has its PKG"))?, Verdict::BadSignature)
@@ -218,7 +226,7 @@ impl Synthesizer {
                     Verdict::KeyExpired
                 } else if now >= signed_at + self.scenario.window.0 + skew {
                     Verdict::Stale
-                } else if cell.radio.is_some() && attack.radio != cell.radio {
+                } else if cell.radio.is_some() && attack.sender.radio != cell.radio {
                     Verdict::RadioMismatch
                 } else {
                     // A quick copy on the same PCI and frequency cannot be told from the original.
@@ -226,50 +234,7 @@ impl Synthesizer {
                 };
                 (copy(&self.master)?, verdict)
             }
+            _ => (attack.sender.sib1(self.scenario.plmn), Verdict::Unsigned),
         })
-    }
-}
-
-/// A pcap file being written.
-pub(crate) struct Capture {
-    header: pcap::Header,
-    gsmtap: bool,
-    frames: u64,
-    bytes: Vec<u8>,
-}
-
-impl Capture {
-    pub fn new(gsmtap: bool) -> Self {
-        let header =
-            pcap::Header::new(if gsmtap { transport::ETHERNET } else { transport::EXPORTED_PDU });
-        let mut bytes = Vec::new();
-        header.write(&mut bytes);
-        Self { header, gsmtap, frames: 0, bytes }
-    }
-
-    /// Adds a MIB or a SIB1, and gives its frame number.
-    pub fn add(
-        &mut self,
-        time: Timestamp,
-        is_mib: bool,
-        radio: Option<Radio>,
-        message: &[u8],
-    ) -> Result<u64> {
-        let packet = if self.gsmtap {
-            transport::loopback_datagram(
-                gsmtap::PORT,
-                &gsmtap::frame(if is_mib { gsmtap::BCH } else { gsmtap::DL_SCH }, radio, message),
-            )
-        } else {
-            transport::export(if is_mib { BCH_DISSECTOR } else { DL_SCH_DISSECTOR }, message)
-        };
-        self.header.write_packet(time, &packet, &mut self.bytes).map_err(Error::input)?;
-        self.frames += 1;
-        Ok(self.frames)
-    }
-
-    /// The bytes that have been added since the last call.
-    pub fn take(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.bytes)
     }
 }

@@ -8,12 +8,14 @@ use fgauth_core::nr::{CellId, Plmn, Radio};
 use fgauth_core::text::line_of_error;
 use serde::Deserialize;
 
+use super::attack::{AttackSpec, Kind};
+use super::cell::{Cell, LOWEST_LEVEL, USUAL_LEVEL, neighbour};
+use super::route::DriveSpec;
 use crate::Timestamp;
 use crate::pkg::Lifetime;
 
-const MAX_CELLS: u64 = 100_000;
-const MAX_BROADCASTS: u128 = 100_000_000;
-const MAX_ATTACKS: u64 = 1_000_000;
+pub(super) const MAX_CELLS: u64 = 100_000;
+pub(super) const MAX_BROADCASTS: u128 = 100_000_000;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -34,7 +36,8 @@ pub(crate) struct Scenario {
     /// The keys are random, if `None`.
     pub(super) seed: Option<u64>,
     cell: Vec<CellSpec>,
-    attack: Vec<AttackSpec>,
+    pub(super) attack: Vec<AttackSpec>,
+    pub(super) drive: Option<DriveSpec>,
 }
 
 impl Default for Scenario {
@@ -51,6 +54,7 @@ impl Default for Scenario {
             seed: None,
             cell: Vec::new(),
             attack: Vec::new(),
+            drive: None,
         }
     }
 }
@@ -81,57 +85,7 @@ struct CellSpec {
     signed: Option<bool>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct AttackSpec {
-    kind: Kind,
-    /// The first cell, if `None`.
-    cell: Option<CellId>,
-    at: Span,
-    /// This many, a period apart.
-    count: Option<u32>,
-    delay: Option<Span>,
-    pci: Option<u16>,
-    ssb_arfcn: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Kind {
-    /// A signed SIB1 with a changed field.
-    Tampered,
-    /// Signed by a PKG that nobody trusts.
-    Forged,
-    /// A copy that is sent a second late.
-    Replayed,
-    /// A copy that is sent at once, on another PCI.
-    Relayed,
-    /// Signed with a key whose life is over.
-    Expired,
-    Unsigned,
-}
-
-pub(super) struct Cell {
-    pub id: CellId,
-    pub tac: u32,
-    pub band: u16,
-    pub radio: Option<Radio>,
-    pub signed: bool,
-}
-
-/// One broadcast of an attacker's.
-pub(super) struct Attack {
-    pub kind: Kind,
-    /// The index of the cell that it poses as.
-    pub cell: usize,
-    /// From the start.
-    pub at: Duration,
-    /// How long before that it was signed.
-    pub delay: Duration,
-    pub radio: Option<Radio>,
-}
-
-fn require(holds: bool, otherwise: impl std::fmt::Display) -> Result<()> {
+pub(super) fn require(holds: bool, otherwise: impl std::fmt::Display) -> Result<()> {
     if holds {
         Ok(())
     } else {
@@ -162,6 +116,10 @@ impl Scenario {
             scenario.key_refresh() + window + spare <= scenario.key_lifetime.0,
             "`key-lifetime` has to be a second more than `key-refresh` and `window` together",
         )?;
+        require(
+            scenario.drive.is_none() || scenario.cell.is_empty(),
+            "a [drive] makes its own cells, so it goes with no [[cell]]",
+        )?;
         Ok(scenario)
     }
 
@@ -178,13 +136,16 @@ impl Scenario {
         let total: u64 = self.cell.iter().map(|spec| u64::from(spec.count.unwrap_or(1))).sum();
         require(
             (1..=MAX_CELLS).contains(&total),
-            format_args!("a scenario has from 1 to {MAX_CELLS} cells, each under [[cell]]"),
+            format_args!("a scenario has from 1 to {MAX_CELLS} cells, each under [[cell]], or a [drive]"),
         )?;
         require(
             (1..=MAX_BROADCASTS).contains(&(self.rounds() * u128::from(total))),
             format_args!("a scenario has from 1 to {MAX_BROADCASTS} broadcasts"),
         )?;
         let (mut cells, mut ids) = (Vec::new(), std::collections::HashSet::new());
+        // Cells have the lowest threshold, as those of lab software do, unless a lure needs it.
+        let lured = self.attack.iter().any(|attack| attack.kind == Kind::Lure);
+        let level = if lured { USUAL_LEVEL } else { LOWEST_LEVEL };
         for spec in &self.cell {
             let (tac, band, radio) = (
                 spec.tac.unwrap_or(1),
@@ -198,69 +159,11 @@ impl Scenario {
             for step in 0..spec.count.unwrap_or(1) {
                 let id = CellId::from_low_bits(spec.cell.value() + u64::from(step));
                 require(ids.insert(id), format_args!("cell {id} is listed twice"))?;
-                cells.push(Cell {
-                    id,
-                    tac,
-                    band,
-                    radio: radio.and_then(|radio| neighbour(radio, step)),
-                    signed: spec.signed.unwrap_or(true),
-                });
+                let radio = radio.map(|radio| neighbour(radio, step));
+                let signed = spec.signed.unwrap_or(true);
+                cells.push(Cell { signed, ..Cell::new(id, tac, band, radio, level) });
             }
         }
         Ok(cells)
     }
-
-    /// In order of time.
-    pub(super) fn attacks(&self, cells: &[Cell]) -> Result<Vec<Attack>> {
-        let total: u64 = self.attack.iter().map(|spec| u64::from(spec.count.unwrap_or(1))).sum();
-        require(
-            total <= MAX_ATTACKS,
-            format_args!("a scenario has at most {MAX_ATTACKS} hostile broadcasts"),
-        )?;
-        let mut attacks = Vec::new();
-        for (number, spec) in (1..).zip(&self.attack) {
-            let cell = cells
-                .iter()
-                .position(|cell| spec.cell.is_none_or(|id| id == cell.id))
-                .filter(|&index| cells[index].signed);
-            require(cell.is_some(), format_args!("attack {number} names no cell that signs"))?;
-            let cell = cell.unwrap_or_default();
-            let (delay, radio) = match spec.kind {
-                Kind::Replayed => (self.window.0 + Duration::from_millis(800), cells[cell].radio),
-                Kind::Relayed => (
-                    Duration::from_millis(5),
-                    cells[cell].radio.and_then(|radio| neighbour(radio, 1)),
-                ),
-                _ => (Duration::ZERO, cells[cell].radio),
-            };
-            let (delay, radio) = (
-                spec.delay.map_or(delay, |span| span.0),
-                Radio::from_pair(spec.pci, spec.ssb_arfcn)?.or(radio),
-            );
-            require(
-                delay <= spec.at.0,
-                format_args!(
-                    "attack {number} copies a broadcast from before the start; give it a later `at`"
-                ),
-            )?;
-            for step in 0..spec.count.unwrap_or(1) {
-                let at = spec.at.0.saturating_add(self.period.0.saturating_mul(step));
-                require(
-                    at <= self.duration.0,
-                    format_args!("attack {number} goes on past the `duration`"),
-                )?;
-                attacks.push(Attack { kind: spec.kind, cell, at, delay, radio });
-            }
-        }
-        attacks.sort_by_key(|attack| attack.at);
-        Ok(attacks)
-    }
-}
-
-/// The radio with a PCI that is `steps` further on.
-fn neighbour(radio: Radio, steps: u32) -> Option<Radio> {
-    Radio::new(
-        ((u32::from(radio.pci()) + steps) % (u32::from(Radio::MAX_PCI) + 1)) as u16,
-        radio.ssb_arfcn(),
-    )
 }

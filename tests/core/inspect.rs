@@ -27,13 +27,16 @@ fn findings(sandbox: &Sandbox, parts: &[&Vec<u8>], options: &str) -> Vec<String>
     );
     let run = sandbox.ok(&format!("sib1 inspect in --json {options}"));
     assert!(run.column("finding", "benign").iter().all(|benign| benign.len() > 20));
+    for severity in run.column("finding", "severity") {
+        assert!(["low", "medium", "high"].contains(&severity.as_str()));
+    }
     run.column("finding", "check")
 }
 
 #[test]
 fn each_finding_has_a_case_that_trips_it_alone() {
     let sandbox = Sandbox::new();
-    let [plain, tac, band, pci, signed] = ["", "tac = 9", "band = 78", "pci = 2", "signed = true"]
+    let [plain, tac, band, pci, signed] = ["", "tac = 9", "band = 999", "pci = 2", "signed = true"]
         .map(|settings| cell(&sandbox, "001-01", settings));
     let neighbour = cell(&sandbox, "001-02", "pci = 2\ntac = 9");
     let mut barred_mib = records(&[&[0; 24][..], &plain].concat())[0].to_vec();
@@ -90,7 +93,7 @@ fn the_inventory_speaks_for_its_own_networks() {
 #[test]
 fn what_one_probe_saw_is_not_held_against_another() {
     let sandbox = Sandbox::new();
-    let [plain, other] = ["signed = true", "tac = 9\nband = 78\npci = 2"]
+    let [plain, other] = ["signed = true", "tac = 9\nband = 999\npci = 2"]
         .map(|settings| [packets::pcap(1, &[]), cell(&sandbox, "001-01", settings)].concat());
     let count = |file: &[u8]| sandbox.pipe("sib1 inspect - --json", file).records("finding").len();
     let section = |heard: &[(u64, &Vec<u8>)]| {

@@ -13,7 +13,7 @@ use crate::cli::output::Output;
 use crate::cli::{load, now};
 use crate::host::files::{Access, NewFile, is_stdio};
 use crate::host::text::counted;
-use crate::synth::{Scenario, Synthesizer};
+use crate::synth::{ExpectedFinding, Scenario, Synthesizer};
 
 #[derive(Args)]
 pub(in crate::cli) struct Synth {
@@ -27,6 +27,9 @@ pub(in crate::cli) struct Synth {
     /// Where to write the made-up PKG's anchor [default: the output's name, with .anchor.toml]
     #[arg(long, value_name = "FILE")]
     anchor: Option<OutputPath>,
+    /// Where to write the expected findings [default: the output's name, with .findings.tsv]
+    #[arg(long, value_name = "FILE")]
+    findings: Option<OutputPath>,
 }
 
 #[derive(Serialize)]
@@ -37,6 +40,7 @@ struct Record<'a> {
     sib1: u64,
     verdicts_file: &'a Option<String>,
     anchor_file: &'a Option<String>,
+    findings_file: &'a Option<String>,
 }
 
 impl Synth {
@@ -54,7 +58,13 @@ impl Synth {
                 .map(|path| path.0)
                 .or(beside(None, "anchor.toml").filter(|_| synthesizer.signs())),
         );
-        for derived in verdicts_path.iter().chain(&anchor_path).filter(|path| !is_stdio(path)) {
+        let findings_path = beside(self.findings, "findings.tsv");
+        let paths = [verdicts_path, anchor_path, findings_path];
+        let files = Vec::from_iter(paths.iter().flatten().filter(|path| !is_stdio(path)));
+        for (at, derived) in files.iter().enumerate() {
+            for other in &files[..at] {
+                check_apart(("a file beside --out", other), ("another", derived))?;
+            }
             check_apart(("the scenario", &self.scenario), ("a file beside --out", derived))?;
             check_apart(("--out", &self.to.out), ("a file beside it", derived))?;
         }
@@ -63,29 +73,36 @@ impl Synth {
             let to = path.as_deref().map(|path| Destination::of(path, self.to.force));
             to.map(|to| to.create(out, Access::Public)).transpose()
         };
-        let (mut verdicts, anchor) = (create(&verdicts_path)?, create(&anchor_path)?);
+        let (mut verdicts, anchor, mut findings) =
+            (create(&paths[0])?, create(&paths[1])?, create(&paths[2])?);
 
         // The anchor comes first, so that it is there for a verifier at the other end of a pipe.
         anchor.map(|file| file.finish(synthesizer.anchor.to_text().as_bytes())).transpose()?;
-        let mut row =
-            |text: String| verdicts.as_mut().map_or(Ok(()), |file| file.write(text.as_bytes()));
-        row("frame\tverdict\tcase\n".into())?;
+        let row = |table: &mut Option<NewFile>, text: &str| {
+            table.as_mut().map_or(Ok(()), |file| file.write(text.as_bytes()))
+        };
+        row(&mut verdicts, "frame\tverdict\tcase\n")?;
+        row(&mut findings, "frame\tcheck\tcell\n")?;
         let (bar, mut frames) = (out.progress(synthesizer.count(), "SIB1"), 0);
         synthesizer.run(|bytes, expected| {
             bar.inc(1);
             frames = expected.frame;
-            row(format!("{frames}\t{}\t{}\n", expected.verdict, expected.case))?;
+            row(&mut verdicts, &format!("{frames}\t{}\t{}\n", expected.verdict, expected.case))?;
+            for ExpectedFinding { frame, check, cell } in expected.findings {
+                row(&mut findings, &format!("{frame}\t{}\t{cell}\n", check.name))?;
+            }
             capture.write(bytes)
         })?;
         bar.finish_and_clear();
         verdicts.map(NewFile::commit).transpose()?;
+        findings.map(NewFile::commit).transpose()?;
         capture.commit()?;
 
-        let [verdicts, anchor] =
-            [verdicts_path, anchor_path].map(|path| path.map(|path| path.display().to_string()));
+        let [verdicts, anchor, findings] =
+            paths.map(|path| path.map(|path| path.display().to_string()));
         let (file, sib1) = (&self.to.out.to_string_lossy(), synthesizer.count());
-        let record = Record { file, frames, sib1, verdicts_file: &verdicts, anchor_file: &anchor };
-        let beside: String = [("expected verdicts", &verdicts), ("anchor", &anchor)]
+        let record = Record { file, frames, sib1, verdicts_file: &verdicts, anchor_file: &anchor, findings_file: &findings };
+        let beside: String = [("expected verdicts", &verdicts), ("anchor", &anchor), ("expected findings", &findings)]
             .into_iter()
             .filter_map(|(what, path)| Some(format!("; {what} in {}", path.as_ref()?)))
             .collect();

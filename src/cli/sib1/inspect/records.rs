@@ -4,15 +4,16 @@ use fgauth_core::duration::Span;
 use fgauth_core::nr::{CellId, Plmn, Radio};
 use fgauth_core::sib1::block::{Content, Header};
 use fgauth_core::sib1::decoder::{Decoded, entries};
-use fgauth_core::sib1::{Entry, Npn};
+use fgauth_core::sib1::tbs::{CutOff, Tbs};
+use fgauth_core::sib1::{DecodeError, Entry, Npn};
 use serde::Serialize;
 
 use crate::Timestamp;
 use crate::capture::Pdu;
 use crate::cli::sib1::stream::{NpnRecord, Sib1Record, plmns_of};
-use crate::survey::{CellLog, Network, Sighting};
+use crate::survey::{CellLog, Change, FieldChange, Finding, Network, Severity, Sighting};
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Totals {
     pub cells: usize,
     pub findings: u64,
@@ -22,14 +23,65 @@ pub(super) struct Totals {
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "finding")]
 pub(super) struct FindingRecord<'a> {
-    pub file: &'a str,
-    pub frame: u64,
-    pub time: Timestamp,
-    pub check: &'a str,
-    pub plmn: &'a Plmn,
-    pub cell: &'a CellId,
-    pub detail: &'a str,
-    pub benign: &'a str,
+    file: &'a str,
+    frame: u64,
+    time: Timestamp,
+    check: &'a str,
+    plmn: Plmn,
+    cell: CellId,
+    detail: &'a str,
+    benign: &'a str,
+    severity: Severity,
+    earlier_file: Option<&'a str>,
+    earlier_frame: Option<u64>,
+    fields: &'a [FieldChange],
+}
+
+impl<'a> FindingRecord<'a> {
+    pub fn new(Finding { check, plmn, cell, detail, at, earlier, fields }: &'a Finding) -> Self {
+        Self {
+            file: &at.file,
+            frame: at.frame,
+            time: at.time,
+            check: check.name,
+            plmn: *plmn,
+            cell: *cell,
+            detail,
+            benign: check.benign,
+            severity: check.severity,
+            earlier_file: earlier.as_ref().map(|place| &*place.file),
+            earlier_frame: earlier.as_ref().map(|place| place.frame),
+            fields,
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "change")]
+pub(super) struct ChangeRecord<'a> {
+    file: &'a str,
+    frame: u64,
+    time: Timestamp,
+    plmn: Plmn,
+    cell: CellId,
+    earlier_file: &'a str,
+    earlier_frame: u64,
+    fields: &'a [FieldChange],
+}
+
+impl<'a> ChangeRecord<'a> {
+    pub fn new(Change { plmn, cell, at, earlier, fields }: &'a Change) -> Self {
+        Self {
+            file: &at.file,
+            frame: at.frame,
+            time: at.time,
+            plmn: *plmn,
+            cell: *cell,
+            earlier_file: &earlier.file,
+            earlier_frame: earlier.frame,
+            fields,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -50,11 +102,13 @@ struct EntryFields<'a> {
     tac: Option<u32>,
     cell: CellId,
     reserved: bool,
+    tacs: &'a [u32],
 }
 
 impl<'a> EntryFields<'a> {
-    fn new(&Entry { ref plmns, tac, cell, reserved, .. }: &'a Entry) -> Self {
-        Self { plmns, tac, cell, reserved }
+    fn new(entry: &'a Entry) -> Self {
+        let (&Entry { ref plmns, cell, reserved, .. }, tacs) = (entry, entry.tacs());
+        Self { plmns, tac: tacs.first().copied(), cell, reserved, tacs }
     }
 }
 
@@ -108,7 +162,7 @@ impl<'a> FrameRecord<'a> {
         let (block, reason) = match content {
             Content::Block(block) => (Some(Claims::new(block.header)), None),
             Content::Malformed(flaw) => (None, Some(flaw.into())),
-            _ => (None, decoded.as_ref().err().map(ToString::to_string)),
+            _ => (None, decoded.as_ref().err().map(|error| flaw_text(error, pdu.bytes))),
         };
         let (frame, cell) = (pdu.frame, entries(decoded).first().map(|entry| entry.cell));
         let length = sib1.map(|sib1| sib1.stated_length(&content));
@@ -121,6 +175,14 @@ impl<'a> FrameRecord<'a> {
             reason,
             npn: NpnRecord::list(decoded),
         }
+    }
+}
+
+/// Why `message` does not decode, with the likely cause if it was cut off.
+pub(super) fn flaw_text(error: &DecodeError, message: &[u8]) -> String {
+    match CutOff::find(message) {
+        Some(cut_off) => format!("{error}; {cut_off}"),
+        None => error.to_string(),
     }
 }
 
@@ -141,12 +203,17 @@ pub(super) struct CellRecord<'a> {
     first_seen: Timestamp,
     last_seen: Timestamp,
     npn: Vec<NpnRecord>,
+    tacs: &'a [u32],
+    barring: Vec<&'static str>,
+    changes: u64,
+    tbs_bits: Option<Tbs>,
 }
 
 impl<'a> CellRecord<'a> {
-    pub fn new(file: &'a str, cell: CellId, networks: &[Network], log: &CellLog) -> Self {
-        let Sighting { tac, band, barred, reserved, room, .. } = log.latest;
-        let CellLog { sib1, with_block, first_seen, last_seen, .. } = *log;
+    pub fn new(cell: CellId, networks: &[Network], log: &'a CellLog) -> Self {
+        let Sighting { ref tacs, band, barred, reserved, .. } = log.latest;
+        let CellLog { ref file, sib1, with_block, first_seen, last_seen, changes, .. } = *log;
+        let tac = tacs.first().copied();
         let radios = log.radios.iter().map(|&radio| RadioFields::new(Some(radio))).collect();
         let (mut plmns, mut npn) = (Vec::new(), Vec::new());
         for &Network { plmn, npn: id } in networks {
@@ -166,10 +233,14 @@ impl<'a> CellRecord<'a> {
             reserved,
             sib1,
             with_block,
-            room,
+            room: log.latest.room(),
             first_seen,
             last_seen,
             npn,
+            tacs,
+            barring: log.latest.barring().fields(),
+            changes,
+            tbs_bits: log.latest.signed_block_size(),
         }
     }
 }
