@@ -52,6 +52,9 @@ struct Fields<'a> {
 
 impl Request {
     pub fn parse(line: &[u8]) -> Result<Self, ParseError> {
+        if line.trim_ascii().contains(&b'\r') {
+            return Err(ParseError::new("it has a CR inside; end each line with LF or CRLF"));
+        }
         let code = line.split(|&byte| byte == b'#').next().unwrap_or(line);
         let text = str::from_utf8(code).map_err(|_| ParseError::new("it is not UTF-8"))?;
         let text = text.trim_start_matches('\u{feff}');

@@ -46,6 +46,7 @@ fn every_line_gets_one_reply_before_the_next_is_sent() {
         b"\xff\xfenot UTF-16".into(),
         b"\x1f\x8b\0\xd4\xc3\xb2\xa1".into(),
         b"one\rtwo\x0bthree".into(),
+        format!("# a comment\r{hex}").into(),
         vec![b'7'; 3 << 20],
         b"sfn=16".into(),
         b"0a0606 mib=0a0602".into(),
@@ -88,7 +89,7 @@ fn the_exit_status_sums_up_the_replies() {
     sandbox.pipe(&allowing, format!("{sib1}\nzz\n").as_bytes()).exits(2).says("stdin, line 2");
     sandbox.pipe(&format!("{VERIFY} --cell 0x1"), sib1.as_bytes()).exits(3).prints("skipped");
     for command in [SIGN, VERIFY] {
-        sandbox.pipe(command, b"\n0a0606\n").exits(3);
+        sandbox.pipe(&format!("{command} -"), b"\n0a0606\n").exits(3).prints("mib line=2");
         let run = sandbox.run(&format!("{command} missing --json")).exits(2);
         assert_eq!(run.stdout, "");
     }

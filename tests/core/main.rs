@@ -13,6 +13,7 @@ mod fleet;
 mod framings;
 mod guards;
 mod inspect;
+mod inspect_files;
 mod keys;
 mod live;
 mod manual;

@@ -20,6 +20,12 @@ pub(crate) enum Tone {
 }
 
 impl Tone {
+    /// Whether a group of this many starts unfolded. A long one that is harmless does not.
+    pub fn unfolds(self, count: usize) -> bool {
+        const FEW: usize = 10;
+        self <= Self::Doubt || count <= FEW
+    }
+
     fn class(self) -> &'static str {
         match self {
             Self::Bad => "bad",

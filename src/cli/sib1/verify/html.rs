@@ -18,9 +18,6 @@ use crate::host::html::escaped;
 use crate::host::report::{Axis, Report, Tone, badge, group};
 use crate::host::text::counted;
 
-/// A group of harmless cells starts folded if it has more than this.
-const FEW_CELLS: usize = 10;
-
 /// What a cell's verdicts amount to, the worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Standing {
@@ -91,7 +88,12 @@ impl Standing {
                  standardises these signatures, so commercial cells have none. They fail unless \
                  --allow unsigned is given.",
             ),
-            Self::Valid => (Tone::Good, "with only valid SIB1s", "Every check held."),
+            Self::Valid => (
+                Tone::Good,
+                "with only valid SIB1s",
+                "Their signatures are good and in time. A MIB, PCI or ARFCN was compared only where \
+                 it was both signed and captured; --require insists on that.",
+            ),
         }
     }
 }
@@ -162,7 +164,7 @@ impl Page {
                 |axis, (subject, rows)| cell_rows(axis, standing, *subject, rows),
             );
             let (tone, _, meaning) = standing.in_words();
-            let open = tone <= Tone::Doubt || cells.len() <= FEW_CELLS;
+            let open = tone.unfolds(cells.len());
             html += &group(tone, &heading(standing, cells.len()), meaning, open, &table);
         }
         self.report.section(&format!("Cells in {name}"), &html);

@@ -175,9 +175,12 @@ impl Verify {
     fn answer(mut self, out: &mut Output) -> Result<()> {
         let stdio = Path::new("-");
         let replies = Destination::of(stdio, false).create(out, Access::Public)?;
-        let named = self.judging.reclaim(&mut self.inputs);
+        // An anchor must never be taken for the requests, so `--trust` gives back only a `-`.
+        if self.judging.paths().trust[1..].last().is_some_and(|last| last == stdio) {
+            self.judging.reclaim(&mut self.inputs)?;
+        }
         let path = match &self.inputs[..] {
-            _ if named.is_err() => stdio,
+            [] => stdio,
             [path] => path,
             _ => return Err(Error::input("--coprocess reads one input").hint("give - for stdin")),
         };

@@ -1,0 +1,265 @@
+//! `--report`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use fgauth_core::error::{Error, Result};
+use fgauth_core::nr::{CellId, Plmn};
+use fgauth_core::sib1::Sib1;
+use fgauth_core::text::joined;
+
+use super::{Inspect, cells, news};
+use crate::Timestamp;
+use crate::cli::input;
+use crate::cli::sib1::stream::Stream;
+use crate::host::files::NewFile;
+use crate::host::html::escaped;
+use crate::host::report::{Axis, Report, Timeline, Tone, badge, group};
+use crate::host::text::counted;
+use crate::survey::{Change, Check, Finding, MAX_CELLS, Place, Row, Severity};
+
+/// What a cell's findings amount to, the worst first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Suspect,
+    Odd,
+    Signs,
+    NeverSigns,
+}
+
+impl Standing {
+    /// Its tone, what follows "3 cells", and what that means.
+    fn in_words(self) -> (Tone, &'static str, &'static str) {
+        match self {
+            Self::Suspect => (
+                Tone::Bad,
+                "with a finding of high severity",
+                "Honest networks hardly do this. It is still no proof: see the innocent explanations.",
+            ),
+            Self::Odd => (
+                Tone::Doubt,
+                "with lesser findings",
+                "Honest networks do this too, by mistake or as a matter of course.",
+            ),
+            Self::Signs => (
+                Tone::Plain,
+                "with a signature block, and no finding",
+                "Anyone can send a block, and none was checked here. `fgauth sib1 verify` does that.",
+            ),
+            Self::NeverSigns => (
+                Tone::Plain,
+                "that never signed, with no finding",
+                "That is usual: no 3GPP release standardises SIB1 signatures, so commercial cells \
+                 have none.",
+            ),
+        }
+    }
+}
+
+/// A finding or a change.
+struct Event {
+    tone: Tone,
+    name: &'static str,
+    time: Timestamp,
+    text: String,
+}
+
+/// What the page keeps of one cell.
+#[derive(Default)]
+struct History {
+    with_block: Timeline,
+    without: Timeline,
+    events: Vec<Event>,
+}
+
+/// The report, as it grows from frame to frame.
+pub(super) struct Page {
+    file: NewFile,
+    report: Report,
+    /// The cells of the present drive, and its first and last time.
+    histories: HashMap<(Plmn, CellId), History>,
+    span: Option<(Timestamp, Timestamp)>,
+    findings: BTreeMap<&'static str, (Check, u64)>,
+    /// How many cells have each standing. One that is in two drives counts twice.
+    cells: BTreeMap<Standing, usize>,
+    /// How many inputs were read with nothing left unchecked.
+    whole_inputs: usize,
+}
+
+fn tone_of(check: Check) -> Tone {
+    if check.severity == Severity::High { Tone::Bad } else { Tone::Doubt }
+}
+
+impl Page {
+    pub fn new(file: NewFile) -> Self {
+        Self {
+            file,
+            report: Report::new("Cells and findings"),
+            histories: HashMap::new(),
+            span: None,
+            findings: BTreeMap::new(),
+            cells: BTreeMap::new(),
+            whole_inputs: 0,
+        }
+    }
+
+    fn reach(&mut self, time: Timestamp) {
+        let (first, last) = self.span.unwrap_or((time, time));
+        self.span = Some((first.min(time), last.max(time)));
+    }
+
+    pub fn sib1(&mut self, time: Timestamp, sib1: &Sib1) {
+        self.reach(time);
+        let names = &sib1.networks.names;
+        for (index, name) in names.iter().enumerate() {
+            let has_room = self.histories.len() < MAX_CELLS || self.histories.contains_key(name);
+            if has_room && !names[..index].contains(name) {
+                let History { with_block, without, .. } = self.histories.entry(*name).or_default();
+                if sib1.has_block() { with_block.add(time) } else { without.add(time) }
+            }
+        }
+    }
+
+    fn event(&mut self, cell: (Plmn, CellId), at: &Place, tone: Tone, name: &'static str, text: &str) {
+        self.reach(at.time);
+        let text = format!("{}, frame {}: {text}", input::name(Path::new(&*at.file)), at.frame);
+        self.histories.entry(cell).or_default().events.push(Event { tone, name, time: at.time, text });
+    }
+
+    pub fn finding(&mut self, Finding { check, plmn, cell, detail, at, .. }: &Finding) {
+        self.findings.entry(check.name).or_insert((*check, 0)).1 += 1;
+        self.event((*plmn, *cell), at, tone_of(*check), check.name, detail);
+    }
+
+    pub fn change(&mut self, change: &Change) {
+        let text = news::in_a_line(change);
+        self.event((change.plmn, change.cell), &change.at, Tone::Plain, "change", &text);
+    }
+
+    pub fn unread(&mut self, path: &Path, error: &Error) {
+        self.report.unread(&input::name(path), error);
+    }
+
+    pub fn input(&mut self, stream: &Stream<'_>, malformed: u64, overflow: u64) {
+        let name = input::name(stream.path);
+        let mut reasons = Vec::from_iter(stream.incomplete());
+        if malformed > 0 {
+            reasons.push(format!("{malformed} SIB1 did not decode"));
+        }
+        if overflow > 0 {
+            let sightings = counted(overflow, "sighting");
+            reasons.push(format!("{sightings} of cells past the first {MAX_CELLS} went unchecked"));
+        }
+        let (tone, result) = if !reasons.is_empty() {
+            (Tone::Doubt, format!("incomplete: {}", reasons.join("; ")))
+        } else if stream.census.sib1 == 0 {
+            (Tone::Doubt, "nothing to check: it has no SIB1".into())
+        } else {
+            (Tone::Plain, "every SIB1 was read".into())
+        };
+        self.whole_inputs += usize::from(reasons.is_empty());
+        self.report.input(&name, &stream.holdings(), tone, &result);
+        stream.gaps().iter().for_each(|gap| self.report.note(format_args!("{name}: {gap}")));
+    }
+
+    /// Ends a drive, whose inputs are called `name`.
+    pub fn drive(&mut self, name: &str, rows: &[Row<'_>]) {
+        let (histories, nothing) = (std::mem::take(&mut self.histories), History::default());
+        let Some((first, last)) = self.span.take() else { return };
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for row @ (cell, networks, log) in rows {
+            // What is odd about a shared cell is said under any one of its networks.
+            let mut plmns = Vec::from_iter(networks.iter().map(|network| network.plmn));
+            plmns.dedup();
+            let own = Vec::from_iter(plmns.iter().filter_map(|plmn| histories.get(&(*plmn, *cell))));
+            let mut events = Vec::from_iter(own.iter().flat_map(|history| &history.events));
+            events.sort_by_key(|event| event.time);
+            let standing = match events.iter().map(|event| event.tone).min() {
+                Some(Tone::Bad) => Standing::Suspect,
+                Some(Tone::Doubt) => Standing::Odd,
+                _ if log.with_block > 0 => Standing::Signs,
+                _ => Standing::NeverSigns,
+            };
+            groups.entry(standing).or_default().push((row, *own.first().unwrap_or(&&nothing), events));
+        }
+        let mut html = String::new();
+        for (standing, cells) in groups {
+            *self.cells.entry(standing).or_default() += cells.len();
+            let table = Axis::new(first, last).long_table(
+                &["cell", "seen", "SIB1"],
+                &cells,
+                |axis, (row, history, events)| cell_rows(axis, row, history, events),
+            );
+            let (tone, _, meaning) = standing.in_words();
+            html += &group(tone, &heading(standing, cells.len()), meaning, tone.unfolds(cells.len()), &table);
+        }
+        self.report.section(&format!("Cells in {name}"), &html);
+    }
+
+    pub fn finish(mut self, options: &Inspect) -> Result<()> {
+        let (tone, conclusion) = self.conclusion(options.inputs.len());
+        let report = &mut self.report;
+        for (&standing, &count) in &self.cells {
+            report.point(standing.in_words().0, heading(standing, count));
+        }
+        report.point(Tone::Plain, "A finding proves no attack, and the lack of one proves no cell genuine.");
+        for (name, (Check { severity, benign, .. }, count)) in &self.findings {
+            let text = format!("{count} of {severity} severity. It can be innocent: {benign}.");
+            report.fact("Findings and their innocent explanations", name, text);
+        }
+        let inventory = options.inventory.as_deref().map_or("none".into(), input::name);
+        report.fact("Settings", "--inventory", inventory);
+        let together = if options.together { "yes" } else { "no: each input stands alone" };
+        report.fact("Settings", "--together", together);
+        report.fact("Settings", "anchors", "none: no signature was checked");
+        self.file.finish(self.report.finish(tone, &conclusion).as_bytes())
+    }
+
+    fn conclusion(&self, inputs: usize) -> (Tone, String) {
+        let findings: u64 = self.findings.values().map(|(_, count)| count).sum();
+        let worst = self.findings.values().map(|(check, _)| tone_of(*check)).min();
+        let cells: usize = self.cells.values().sum();
+        let found = if findings == 0 { "no findings".into() } else { counted(findings, "finding") };
+        let found = format!("{found} among {}", counted(cells, "cell"));
+        if self.whole_inputs < inputs {
+            let (partial, all) = (inputs - self.whole_inputs, counted(inputs, "input"));
+            let text = format!("INCOMPLETE: {partial} of {all} not checked in full; {found}");
+            (worst.unwrap_or(Tone::Doubt), text)
+        } else if cells == 0 {
+            (Tone::Doubt, "nothing to check: no SIB1 was found".into())
+        } else {
+            (worst.unwrap_or(Tone::Plain), found)
+        }
+    }
+}
+
+fn heading(standing: Standing, cells: usize) -> String {
+    format!("{} {}", counted(cells, "cell"), standing.in_words().1)
+}
+
+fn cell_rows(axis: &Axis, row: &Row<'_>, history: &History, events: &[&Event]) -> String {
+    let (cell, networks, log) = row;
+    let mut rows = Vec::new();
+    let unsigned_tone = if log.with_block > 0 { Tone::Doubt } else { Tone::Plain };
+    for (tone, label, count, timeline) in [
+        (Tone::Plain, "block, not verified", log.with_block, &history.with_block),
+        (unsigned_tone, "no block", log.sib1 - log.with_block, &history.without),
+    ] {
+        if count > 0 {
+            rows.push(format!("<td>{}<td>{count}<td>{}", badge(tone, label), axis.track(tone, timeline)));
+        }
+    }
+    for &Event { tone, name, time, text } in events {
+        let mut moment = Timeline::default();
+        moment.add(*time);
+        let (label, track) = (badge(*tone, name), axis.track(*tone, &moment));
+        rows.push(format!("<td>{label}<td><td>{track}<small>{}</small>", escaped(text)));
+    }
+    format!(
+        "<tr><th rowspan=\"{}\"><h3>cell {cell} of {}</h3><small>{}</small>{}",
+        rows.len(),
+        joined(networks, ", "),
+        escaped(&cells::description(row)),
+        rows.join("<tr>")
+    )
+}
