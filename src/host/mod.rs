@@ -10,6 +10,7 @@ pub(crate) mod report;
 pub(crate) mod source;
 pub(crate) mod spelling;
 pub(crate) mod tail;
+pub(crate) mod table;
 pub(crate) mod text;
 pub(crate) mod turn;
 pub(crate) mod watch;

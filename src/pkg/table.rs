@@ -1,20 +1,12 @@
 //! An operator's table of cells, read from CSV as a spreadsheet saves it.
 
-use std::io::Read;
-
-use fgauth_core::document::check_memory;
 use fgauth_core::error::{Error, ParseError, Result};
 use fgauth_core::nr::{CellId, Plmn, Radio};
 use fgauth_core::sib1::{Fingerprint, SignOptions};
 
 use super::{Policy, StationName};
+use crate::host::table::{self, Sheet, is_comment};
 
-/// How far down the header may be, below titles and notes.
-const MAX_TITLE_ROWS: usize = 50;
-const MAX_LINES: usize = 5_000_000;
-const MAX_ROW_BYTES: u64 = 1 << 20;
-/// The most that an inventory or the orders for a network keep of a row.
-const MEMORY_FOR_A_ROW: usize = 144;
 const CELL_COLUMNS: [&str; 3] = ["cell", "cell_hex", "cell_decimal"];
 /// What TS 38.300 calls a cell's identity. These name the column in a table with none of the above.
 const NCI_COLUMNS: [&str; 3] = ["nci", "nci_hex", "nci_decimal"];
@@ -24,11 +16,9 @@ const OTHER_COLUMNS: [&str; 10] =
 /// A table whose cells are still text, so that a column that is not needed cannot be in the way.
 pub(crate) struct CellTable {
     header: Vec<String>,
-    delimiter: u8,
     /// The column of cell identities.
     cell_at: usize,
-    /// Rows are read as they are asked for, since they take many times their size once they are split.
-    text: String,
+    sheet: Sheet,
 }
 
 pub(crate) struct Row<'a> {
@@ -39,10 +29,9 @@ pub(crate) struct Row<'a> {
 
 type Field<T> = std::result::Result<T, ParseError>;
 
-/// `SSB-ARFCN` and `ssb arfcn` are `ssb_arfcn`.
+/// `ssbArfcn` is `ssb_arfcn` too.
 fn column_name(title: &str) -> String {
-    let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let name = fgauth_core::text::joined(words, "_").to_lowercase();
+    let name = table::column_name(title);
     let known = CELL_COLUMNS
         .iter()
         .chain(&NCI_COLUMNS)
@@ -64,33 +53,11 @@ fn column_names(titles: &csv::StringRecord) -> Vec<String> {
 
 impl CellTable {
     pub fn parse(file: &[u8]) -> Result<Self> {
-        if file.starts_with(b"PK\x03\x04") || file.starts_with(b"\xd0\xcf\x11\xe0") {
-            return Err(Error::input("it is a workbook, not CSV").hint("save the sheet as CSV"));
-        }
-        let [lines, returns] = b"\n\r".map(|end| file.iter().filter(|byte| **byte == end).count());
-        if lines.max(returns) > MAX_LINES {
-            return Err(Error::input(format!("it has over {MAX_LINES} lines, which is the limit"))
-                .hint("split the table, and run the command for each part"));
-        }
-        check_memory((3 * file.len()).max(lines.max(returns) * MEMORY_FOR_A_ROW))
-            .map_err(|error| error.hint("split the table, or allow more memory"))?;
-        // In an old code page only the columns that we do not read have letters beyond ASCII.
-        let decoded = fgauth_core::text::decode_lossy(file);
-        let mut text = String::with_capacity(decoded.len() + 1);
-        for line in decoded.split("\r\n").flat_map(|part| part.split('\r')) {
-            text.extend([line, "\n"]);
-        }
-        // The delimiter is the one that splits the header most finely.
-        let delimiters = b"|\t;,".iter().filter_map(|&delimiter| {
-            let mut top = records(&text, delimiter).flatten().take(MAX_TITLE_ROWS);
-            Some((top.find(|(_, row)| is_header(row))?.1, delimiter))
-        });
-        let (titles, delimiter) =
-            delimiters.max_by_key(|(titles, _)| titles.len()).ok_or_else(|| {
-                Error::input("it has no header with a column `cell`, `cell_hex` or `cell_decimal`")
-                    .hint("name the column of cell identities; in `cell` they start with 0x")
-            })?;
-        let header = column_names(&titles);
+        let sheet = Sheet::parse(file, is_header)?.ok_or_else(|| {
+            Error::input("it has no header with a column `cell`, `cell_hex` or `cell_decimal`")
+                .hint("name the column of cell identities; in `cell` they start with 0x")
+        })?;
+        let header = column_names(&sheet.titles);
         let count =
             |names: &[&str]| header.iter().filter(|name| names.contains(&name.as_str())).count();
         if count(&CELL_COLUMNS) > 1 {
@@ -104,12 +71,7 @@ impl CellTable {
         }
         let is_cells = |name: &String| CELL_COLUMNS.contains(&name.as_str());
         let cell_at = header.iter().position(is_cells).unwrap_or_default();
-        if let Some(line) = records(&text, delimiter).find_map(std::result::Result::err) {
-            let error =
-                Error::input(format!("a row is over the limit of {} MiB", MAX_ROW_BYTES >> 20));
-            return Err(error.on_line(line).hint("look for a quote that is not closed"));
-        }
-        let table = Self { header, delimiter, cell_at, text };
+        let table = Self { header, cell_at, sheet };
         if table.rows().next().is_none() {
             return Err(
                 Error::input("it lists no cell").hint("add one row for each cell below the header")
@@ -129,9 +91,8 @@ impl CellTable {
             row.get(self.cell_at).is_some_and(|field| !is_identity(field))
                 && column_names(row) == self.header
         };
-        records(&self.text, self.delimiter)
-            .flatten()
-            .skip_while(|(_, row)| !is_header(row))
+        self.sheet
+            .rows()
             .filter(move |(_, row)| !is_title(row))
             .filter(|(_, row)| !is_comment(row) || row.get(self.cell_at).is_some_and(is_identity))
             .map(|(line, fields)| Row { line, table: self, fields })
@@ -160,54 +121,17 @@ fn is_header(record: &csv::StringRecord) -> bool {
         && column_names(record).iter().any(|name| CELL_COLUMNS.contains(&name.as_str()))
 }
 
-fn is_comment(record: &csv::StringRecord) -> bool {
-    record.iter().find(|field| !field.is_empty()).is_some_and(|first| first.starts_with("# "))
-}
-
 /// Whether a field looks like a cell identity, in any of the columns for one.
 fn is_identity(field: &str) -> bool {
     let text = field.trim().trim_matches(['\'', '"', '=']).to_lowercase();
     u64::from_str_radix(text.trim_start_matches("0x"), 16).is_ok()
 }
 
-/// The rows that hold anything, each with its line. A row that is too long ends them with its line.
-fn records(
-    text: &str,
-    delimiter: u8,
-) -> impl Iterator<Item = std::result::Result<(u64, csv::StringRecord), u64>> {
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All)
-        .from_reader(text.as_bytes().take(MAX_ROW_BYTES));
-    std::iter::from_fn(move || {
-        let mut record = csv::StringRecord::new();
-        while !reader.is_done() {
-            // The reader's position is from before the blank lines that lead up to the row.
-            let start = reader.position();
-            let blank = text.bytes().skip(start.byte() as usize).take_while(|&byte| byte == b'\n');
-            let (line, blank) = (start.line(), blank.count() as u64);
-            reader.get_mut().set_limit(blank + MAX_ROW_BYTES);
-            // Reading UTF-8 from memory, with rows of any length, fails only where it is cut off.
-            let more = reader.read_record(&mut record).unwrap_or(false);
-            if reader.get_ref().limit() == 0 {
-                return Some(Err(line + blank));
-            }
-            if more && !record.iter().all(str::is_empty) {
-                return Some(Ok((line + blank, record)));
-            }
-        }
-        None
-    })
-}
-
 impl Row<'_> {
-    /// The text in a column, unless it is empty, without what keeps a spreadsheet from changing it.
+    /// The text in a column, unless it is empty.
     pub fn text(&self, column: &str) -> Option<&str> {
         let field = self.fields.get(self.table.header.iter().position(|name| name == column)?)?;
-        Some(field.trim_start_matches(['\'', '=']).trim_matches('"').trim())
-            .filter(|text| !text.is_empty())
+        table::value(field)
     }
 
     fn read<T>(&self, column: &str, parse: impl FnOnce(&str) -> Field<T>) -> Field<Option<T>> {
@@ -262,7 +186,7 @@ impl Row<'_> {
             ));
         }
         let is_row = |line: &str| {
-            let fields: Vec<_> = line.split(char::from(self.table.delimiter)).collect();
+            let fields: Vec<_> = line.split(char::from(self.table.sheet.delimiter)).collect();
             let wide = fields.len() >= self.table.header.len().min(2) || line.starts_with("0x");
             wide && fields.get(self.table.cell_at).is_some_and(|field| is_identity(field))
         };
