@@ -85,6 +85,7 @@ mod bench;
 mod capture;
 mod cli;
 mod host;
+mod nas;
 mod pkg;
 #[allow(dead_code, reason = "`attach audit` is its first user")]
 mod rrc;

@@ -2,15 +2,8 @@
 
 use super::supi::{self, Home};
 use super::{Result, Routing, Suci, digits, malformed, nai, tlv};
+use crate::nas::{self, CutShort, MOBILE_IDENTITY, MOBILITY, Message, Protected};
 
-/// The extended protocol discriminator of mobility management.
-const MOBILITY: u8 = 0x7e;
-const REGISTRATION_REQUEST: u8 = 0x41;
-const DEREGISTRATION_REQUEST: u8 = 0x45;
-const IDENTITY_RESPONSE: u8 = 0x5c;
-const SECURITY_MODE_COMPLETE: u8 = 0x5e;
-const MESSAGE_CONTAINER: u8 = 0x71;
-const MOBILE_IDENTITY: u8 = 0x77;
 /// The tag around a card's answer to GET IDENTITY.
 const CARD_ANSWER: u8 = 0xa1;
 
@@ -40,9 +33,9 @@ pub(crate) enum Found {
 pub(super) fn parse(bytes: &[u8]) -> Result<Suci> {
     let found = match bytes {
         [MOBILITY, ..] => find(bytes)?,
-        [MOBILE_IDENTITY, rest @ ..] => identity(with_length(rest)?.0)?,
+        [MOBILE_IDENTITY, rest @ ..] => identity_with_length(rest)?,
         // A length, since no identity starts with a zero byte.
-        [0, ..] => identity(with_length(bytes)?.0)?,
+        [0, ..] => identity_with_length(bytes)?,
         [CARD_ANSWER, ..] => match tlv::split(bytes) {
             Some((_, value, [] | [0x90, 0])) => identity(value)?,
             _ => {
@@ -65,53 +58,29 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Suci> {
 
 /// Looks in a message from the UE. One that is ciphered with the null algorithm is read too.
 pub(crate) fn find(message: &[u8]) -> Result<Found> {
-    let plain = match message {
-        [MOBILITY, header, rest @ ..] if header & 15 != 0 => {
-            // A 4-byte MAC and a sequence number come first.
-            let inner = rest.get(5..).ok_or_else(cut_short)?;
-            if matches!(header & 15, 2 | 4) && !inner.starts_with(&[MOBILITY, 0]) {
-                return Ok(Found::Ciphered);
-            }
-            inner
+    let plain = match Protected::of(message).map_err(cut_short)? {
+        Some(Protected { ciphered: true, body, .. }) if !nas::looks_plain(body) => {
+            return Ok(Found::Ciphered);
         }
-        _ => message,
+        Some(protected) => protected.body,
+        None => message,
     };
-    let [MOBILITY, 0, SECURITY_MODE_COMPLETE, elements @ ..] = plain else {
-        return find_in_plain(plain);
-    };
-    // Each of its optional elements has a tag from 70 to 7f, and so a 2-byte length.
-    let mut elements = elements;
-    while let [tag @ 0x70..=0x7f, rest @ ..] = elements {
-        let value;
-        (value, elements) = with_length(rest)?;
-        if *tag == MESSAGE_CONTAINER {
-            return find_in_plain(value);
-        }
-    }
-    Ok(Found::Nothing)
+    let named = Message::read(plain).and_then(Message::identity).map_err(cut_short)?;
+    named.map_or(Ok(Found::Nothing), identity)
 }
 
-fn find_in_plain(message: &[u8]) -> Result<Found> {
-    match message {
-        [MOBILITY, 0, REGISTRATION_REQUEST | DEREGISTRATION_REQUEST, _, rest @ ..]
-        | [MOBILITY, 0, IDENTITY_RESPONSE, rest @ ..] => identity(with_length(rest)?.0),
-        _ => Ok(Found::Nothing),
-    }
-}
-
-fn cut_short() -> super::Error {
+fn cut_short(_: CutShort) -> super::Error {
     malformed("as NAS it is cut short")
 }
 
-/// A value with a 2-byte length before it, and what follows it.
-fn with_length(bytes: &[u8]) -> Result<(&[u8], &[u8])> {
-    let (length, rest) = bytes.split_first_chunk().ok_or_else(cut_short)?;
-    rest.split_at_checked(u16::from_be_bytes(*length).into()).ok_or_else(cut_short)
+fn identity_with_length(bytes: &[u8]) -> Result<Found> {
+    identity(nas::with_long_length(bytes).map_err(cut_short)?.0)
 }
 
-fn identity(value: &[u8]) -> Result<Found> {
+/// Reads the value of a mobile identity.
+pub(crate) fn identity(value: &[u8]) -> Result<Found> {
     let (first, rest) = value.split_first().ok_or_else(|| malformed("it is empty"))?;
-    if first & 7 != 1 {
+    if first & 7 != nas::SUCI {
         return Ok(Found::Other(IDENTITIES[usize::from(first & 7)]));
     }
     let format = first >> 4 & 7;
@@ -138,14 +107,14 @@ fn identity(value: &[u8]) -> Result<Found> {
 
 fn parse_imsi(value: &[u8]) -> Result<Suci> {
     let &[p0, p1, p2, r0, r1, scheme, key_id, ref output @ ..] = value else {
-        return Err(cut_short());
+        return Err(cut_short(CutShort));
     };
     // The MNC's third digit stands in the place of a fourth digit of the MCC.
     let (mcc, mnc) = (digits::unpack(&[p0, p1 | 0xf0]), digits::unpack(&[p2, p1 >> 4 | 0xf0]));
     let home = Home::Plmn(Home::plmn(&mcc.unwrap_or_default(), &mnc.unwrap_or_default())?);
     let routing = Routing::from_bytes([r0, r1])?;
     match scheme & 15 {
-        _ if output.is_empty() => Err(cut_short()),
+        _ if output.is_empty() => Err(cut_short(CutShort)),
         0 => {
             let msin = supi::from_plaintext(&home, output)?;
             Suci::in_clear(home, routing, key_id, &msin)
