@@ -80,6 +80,7 @@ pub mod sib1 {
 #[doc(hidden)]
 pub mod fuzz;
 
+mod attach;
 #[cfg(feature = "bench")]
 mod bench;
 mod capture;

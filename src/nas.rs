@@ -50,6 +50,8 @@ type Result<T> = std::result::Result<T, CutShort>;
 #[derive(Clone, Copy)]
 pub(crate) struct Protected<'a> {
     pub ciphered: bool,
+    /// Whether it says that it is the first under new keys.
+    pub new_context: bool,
     pub mac: [u8; 4],
     pub sequence: u8,
     /// The sequence number and the body, over which the MAC is made.
@@ -66,7 +68,8 @@ impl<'a> Protected<'a> {
         }
         let (&mac, covered) = rest.split_first_chunk().ok_or(CutShort)?;
         let (&sequence, body) = covered.split_first().ok_or(CutShort)?;
-        Ok(Some(Self { ciphered: matches!(header & 15, 2 | 4), mac, sequence, covered, body }))
+        let (ciphered, new_context) = (matches!(header & 15, 2 | 4), matches!(header & 15, 3 | 4));
+        Ok(Some(Self { ciphered, new_context, mac, sequence, covered, body }))
     }
 }
 

@@ -68,6 +68,13 @@ impl Annotated {
         );
     }
 
+    /// Adds `message` for the dissector `name`, to a section that [`Self::start_text`] opened.
+    pub fn push_export(&mut self, frame: u64, time: Timestamp, name: &str, message: &[u8]) {
+        let (start, data) = (self.bytes.len(), transport::export(name, message));
+        let order = self.packet(time, &data, data.len() as u32);
+        self.packets.push((frame, order, start..self.bytes.len()));
+    }
+
     fn section(&mut self, link: u16) {
         let mut block = |kind, fields: &[u32]| {
             write_block(OURS, kind, &mut self.bytes, |out| {

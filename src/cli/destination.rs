@@ -34,11 +34,16 @@ impl Destination {
 
     /// For content that is not text, which a terminal is spared.
     pub fn create_binary(&self, out: &mut Output) -> Result<NewFile> {
+        self.refuse_terminal()?;
+        self.create(out, Access::Public)
+    }
+
+    pub fn refuse_terminal(&self) -> Result<()> {
         if is_stdout(&self.out) && std::io::stdout().is_terminal() {
             return Err(Error::input("the output is binary, and stdout is a terminal")
                 .hint("name a file, or pipe it on"));
         }
-        self.create(out, Access::Public)
+        Ok(())
     }
 
     /// What to call it in a result.

@@ -1,8 +1,8 @@
 //! The command line. It alone prints, exits and reads the clock.
 
-#[allow(dead_code)]
 mod annotation;
 mod args;
+mod attach;
 #[cfg(feature = "bench")]
 mod bench;
 mod config;
@@ -95,6 +95,9 @@ enum Command {
     /// Protect and check user-plane and signalling traffic
     #[command(subcommand)]
     Pdcp(pdcp::Command),
+    /// Follow UEs through captures of their attach
+    #[command(subcommand)]
+    Attach(attach::Command),
     /// Run benchmarks, and report on their results
     #[cfg(feature = "bench")]
     #[command(subcommand)]
@@ -127,6 +130,7 @@ impl Command {
             Self::Suci(command) => command.run(context),
             Self::Hors(command) => command.run(context),
             Self::Pdcp(command) => command.run(context),
+            Self::Attach(command) => command.run(context),
             #[cfg(feature = "bench")]
             Self::Bench(command) => command.run(context),
             Self::Vectors(command) => command.run(context),

@@ -76,7 +76,7 @@ impl Channel {
     }
 
     /// How much of a data PDU is never ciphered. An SDAP control PDU is one byte, like the header.
-    pub(super) fn clear_bytes(self) -> usize {
+    pub(crate) fn clear_bytes(self) -> usize {
         self.header_bytes() + usize::from(self.sdap_header)
     }
 
@@ -88,7 +88,12 @@ impl Channel {
     }
 
     pub(super) fn is_control(self, pdu: &[u8]) -> bool {
-        !self.signalling && pdu.first().is_some_and(|first| first & DATA == 0)
+        !self.signalling && Self::is_data_bearers_control(pdu)
+    }
+
+    /// Whether a PDU of a data radio bearer is a control PDU, which shows in any layout.
+    pub(crate) fn is_data_bearers_control(pdu: &[u8]) -> bool {
+        pdu.first().is_some_and(|first| first & DATA == 0)
     }
 
     /// The sequence number of a data PDU, if its header is whole. Reserved bits are ignored.

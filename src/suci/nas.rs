@@ -77,11 +77,16 @@ fn identity_with_length(bytes: &[u8]) -> Result<Found> {
     identity(nas::with_long_length(bytes).map_err(cut_short)?.0)
 }
 
+/// The type of identity that the low bits of `kind` stand for.
+pub(crate) fn identity_name(kind: u8) -> &'static str {
+    IDENTITIES[usize::from(kind & 7)]
+}
+
 /// Reads the value of a mobile identity.
 pub(crate) fn identity(value: &[u8]) -> Result<Found> {
     let (first, rest) = value.split_first().ok_or_else(|| malformed("it is empty"))?;
     if first & 7 != nas::SUCI {
-        return Ok(Found::Other(IDENTITIES[usize::from(first & 7)]));
+        return Ok(Found::Other(identity_name(*first)));
     }
     let format = first >> 4 & 7;
     match SWAPPED.get(usize::from(format)) {

@@ -8,7 +8,7 @@ mod inspect;
 mod keygen;
 mod keys;
 mod lines;
-mod opener;
+pub(super) mod opener;
 mod peers;
 mod record;
 mod remarks;
@@ -47,7 +47,7 @@ pub(super) enum Command {
   fgauth suci inspect 0172241071ff000000012080f6
   fgauth suci inspect hn.pem hn.pub")]
     Inspect(inspect::Inspect),
-    /// List the SUCIs in NGAP captures, and flag subscribers who use the null scheme
+    /// List the SUCIs in captures, and flag subscribers who use the null scheme
     #[command(after_help = "Example:\n  fgauth suci scan n2.pcap --key 1=hn.pem")]
     Scan(scan::Scan),
 }
@@ -70,12 +70,12 @@ fn parse_mnc_len(text: &str) -> std::result::Result<u8, &'static str> {
 }
 
 /// A SUCI as `suci-...`, or as the NAI that it came in if its MNC length is open.
-fn usual_text(suci: &Suci) -> String {
+pub(super) fn usual_text(suci: &Suci) -> String {
     suci.to_text(Form::Sbi).or_else(|_| suci.to_text(Form::Nai)).unwrap_or_default()
 }
 
 /// A scheme for people, known or not.
-fn scheme_title(id: u8) -> String {
+pub(super) fn scheme_title(id: u8) -> String {
     Scheme::from_id(id)
         .map_or_else(|| format!("unassigned scheme {id}"), |scheme| scheme.to_string())
 }

@@ -10,7 +10,7 @@ use crate::cli::Context;
 use crate::suci::{self, PrivateKey, Scheme, Suci, Supi};
 
 #[derive(Args)]
-pub(super) struct PrivateKeys {
+pub(in crate::cli) struct PrivateKeys {
     /// A private key, for key id ID or else for any [default: the config's [suci.keys]]
     #[arg(long, value_name = keys::SYNTAX)]
     key: Vec<KeyName>,
@@ -30,7 +30,7 @@ impl Held {
     }
 }
 
-pub(super) struct Opener(Vec<Held>);
+pub(in crate::cli) struct Opener(Vec<Held>);
 
 impl PrivateKeys {
     pub fn load(
@@ -67,7 +67,17 @@ impl PrivateKeys {
 }
 
 impl Opener {
-    pub fn open(&self, suci: &Suci) -> std::result::Result<Supi, Failure> {
+    pub fn supi(&self, suci: &Suci) -> Option<Supi> {
+        self.open(suci).ok()
+    }
+
+    /// Why a SUCI does not open, unless that is only for want of a key.
+    pub fn complaint(&self, suci: &Suci) -> Option<Error> {
+        let failure = self.open(suci).err()?;
+        (!matches!(failure.reason, Reason::NoKey | Reason::UnknownScheme)).then_some(failure.error)
+    }
+
+    pub(super) fn open(&self, suci: &Suci) -> std::result::Result<Supi, Failure> {
         let scheme = match suci.scheme() {
             Some(Scheme::Null) => return suci.exposed().map_err(Failure::suci),
             Some(scheme) => scheme,

@@ -12,8 +12,8 @@ use super::opener::{Opener, PrivateKeys};
 use super::record::SuciRecord;
 use super::remarks::{Remark, Remarks};
 use crate::Timestamp;
-use crate::capture::framing::ngap;
-use crate::capture::{Census, Direction, Pdu, Sought};
+use crate::attach::carried::{self, Hidden};
+use crate::capture::{Census, Channel, Direction, Pdu, Sought};
 use crate::cli::output::{DOUBTFUL, Output, Status};
 use crate::cli::sib1::stream::{Stream, gap_text};
 use crate::cli::{Context, input, interrupt};
@@ -25,7 +25,7 @@ use crate::suci::{Scheme, Suci};
 
 #[derive(Args)]
 pub(in crate::cli) struct Scan {
-    /// pcap or pcapng, or NGAP messages in hex; `-` is stdin
+    /// NGAP, F1AP, MAC-NR, pdcp-nr or RLS in pcap or pcapng, or NGAP messages in hex; `-` is stdin
     #[arg(required = true, value_name = "CAPTURE")]
     captures: Vec<PathBuf>,
     #[command(flatten)]
@@ -45,7 +45,7 @@ struct Summary {
     no_key: u64,
     failed: u64,
     repeats: u64,
-    /// NAS messages from the UE that are ciphered.
+    /// Messages from the UE that are ciphered.
     ciphered: u64,
     /// Messages from the UE that are cut short or damaged.
     unreadable: u64,
@@ -53,6 +53,8 @@ struct Summary {
     truncated: bool,
     /// Why the capture may hold a SUCI that was not read.
     incomplete: Option<String>,
+    /// PDUs of UEs' own traffic on the radio.
+    radio: u64,
 }
 
 #[derive(Serialize)]
@@ -107,7 +109,7 @@ impl Scanner<'_> {
     fn run(mut self) -> Result<()> {
         let name = input::name(self.path);
         let mut stream = Stream::open(self.path)?;
-        stream.census = Census::of(Sought::Ngap);
+        stream.census = Census::of(Sought::Attach);
         loop {
             let record = match stream.reader.next().map_err(|error| error.about(&name))? {
                 Next::Item(record) => record,
@@ -140,6 +142,7 @@ impl Scanner<'_> {
         }
         summary.frames = stream.reader.frames();
         summary.ngap = stream.census.ngap;
+        summary.radio = stream.census.dedicated;
         summary.truncated = broken.is_some();
         summary.incomplete = stream.incomplete().or((summary.unreadable > 0)
             .then(|| format!("{} could not be read", counted(summary.unreadable, "message"))));
@@ -150,21 +153,23 @@ impl Scanner<'_> {
         if pdu.direction != Some(Direction::Uplink) {
             return Ok(());
         }
-        let why = match ngap::nas(pdu.bytes).map(nas::find) {
-            Ok(Ok(Found::Suci(suci))) => return self.suci(pdu, suci),
-            Ok(Ok(found)) => {
-                self.summary.ciphered += u64::from(matches!(found, Found::Ciphered));
+        let why = match carried::nas(pdu).map(|message| message.as_deref().map(nas::find)) {
+            Ok(Some(Ok(Found::Suci(suci)))) => return self.suci(pdu, suci),
+            Ok(Some(Ok(Found::Ciphered))) | Err(Hidden::Ciphered) => {
+                self.summary.ciphered += 1;
                 return Ok(());
             }
-            Ok(Err(why)) => format!("cannot read the identity: {why}"),
-            Err(_) => "a message from the UE is cut short or damaged".into(),
+            Ok(None | Some(Ok(_))) => return Ok(()),
+            Ok(Some(Err(why))) => format!("cannot read the identity: {why}"),
+            Err(Hidden::Damaged) => "a message from the UE is cut short or damaged".into(),
         };
         self.summary.unreadable += 1;
         let place = self.place(pdu);
         if snapped {
             self.out.warn(format_args!("{place}: {why}; capture with a larger snap length"));
         } else {
-            let ue = pdu.ue.map(|ue| format!(", under RAN-UE-NGAP-ID {ue}")).unwrap_or_default();
+            let ue = pdu.ue.filter(|_| matches!(pdu.channel, Channel::Ngap));
+            let ue = ue.map(|ue| format!(", under RAN-UE-NGAP-ID {ue}")).unwrap_or_default();
             let hint = format!("look at that frame in Wireshark{ue}");
             self.out.error(Some(self.path), &Error::input(why).about(place).hint(hint));
         }
@@ -230,11 +235,15 @@ impl Scanner<'_> {
     fn finish(self, name: &str) -> Result<()> {
         let (out, summary) = (self.out, &self.summary);
         let Summary { null, deconcealed, no_key, failed, .. } = summary;
+        let radio = match summary.radio {
+            0 => String::new(),
+            pdus => format!(", {}", counted(pdus, "radio PDU")),
+        };
         out.result(
             summary,
             format_args!(
-                "{name}: {}, {}, {}: {null} null, {deconcealed} deconcealed, {no_key} with no \
-                 key, {failed} failed",
+                "{name}: {}, {}{radio}, {}: {null} null, {deconcealed} deconcealed, {no_key} with \
+                 no key, {failed} failed",
                 counted(summary.frames, "frame"),
                 counted(summary.ngap, "NGAP message"),
                 counted(summary.sucis, "SUCI"),
@@ -257,10 +266,10 @@ impl Scanner<'_> {
         }
         if summary.sucis == 0 {
             out.raise(Status::NothingToCheck);
-            out.note(match summary.ngap {
+            out.note(match summary.ngap + summary.radio {
                 0 => format!(
-                    "{name} holds no NGAP; capture between gNB and AMF, since MAC, F1AP and RLS \
-                     are not searched"
+                    "{name} holds no NGAP, and no UE's F1AP, MAC-NR, pdcp-nr or RLS; start the \
+                     capture before the UE"
                 ),
                 _ => format!("{name} holds no SUCI; a UE that has a 5G-GUTI sends none"),
             });

@@ -1,7 +1,10 @@
 //! NGAP (TS 38.413), which carries NAS messages between a UE and the core.
 
+mod message;
+
 use fgauth_core::nr::per::Flaw;
 
+pub(crate) use self::message::{Message, Need, Procedure, Protection};
 use super::Direction;
 use super::aligned::{self, Aligned, INITIATING};
 
