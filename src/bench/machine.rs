@@ -27,7 +27,7 @@ pub(super) fn features() -> String {
     }
     #[cfg(target_arch = "x86_64")]
     let found: Vec<_> = present!(is_x86_feature_detected:
-        "aes" "pclmulqdq" "sha" "bmi2" "adx" "fma" "avx2" "vaes" "vpclmulqdq" "avx512ifma");
+        "aes" "pclmulqdq" "sha" "bmi2" "adx" "fma" "avx2" "vaes" "vpclmulqdq" "avx512f" "avx512ifma");
     #[cfg(target_arch = "aarch64")]
     let found: Vec<_> = present!(is_aarch64_feature_detected: "neon" "aes" "pmull" "sha2");
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]

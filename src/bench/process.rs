@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use fgauth_core::e2ibs::{Engine, Verifier};
+use fgauth_core::e2ibs::Engine;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::{CellId, Radio};
 use fgauth_core::sib1::{Entry, Sib1, sample};
@@ -58,12 +58,19 @@ const VERIFY: &str = "sib1 verify in.pcap --trust in.anchor.toml";
 
 pub(super) struct Scratch(tempfile::TempDir);
 
-/// A command to time: its name, its arguments, and the exit status that shows that it did its job.
-struct Run(String, String, i32);
+/// A command to time.
+struct Run {
+    name: String,
+    arguments: String,
+    /// The exit status that shows that it did its job.
+    status: i32,
+    /// How many processes run it at once.
+    copies: u32,
+}
 
 impl Run {
     fn new(name: impl Into<String>, arguments: impl Into<String>) -> Self {
-        Self(name.into(), arguments.into(), 0)
+        Self { name: name.into(), arguments: arguments.into(), status: 0, copies: 1 }
     }
 }
 
@@ -100,19 +107,24 @@ impl Scratch {
         Ok((running, address.into()))
     }
 
-    /// How many seconds a command takes.
-    fn time(&self, Run(_, arguments, status): &Run) -> Result<f64> {
+    /// How many seconds a command takes, shared among its copies.
+    fn time(&self, Run { arguments, status, copies, .. }: &Run) -> Result<f64> {
         let (mut command, start) = (self.command(arguments)?, Instant::now());
-        let output = command.output().map_err(Error::input)?;
+        command.stdin(Stdio::null()).stderr(Stdio::piped());
+        let children: Vec<_> = (0..*copies).map(|_| command.spawn()).collect();
+        let outputs: Vec<_> = children.into_iter().map(|child| child?.wait_with_output()).collect();
         let seconds = start.elapsed().as_secs_f64();
-        if output.status.code() != Some(*status) {
-            return Err(Error::input(format!(
-                "`fgauth {arguments}` ended with {}: {}",
-                output.status,
-                String::from_utf8_lossy(&output.stderr)
-            )));
+        for output in outputs {
+            let output = output.map_err(Error::input)?;
+            if output.status.code() != Some(*status) {
+                return Err(Error::input(format!(
+                    "`fgauth {arguments}` ended with {}: {}",
+                    output.status,
+                    String::from_utf8_lossy(&output.stderr)
+                )));
+            }
         }
-        Ok(seconds)
+        Ok(seconds / f64::from(*copies))
     }
 
     pub fn prepare(&self, arguments: &str) -> Result<()> {
@@ -134,7 +146,7 @@ impl Scratch {
     ) -> Result<Vec<Series>> {
         let mut series: Vec<_> = runs
             .iter()
-            .map(|run| Series { name: run.0.clone(), unit, samples: Vec::new() })
+            .map(|run| Series { name: run.name.clone(), unit, samples: Vec::new() })
             .collect();
         for _ in 0..rounds {
             for (run, series) in runs.iter().zip(&mut series) {
@@ -145,29 +157,52 @@ impl Scratch {
     }
 }
 
-/// `verify` on one thread, under each engine that this processor has.
+const PER_SIGNATURE: &str = "µs a signature";
+
+/// `verify` on one thread, under each engine that this processor has, from the baseline up.
 fn each_engine() -> Vec<Run> {
-    let engines =
-        [(Engine::Fourqlib, "fourqlib"), (Engine::Portable, "portable"), (Engine::Ifma, "ifma")];
-    let usable = engines.into_iter().filter(|(engine, _)| Verifier::new(*engine).is_ok());
-    usable
-        .map(|(_, name)| {
-            Run::new(format!("{name}, one thread"), format!("{VERIFY} --engine {name} --threads 1"))
-        })
-        .collect()
+    let run = |(_, name)| {
+        Run::new(format!("{name}, one thread"), format!("{VERIFY} --engine {name} --threads 1"))
+    };
+    Engine::available().map(run).collect()
+}
+
+/// How many times as fast one series of times was as another, round by round.
+fn multiple(name: impl Into<String>, slow: &Series, fast: &Series) -> Series {
+    let samples = slow.samples.iter().zip(&fast.samples).map(|(slow, fast)| slow / fast);
+    Series { name: name.into(), unit: "×", samples: samples.collect() }
+}
+
+/// Each engine's multiple of the baseline, from series that begin with those of [`each_engine`].
+fn over_baseline(series: &[Series]) -> Vec<Series> {
+    let engines = Engine::available().zip(series).skip(1);
+    engines.map(|((_, name), fast)| multiple(format!("{name} over fourqlib"), &series[0], fast)).collect()
 }
 
 fn verify(scratch: &Scratch) -> Result<Vec<Series>> {
     scratch.synth(NETWORK)?;
     let mut runs = each_engine();
-    runs.push(Run::new("auto, two threads", format!("{VERIFY} --threads 2")));
-    runs.push(Run::new("auto, one thread, --json", format!("{VERIFY} --threads 1 --json")));
-    scratch.race(&runs, 21, "µs a signature", |seconds| seconds * 1e6 / SIGNATURES)
+    let auto = runs.len() - 1;
+    runs.extend([
+        Run::new("auto, two threads", format!("{VERIFY} --threads 2")),
+        Run { copies: 2, ..Run::new("auto, two processes", format!("{VERIFY} --threads 1")) },
+        Run::new("auto, one thread, --json", format!("{VERIFY} --threads 1 --json")),
+    ]);
+    let mut series = scratch.race(&runs, 21, PER_SIGNATURE, |seconds| seconds * 1e6 / SIGNATURES)?;
+    let mut multiples = over_baseline(&series);
+    let [one, threads, processes] = [0, 1, 2].map(|later| &series[auto + later]);
+    multiples.push(multiple("two threads over one", one, threads));
+    multiples.push(multiple("two threads over two processes", processes, threads));
+    series.extend(multiples);
+    Ok(series)
 }
 
 fn new_keys(scratch: &Scratch) -> Result<Vec<Series>> {
     scratch.synth(&format!("key-refresh = \"160ms\"\n{}", NETWORK.replace("40m", "160s")))?;
-    scratch.race(&each_engine(), 21, "µs a signature", |seconds| seconds * 1e6 / 20_000.0)
+    let per_signature = |seconds| seconds * 1e6 / 20_000.0;
+    let mut series = scratch.race(&each_engine(), 21, PER_SIGNATURE, per_signature)?;
+    series.extend(over_baseline(&series));
+    Ok(series)
 }
 
 fn start_up(scratch: &Scratch) -> Result<Vec<Series>> {
@@ -197,11 +232,8 @@ fn no_sib1(scratch: &Scratch) -> Result<Vec<Series>> {
             .map_err(Error::input)?;
         file.extend(record.repeat(BYTES / record.len()));
         scratch.write(&format!("{size}.pcap"), file)?;
-        runs.push(Run(
-            format!("frames of {size} bytes"),
-            format!("sib1 verify {size}.pcap --trust in.anchor.toml --threads 1"),
-            3,
-        ));
+        let arguments = format!("sib1 verify {size}.pcap --trust in.anchor.toml --threads 1");
+        runs.push(Run { status: 3, ..Run::new(format!("frames of {size} bytes"), arguments) });
     }
     scratch.race(&runs, 7, "GB/s", |seconds| BYTES as f64 / seconds / 1e9)
 }
@@ -212,7 +244,7 @@ fn sign(scratch: &Scratch) -> Result<Vec<Series>> {
     let runs = [("one thread", 1), ("two threads", 2)].map(|(name, threads)| {
         Run::new(name, format!("sib1 sign in.pcap -o /dev/null --pkg pkg --threads {threads}"))
     });
-    scratch.race(&runs, 7, "µs a signature", |seconds| seconds * 1e6 / SIGNATURES)
+    scratch.race(&runs, 7, PER_SIGNATURE, |seconds| seconds * 1e6 / SIGNATURES)
 }
 
 const CELLS: u64 = 100_000;

@@ -9,9 +9,7 @@ pub(super) fn cases() -> Vec<Case> {
     let master = MasterKey::generate(Shape::default());
     let [cells, strangers] = [CELLS, DISTINCT].map(|keys| Workload::new(&master, keys, DISTINCT));
     let mut cases = Vec::new();
-    let engines =
-        [(Engine::Fourqlib, "fourqlib"), (Engine::Portable, "portable"), (Engine::Ifma, "ifma")];
-    for (engine, name) in engines.into_iter().filter(|(engine, _)| Verifier::new(*engine).is_ok()) {
+    for (engine, name) in Engine::available() {
         let stream = |workload: &std::rc::Rc<Workload>, what: &str, warm_up, batch| {
             workload.stream(format!("{name}, {what}"), verifier(engine), warm_up, batch)
         };

@@ -18,24 +18,59 @@ pub(super) fn section(page: &mut Page<'_>) {
     };
     let all = page.run.measurements.iter().filter(|each| each.suite == page.suite);
     page.table(&["Trial", "Case", "Median", "Range", "Unit"], all.map(row).collect());
-    speedups(page);
+    engines(page);
+    threads(page);
+    flat(page);
     limits(page);
 }
 
-fn speedups(page: &mut Page<'_>) {
-    const BASELINE: &str = "fourqlib, one thread";
-    let (portable, ifma) = ("portable, one thread", "ifma, one thread");
-    let auto = if page.find("verify", ifma).is_some() { ifma } else { portable };
-    let targets = [
-        ("The portable engine over fourqlib", "verify", BASELINE, portable, 5.0),
-        ("The IFMA engine over fourqlib", "verify", BASELINE, ifma, 12.0),
-        ("Two threads over one", "verify", auto, "auto, two threads", 1.7),
-        ("With a new key in every frame, over fourqlib", "new-keys", BASELINE, auto, 1.0),
+/// Each engine's multiples of the baseline. They come from the times, which every release stores.
+fn engines(page: &mut Page<'_>) {
+    const LOADS: [(&str, &str); 2] =
+        [("verify", "Keys in steady use"), ("new-keys", "A new key in each frame")];
+    const TARGETS: [(&str, &str, [f64; 2]); 3] = [
+        ("ifma", "AVX-512 IFMA", [18.0, 3.5]),
+        ("avx512", "AVX-512F without IFMA", [9.0, 2.5]),
+        ("portable", "AVX2", [8.0, 2.0]),
     ];
-    for (target, group, slow, fast, least) in targets {
-        let found = page.ratio(group, slow, fast).map(|gain| (times(Some(gain)), gain >= least));
-        page.fact(target, &format!("{least}× or more"), found);
+    let (mut rows, mut facts) = (Vec::new(), Vec::new());
+    for (engine, processor, targets) in TARGETS {
+        let case = format!("{engine}, one thread");
+        let gains = LOADS.map(|(group, _)| page.ratio(group, "fourqlib, one thread", &case));
+        if gains != [None; 2] {
+            rows.push(vec![engine.into(), processor.into(), times(gains[0]), times(gains[1])]);
+        }
+        for (((_, load), gain), least) in LOADS.iter().zip(gains).zip(targets) {
+            facts.push((format!("{load}: {engine} over fourqlib"), gain, least));
+        }
     }
+    if !rows.is_empty() {
+        page.text("`sib1 verify` on one thread, as a multiple of `--engine fourqlib`:");
+        page.table(&["Engine", "Meant for", LOADS[0].1, LOADS[1].1], rows);
+    }
+    for (target, gain, least) in facts {
+        let found = gain.map(|gain| (times(Some(gain)), gain >= least));
+        page.fact(&target, &format!("{least}× or more"), found);
+    }
+}
+
+/// Two cores may share so much that even two processes fall short of twice the work.
+fn threads(page: &mut Page<'_>) {
+    const THREADS: &str = "auto, two threads";
+    let over = |engine| page.ratio("verify", &format!("{engine}, one thread"), THREADS);
+    let gain = ["ifma", "avx512", "portable"].into_iter().find_map(over);
+    let share = page.ratio("verify", "auto, two processes", THREADS);
+    let found = gain.map(|gain| match share {
+        Some(share) => {
+            let text = format!("{}, or {:.0}%", times(Some(gain)), 100.0 * share);
+            (text, gain >= 1.8 || share >= 0.95)
+        }
+        None => (times(Some(gain)), gain >= 1.8),
+    });
+    page.fact("Two threads over one", "1.8×, or 95% of two processes", found);
+}
+
+fn flat(page: &mut Page<'_>) {
     let flat = [
         (
             "One extraction after a million records, over ten",

@@ -1,19 +1,21 @@
 //! Which points have earned a table, within a fixed amount of memory.
 //!
 //! A table is built once the signatures verified without it have cost about half as much extra as
-//! it does. Signatures that fail are never reported here, so they earn and evict nothing.
+//! it does. Signatures that fail count towards the tables of G, which take no key's room. They are
+//! not otherwise reported here, so they earn no key anything, and evict nothing.
 //!
 //! A batch holds the lock for work in proportion to its distinct keys. Tables are built outside it,
 //! by every thread that ends a batch while some are on order. So a thread neither stalls the batches
 //! behind its own, nor goes on the slow way under keys whose tables another has yet to begin.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use foldhash::HashMap;
+
 use super::{Commitment, Identity};
-use crate::fourq::vartime::{Base, Layout, Projective, Table};
+use crate::fourq::vartime::{Base, Layout, Projective, Table, Unit};
 
 /// What decides a public key: C, U and the digest D.
 pub(super) type KeyName = (Commitment, Identity, [u8; 32]);
@@ -22,7 +24,7 @@ pub(super) type KeyName = (Commitment, Identity, [u8; 32]);
 #[derive(Clone, Copy)]
 pub(super) struct Tier {
     pub layout: Layout,
-    /// How many signatures must verify at the tier below to earn it.
+    /// How many signatures earn it at the tier below.
     pub price: u64,
 }
 
@@ -39,9 +41,13 @@ pub(super) struct Policy {
     /// How many of a batch's signatures go first under a key with no table. They may earn it one,
     /// which then serves the rest.
     pub trial: u64,
+    /// A table is safe until this many signatures, of any keys, have verified since its last use.
+    /// So it outlasts a burst of replayed signatures between two of its cell's broadcasts.
+    pub grace: u64,
 }
 
 impl Policy {
+    pub fn knob(mut self) -> Self { for (name, g) in [("G", true), ("K", false)] { if let Ok(s) = std::env::var(name) { let v: Vec<usize> = s.split(',').map(|x| x.parse().unwrap()).collect(); for i in 0..3 { if g { self.generator[i] = Tier { layout: Layout::for_s(v[2*i]), price: v[2*i+1] as u64 } } else { self.key[i] = Tier { layout: Layout::for_h(v[2*i]), price: v[2*i+1] as u64 } } } } } self } // KNOB
     /// 32 MB in all: 9.6 for the last two tables of G, 17.5 for those of keys, 2.5 for `keys`, and
     /// the rest for gaps in the heap.
     pub const DEFAULT: Self = Self {
@@ -58,6 +64,7 @@ impl Policy {
         room: [17_500_000, 16_500_000, 15_500_000],
         keys: 4096,
         trial: 8,
+        grace: 32_768,
     };
 
     /// The default, cut down to `bytes`: half for G, a quarter for the tables of keys, an eighth
@@ -77,6 +84,8 @@ impl Policy {
             .room
             .map(|room| (room as u64 * most as u64 / Self::DEFAULT.room[0] as u64) as usize);
         policy.keys = policy.keys.min(bytes / 8 / RECORD_BYTES);
+        // With room for few tables, a new key cannot wait as long for one.
+        policy.grace = policy.grace * policy.keys as u64 / Self::DEFAULT.keys as u64;
         policy
     }
 }
@@ -137,9 +146,9 @@ impl Progress {
 struct Record {
     key: Key,
     progress: Progress,
-    /// The batch in which its credit began.
+    /// The time at which its credit began.
     since: u64,
-    /// The last batch in which one of its signatures verified.
+    /// The last time at which one of its signatures verified.
     used: u64,
 }
 
@@ -153,45 +162,56 @@ struct Order {
 
 #[derive(Default)]
 struct State {
-    /// The number of batches so far, which is the only clock.
-    batch: u64,
+    /// The number of signatures that have verified, which is the only clock.
+    now: u64,
     generator: Option<Arc<Table>>,
     progress: Progress,
-    /// Boxed, since a tree's nodes may be half empty.
-    records: BTreeMap<KeyName, Box<Record>>,
+    /// Boxed, since most of a map's places may be empty.
+    records: HashMap<KeyName, Box<Record>>,
     leased: Arc<AtomicUsize>,
     orders: Vec<Order>,
 }
 
 /// The tables of G and of keys, for all threads.
 pub(super) struct Cache {
+    unit: Unit,
     policy: Policy,
     state: Mutex<State>,
 }
 
 impl Cache {
-    pub fn new(policy: Policy) -> Self {
-        Self { policy, state: Mutex::default() }
+    pub fn new(unit: Unit, policy: Policy) -> Self {
+        Self { unit, policy, state: Mutex::default() }
     }
 
-    /// The table of G, and each of these keys that is remembered.
-    pub fn look_up(&self, names: &[KeyName]) -> (Option<Arc<Table>>, Vec<Option<Key>>) {
+    /// The table of G for `count` more signatures, good or not, which may earn it a larger one.
+    pub fn generator(&self, count: u64) -> Option<Arc<Table>> {
+        let mut state = self.lock();
+        state.progress.credit += count;
+        if let Some(layout) = state.progress.earned(&self.policy.generator) {
+            state.progress.building = true;
+            // Other threads wait for the first table, which takes less time than doing without.
+            let held = state.generator.is_none().then_some(state);
+            let table = Arc::new(Table::of_generator(self.unit, layout));
+            state = held.unwrap_or_else(|| self.lock());
+            state.generator = Some(table);
+            state.progress.climb();
+        }
+        state.generator.clone()
+    }
+
+    /// Each of these keys that is remembered.
+    pub fn look_up(&self, names: &[KeyName]) -> Vec<Option<Key>> {
         let state = self.lock();
-        let find = |name| state.records.get(name).map(|record| record.key.clone());
-        (state.generator.clone(), names.iter().map(find).collect())
+        names.iter().map(|name| state.records.get(name).map(|record| record.key.clone())).collect()
     }
 
     /// Counts the signatures that verified under each key, and builds the tables that they earn.
     pub fn credit(&self, verified: Vec<(&KeyName, Key, u64)>) {
-        if let Some(layout) = self.order(verified) {
-            let table = Arc::new(Table::of_generator(layout));
-            let mut state = self.lock();
-            state.generator = Some(table);
-            state.progress.climb();
-        }
+        self.order(verified);
         let next = || self.lock().orders.pop();
         while let Some(Order { name, x, layout, lease }) = next() {
-            let table = Arc::new((Table::new(&x, layout), lease));
+            let table = Arc::new((Table::new(self.unit, &x, layout), lease));
             if let Some(record) = self.lock().records.get_mut(&name) {
                 record.key.table = Some(table);
                 record.progress.climb();
@@ -199,11 +219,10 @@ impl Cache {
         }
     }
 
-    /// Orders the tables that these signatures earn their keys. If they earn G one, it is returned
-    /// for the caller to build.
-    fn order(&self, verified: Vec<(&KeyName, Key, u64)>) -> Option<Layout> {
+    /// Orders the tables that these signatures earn their keys.
+    fn order(&self, verified: Vec<(&KeyName, Key, u64)>) {
         let mut state = self.lock();
-        state.batch += 1;
+        state.now += verified.iter().map(|(_, _, count)| count).sum::<u64>();
         // All of the batch counts as used before any of it evicts.
         let mut earners = Vec::new();
         for (name, key, count) in verified {
@@ -212,18 +231,15 @@ impl Cache {
             }
         }
         if state.records.len() > self.policy.keys {
-            state.forget_older_half();
+            state.forget_half();
         }
-        let generator = state.progress.earned(&self.policy.generator);
-        state.progress.building |= generator.is_some();
         // A key's table saves no doubling until G has one too.
-        if state.generator.is_some() || generator.is_some() {
+        if state.generator.is_some() {
             for name in earners {
                 let order = state.grant(name, &self.policy);
                 state.orders.extend(order);
             }
         }
-        generator
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -233,25 +249,26 @@ impl Cache {
 
 impl State {
     fn count(&mut self, name: &KeyName, x: Projective, count: u64) -> &Progress {
-        self.progress.credit += count;
         let new = || Record { key: Key::new(x), progress: Progress::default(), since: 0, used: 0 };
         let record = self.records.entry(*name).or_insert_with(|| Box::new(new()));
         if record.progress.credit == 0 {
-            record.since = self.batch;
+            record.since = self.now;
         }
-        record.used = self.batch;
+        record.used = self.now;
         record.progress.credit += count;
         &record.progress
     }
 
-    /// Forgets the less recent half of the keys that have no table.
-    fn forget_older_half(&mut self) {
+    /// Forgets half of the keys that have no table: those seen once, and then the least recent. So
+    /// a cell can earn its table amid a flood of new keys.
+    fn forget_half(&mut self) {
         let bare = |record: &Record| record.key.table.is_none() && !record.progress.building;
-        let mut uses: Vec<_> =
-            self.records.values().filter(|record| bare(record)).map(|record| record.used).collect();
-        uses.sort_unstable();
-        let median = uses.get(uses.len() / 2).copied();
-        self.records.retain(|_, record| !bare(record) || Some(record.used) > median);
+        let worth = |record: &Record| (record.progress.credit > 1, record.used);
+        let candidates = self.records.values().filter(|record| bare(record));
+        let mut worths: Vec<_> = candidates.map(|record| worth(record)).collect();
+        worths.sort_unstable();
+        let median = worths.get(worths.len() / 2).copied();
+        self.records.retain(|_, record| !bare(record) || Some(worth(record)) > median);
     }
 
     /// Sets memory aside for the table that this key has earned, if there is room or it can be made.
@@ -261,7 +278,7 @@ impl State {
         let most = policy.room[progress.level].checked_sub(layout.bytes())?;
         let patient = progress.credit >= PATIENCE;
         if patient {
-            self.evict(*since, most, policy);
+            self.evict((*since).min(self.now.saturating_sub(policy.grace)), most, policy);
         }
         let record = self.records.get_mut(name)?;
         if self.leased.load(Relaxed) > most {
@@ -277,7 +294,7 @@ impl State {
         Some(Order { name: *name, x: record.key.x, layout, lease })
     }
 
-    /// Drops the oldest tables unused since that batch, if that leaves at most `most` bytes.
+    /// Drops the oldest tables unused since that time, if that leaves at most `most` bytes.
     fn evict(&mut self, since: u64, most: usize, policy: &Policy) {
         let excess = self.leased.load(Relaxed).saturating_sub(most);
         if excess == 0 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::cache::Policy;
 use super::tabled::Tabled;
 use super::{Commitment, Identity, PublicParams, Signature};
-use crate::fourq::vartime::Adder;
+use crate::fourq::vartime::Unit;
 
 /// The arithmetic that checks signatures. Every engine gives the same answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,8 +16,23 @@ pub enum Engine {
     Fourqlib,
     /// Tables for the keys in use, on any processor
     Portable,
+    /// The same tables, eight signatures at once with AVX-512F
+    Avx512,
     /// The same tables, eight signatures at once with AVX-512 IFMA
     Ifma,
+}
+
+impl Engine {
+    /// The engines that this processor can run, from the slowest, with their names.
+    pub fn available() -> impl Iterator<Item = (Self, &'static str)> {
+        let all = [
+            (Self::Fourqlib, "fourqlib"),
+            (Self::Portable, "portable"),
+            (Self::Avx512, "avx512"),
+            (Self::Ifma, "ifma"),
+        ];
+        all.into_iter().filter(|(engine, _)| Verifier::new(*engine).is_ok())
+    }
 }
 
 /// A signature to check.
@@ -45,21 +60,23 @@ impl Verifier {
 
     /// The same, with tables that take no more than `bytes`.
     pub fn within(engine: Engine, bytes: usize) -> Result<Self, String> {
-        let adder = match engine {
+        let unit = match engine {
             Engine::Auto => {
                 return Self::within(Engine::Ifma, bytes)
+                    .or_else(|_| Self::within(Engine::Avx512, bytes))
                     .or_else(|_| Self::within(Engine::Portable, bytes));
             }
             Engine::Fourqlib => None,
-            Engine::Portable => Some(Adder::portable()),
-            Engine::Ifma => Some(Adder::ifma()?),
+            Engine::Portable => Some(Unit::portable()),
+            Engine::Avx512 => Some(Unit::avx512()?),
+            Engine::Ifma => Some(Unit::ifma()?),
         };
-        Ok(Self { engine, tabled: adder.map(|adder| Tabled::new(adder, Policy::within(bytes))) })
+        Ok(Self { engine, tabled: unit.map(|unit| Tabled::new(unit, Policy::within(bytes).knob())) })
     }
 
     /// The portable engine as it runs on a processor without AVX2.
     pub fn without_vectors() -> Self {
-        Self { engine: Engine::Portable, tabled: Some(Tabled::new(Adder::Words, Policy::DEFAULT)) }
+        Self { engine: Engine::Portable, tabled: Some(Tabled::new(Unit::WORDS, Policy::DEFAULT)) }
     }
 
     /// The engine in use, which is never `Auto`.

@@ -5,6 +5,7 @@ mod engine;
 mod fork;
 mod master;
 mod params;
+mod public_keys;
 mod signing;
 mod split;
 mod stock;
@@ -48,10 +49,16 @@ pub enum Error {
 
 /// The challenge h for the encoded point R, under the parameters with this digest.
 fn challenge(r: &[u8; 32], digest: &[u8; 32], message: &[u8]) -> [u8; 16] {
-    sha256(&[b"fgauth/1/sig", r, digest, message])
+    sha256(&challenged(r, digest, message))
+}
+
+/// What is hashed for a challenge.
+fn challenged<'a>(r: &'a [u8; 32], digest: &'a [u8; 32], message: &'a [u8]) -> [&'a [u8]; 4] {
+    [b"fgauth/1/sig", r, digest, message]
 }
 
 /// The h and s of a signature.
 fn split_signature(signature: &Signature) -> ([u8; 16], [u8; 32]) {
-    (std::array::from_fn(|i| signature[i]), std::array::from_fn(|i| signature[16 + i]))
+    let (h, s) = (signature.first_chunk(), signature.last_chunk());
+    (*h.expect("it is longer"), *s.expect("it is longer"))
 }

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::OnceLock;
 
+use super::public_keys::Addends;
 use super::{Commitment, Error, Identity, Signature, challenge, split_signature};
-use crate::fourq::{Point, Scalar, vartime};
+use crate::fourq::{Point, Scalar};
 use crate::secret::{digest, sha256};
 
 /// The strength of FourQ itself, which the choice of k points among t has to match.
@@ -65,8 +66,10 @@ impl Default for Shape {
 pub struct PublicParams {
     shape: Shape,
     encoded: Vec<[u8; 32]>,
-    /// Decoded on first use, since one verification needs only k of them.
-    points: Vec<OnceLock<Option<Point>>>,
+    /// For FourQlib. Each is decoded on first use, since one verification needs only k of them.
+    points: OnceLock<Vec<OnceLock<Option<Point>>>>,
+    /// For our own arithmetic.
+    pub(super) addends: Addends,
     digest: [u8; 32],
     /// Whether every point has order N. Finding out takes as long as hundreds of keys.
     sound: OnceLock<bool>,
@@ -83,8 +86,8 @@ impl PublicParams {
     pub(super) fn of_shape(shape: Shape, encoded: Vec<[u8; 32]>) -> Self {
         let (t, k) = (shape.t.to_be_bytes(), shape.k.to_be_bytes());
         let digest = sha256(&[b"fgauth/1/params", &t, &k, encoded.as_flattened()]);
-        let points = vec![OnceLock::new(); encoded.len()];
-        Self { shape, encoded, points, digest, sound: OnceLock::new() }
+        let (points, addends, sound) = Default::default();
+        Self { shape, encoded, points, addends, digest, sound }
     }
 
     /// Its t and k.
@@ -135,17 +138,9 @@ impl PublicParams {
         Some(c.plus(chosen?))
     }
 
-    pub(super) fn point(&self, index: usize) -> Option<&Point> {
-        self.points[index].get_or_init(|| Point::decode(&self.encoded[index])).as_ref()
-    }
-
-    /// Decodes together, which is quicker, those of these points that are not yet decoded.
-    pub(super) fn decode_together(&self, indices: &[usize]) {
-        let missing: Vec<_> = indices.iter().filter(|&&j| self.points[j].get().is_none()).collect();
-        let encodings: Vec<_> = missing.iter().map(|&&j| self.encoded[j]).collect();
-        for (&j, point) in missing.into_iter().zip(vartime::decode_all(&encodings)) {
-            self.points[j].get_or_init(|| point);
-        }
+    fn point(&self, index: usize) -> Option<&Point> {
+        let points = self.points.get_or_init(|| vec![OnceLock::new(); self.encoded.len()]);
+        points[index].get_or_init(|| Point::decode(&self.encoded[index])).as_ref()
     }
 
     /// The indices j_1..j_k of a key.
@@ -157,13 +152,13 @@ impl PublicParams {
         let hash: [u8; 64] =
             digest(&ring::digest::SHA512, &[b"fgauth/1/index", &self.digest, identity, commitment]);
         let width = self.shape.t.ilog2() as usize;
+        // A field of 16 bits or fewer lies within a word that starts at its first byte.
+        let mut padded = [0; 68];
+        padded[..64].copy_from_slice(&hash);
         (0..self.shape.k as usize).map(move |field| {
             let bit = field * width;
-            // A field of 16 bits or fewer lies within three bytes.
-            let window = (0..3).fold(0, |window, i| {
-                window << 8 | usize::from(*hash.get(bit / 8 + i).unwrap_or(&0))
-            });
-            window >> (24 - bit % 8 - width) & ((1 << width) - 1)
+            let word = u32::from_be_bytes(*padded[bit / 8..].first_chunk().expect("it is padded"));
+            (word << (bit % 8) >> (32 - width)) as usize
         })
     }
 }

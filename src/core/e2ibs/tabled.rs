@@ -5,33 +5,35 @@ use std::hash::{Hash, Hasher};
 use foldhash::HashMap;
 
 use super::cache::{Cache, Key, KeyName, Policy};
-use super::{Claim, challenge, split_signature};
-use crate::fourq::Point;
-use crate::fourq::vartime::{Adder, Base, Combination, Projective, decode_all};
+use super::public_keys::public_keys;
+use super::{Claim, challenged, split_signature};
+use crate::fourq::vartime::{Base, Combination, Table, Unit};
 
 /// The most claims that share an inversion. It bounds the memory of a batch.
 const BATCH: usize = 512;
 
-/// The `portable` and `ifma` engines, which differ only in their adder.
+/// The engines other than the baseline, which differ only in their unit.
 pub(super) struct Tabled {
-    adder: Adder,
+    unit: Unit,
     trial: u64,
     pub cache: Cache,
 }
 
 impl Tabled {
-    pub fn new(adder: Adder, policy: Policy) -> Self {
-        Self { adder, trial: policy.trial, cache: Cache::new(policy) }
+    pub fn new(unit: Unit, policy: Policy) -> Self {
+        Self { unit, trial: policy.trial, cache: Cache::new(unit, policy) }
     }
 
     /// Whether each signature verifies.
     pub fn verify(&self, claims: &[Claim<'_>]) -> Vec<bool> {
         let mut verdicts = vec![false; claims.len()];
         for (claims, verdicts) in claims.chunks(BATCH).zip(verdicts.chunks_mut(BATCH)) {
-            let waiting = self.verify_batch(claims, self.trial, |i| verdicts[i] = true);
+            let generator = self.cache.generator(claims.len() as u64);
+            let generator = generator.as_deref();
+            let waiting = self.verify_batch(generator, claims, self.trial, |i| verdicts[i] = true);
             if !waiting.is_empty() {
                 let claims: Vec<_> = waiting.iter().map(|&i| claims[i]).collect();
-                self.verify_batch(&claims, u64::MAX, |i| verdicts[waiting[i]] = true);
+                self.verify_batch(generator, &claims, u64::MAX, |i| verdicts[waiting[i]] = true);
             }
         }
         verdicts
@@ -41,41 +43,40 @@ impl Tabled {
     /// checks only the first `trial`, and returns the places of the others.
     fn verify_batch(
         &self,
+        generator: Option<&Table>,
         claims: &[Claim<'_>],
         trial: u64,
         mut accept: impl FnMut(usize),
     ) -> Vec<usize> {
         let (signers, signer_of) = group_by_key(claims);
         let names: Vec<_> = signers.iter().map(|claim| name(claim)).collect();
-        let (generator, mut keys) = self.cache.look_up(&names);
-        let new: Vec<_> = (0..keys.len()).filter(|&i| keys[i].is_none()).collect();
-        let commitments: Vec<_> = new.iter().map(|&i| *signers[i].commitment).collect();
-        for (i, c) in new.into_iter().zip(decode_all(&commitments)) {
-            keys[i] = c.and_then(|c| public_key(signers[i], &c)).map(Key::new);
-        }
+        let keys = self.keys(&signers, &names);
 
-        // A claim with a bad point or a bad s drops out here.
         let (mut tried, mut waiting) = (vec![0; names.len()], Vec::new());
-        let combine = |(i, claim): (usize, &Claim<'_>)| {
-            let base = keys[signer_of[i]].as_ref()?.base();
-            tried[signer_of[i]] += 1;
-            if matches!(base, Base::Point(_)) && tried[signer_of[i]] > trial {
-                waiting.push(i);
-                return None;
-            }
+        let mut places = Vec::with_capacity(claims.len());
+        let mut combinations = Vec::with_capacity(claims.len());
+        for (i, (claim, &signer)) in claims.iter().zip(&signer_of).enumerate() {
+            // A claim with a bad point or a bad s drops out here.
+            let Some(base) = keys[signer].as_ref().map(Key::base) else { continue };
             let (h, s) = split_signature(claim.signature);
-            Some((i, Combination::new(&s, &h, base)?))
+            tried[signer] += 1;
+            if matches!(base, Base::Point(_)) && tried[signer] > trial {
+                waiting.push(i);
+            } else if let Some(combination) = Combination::new(&s, &h, base) {
+                places.push(i);
+                combinations.push(combination);
+            }
+        }
+        let points = self.unit.evaluate(generator, &combinations);
+        let parts = |(&i, r): (&usize, _)| {
+            let Claim { params, message, .. } = claims[i];
+            challenged(r, params.digest(), message)
         };
-        let mut live = (Vec::with_capacity(claims.len()), Vec::with_capacity(claims.len()));
-        live.extend(claims.iter().enumerate().filter_map(combine));
-        let (places, combinations) = live;
-        let points = self.adder.evaluate(generator.as_deref(), &combinations);
-        drop(generator);
+        let hashes = self.unit.hash(&Vec::from_iter(places.iter().zip(&points).map(parts)));
 
         let mut counts = vec![0; names.len()];
-        for (i, r) in places.into_iter().zip(&points) {
-            let Claim { params, message, signature, .. } = claims[i];
-            if signature.starts_with(&challenge(r, params.digest(), message)) {
+        for (i, h) in places.into_iter().zip(hashes) {
+            if claims[i].signature.first_chunk() == Some(&h) {
                 accept(i);
                 counts[signer_of[i]] += 1;
             }
@@ -86,19 +87,21 @@ impl Tabled {
         );
         waiting
     }
+
+    /// The key of each signer, from the cache or worked out, unless one of its points is bad.
+    fn keys(&self, signers: &[&Claim<'_>], names: &[KeyName]) -> Vec<Option<Key>> {
+        let mut keys = self.cache.look_up(names);
+        let new: Vec<_> = (0..keys.len()).filter(|&i| keys[i].is_none()).collect();
+        let strangers: Vec<_> = new.iter().map(|&i| signers[i]).collect();
+        for (i, x) in new.into_iter().zip(public_keys(self.unit, &strangers)) {
+            keys[i] = x.map(Key::new);
+        }
+        keys
+    }
 }
 
 pub(super) fn name(claim: &Claim<'_>) -> KeyName {
     (*claim.commitment, *claim.identity, *claim.params.digest())
-}
-
-/// X = C + Z_(j_1) + ... + Z_(j_k), without the inversion that would make it affine.
-fn public_key(claim: &Claim<'_>, c: &Point) -> Option<Projective> {
-    let indices: Vec<_> = claim.params.indices(claim.identity, claim.commitment).collect();
-    claim.params.decode_together(&indices);
-    indices
-        .into_iter()
-        .try_fold(Projective::new(c), |sum, j| Some(sum.plus(claim.params.point(j)?)))
 }
 
 /// The first claim under each key, and for every claim the place of its key among those.
@@ -128,8 +131,9 @@ impl PartialEq for ByKey<'_> {
 impl Eq for ByKey<'_> {}
 
 impl Hash for ByKey<'_> {
-    /// The start of C tells honest keys apart. Forged ones can collide, but only within one batch.
+    /// All of C and U, so that forgeries cannot be made to collide.
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write(&self.0.commitment[..7]);
+        hasher.write(self.0.commitment);
+        hasher.write(self.0.identity);
     }
 }

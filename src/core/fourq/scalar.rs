@@ -34,8 +34,14 @@ impl Scalar {
 
     /// A little-endian integer, unless it is N or more. Quicker, for public values.
     pub fn from_canonical_vartime(bytes: &[u8; 32]) -> Option<Self> {
-        let digits = Digits::from_bytes(bytes);
-        digits.0.iter().rev().lt(ORDER.iter().rev()).then_some(Self(digits))
+        Self::is_canonical_vartime(bytes).then(|| Self(Digits::from_bytes(bytes)))
+    }
+
+    /// Whether a public little-endian integer is below N.
+    #[inline]
+    pub(super) fn is_canonical_vartime(bytes: &[u8; 32]) -> bool {
+        let words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+        words.rev().lt(ORDER.into_iter().rev())
     }
 
     pub fn to_bytes(&self) -> Zeroizing<[u8; 32]> {

@@ -4,7 +4,7 @@ pub(super) mod request;
 pub(super) mod sign;
 pub(super) mod verify;
 
-use fgauth_core::e2ibs::{Commitment, Engine, Identity, MasterKey, Shape, Verifier};
+use fgauth_core::e2ibs::{Commitment, Engine, Identity, MasterKey, Shape};
 use fgauth_core::error::{Error, Result};
 use fgauth_core::fourq::{Point, Scalar};
 use fgauth_core::secret::{MacKey, digest};
@@ -74,8 +74,7 @@ impl Pkg {
 
 /// The engines that this processor has.
 pub(super) fn engines() -> impl Iterator<Item = Engine> {
-    let all = [Engine::Fourqlib, Engine::Portable, Engine::Ifma];
-    all.into_iter().filter(|&engine| Verifier::new(engine).is_ok())
+    Engine::available().map(|(engine, _)| engine)
 }
 
 /// The 32 bytes with these two halves.

@@ -75,6 +75,8 @@ enum EngineName {
     Fourqlib,
     /// Tables for the keys in use, on any processor
     Portable,
+    /// The same tables, eight signatures at once with AVX-512F
+    Avx512,
     /// The same tables, eight signatures at once with AVX-512 IFMA
     Ifma,
 }
@@ -85,6 +87,7 @@ impl From<EngineName> for Engine {
             EngineName::Auto => Self::Auto,
             EngineName::Fourqlib => Self::Fourqlib,
             EngineName::Portable => Self::Portable,
+            EngineName::Avx512 => Self::Avx512,
             EngineName::Ifma => Self::Ifma,
         }
     }

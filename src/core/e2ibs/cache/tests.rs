@@ -1,7 +1,6 @@
 //! Who gets a table and who keeps it, under a policy small enough to fill.
 
 use super::*;
-use crate::fourq::Point;
 
 /// Room for six keys' smallest tables, or for about two of the largest.
 const SMALL: Policy = Policy {
@@ -14,6 +13,7 @@ const SMALL: Policy = Policy {
     room: [6 * UNIT, 6 * UNIT, 6 * UNIT],
     keys: 32,
     trial: 4,
+    grace: 0,
 };
 const UNIT: usize = Layout::for_h(2).bytes();
 
@@ -31,7 +31,8 @@ impl Cache {
 
     /// One batch in which `count` signatures verify under each of these keys.
     fn see(&self, keys: impl IntoIterator<Item = u32>, count: u64) {
-        let (names, key) = (names(keys), Key::new(Projective::new(&Point::IDENTITY)));
+        let (names, key) = (names(keys), Key::new(Projective::IDENTITY));
+        self.generator(count * names.len() as u64);
         self.credit(names.iter().map(|name| (name, key.clone(), count)).collect());
         let state = self.lock();
         assert!(state.leased.load(Relaxed) <= self.policy.room[0]);
@@ -53,15 +54,15 @@ fn the_default_policy_fits_32_mb() {
     let Policy { generator, key, room, keys, .. } = Policy::DEFAULT;
     // While the last table of G is built, the one before is in use.
     let of_generator = generator[1].layout.bytes() + generator[2].layout.bytes();
-    // A batch adds at most 512 keys before any is forgotten. Nodes of the tree may be half empty.
-    let of_records = (keys + 512) * (size_of::<Record>() + 16 + 3 * size_of::<(KeyName, usize)>());
+    // A batch adds at most 512 keys before any is forgotten. The map may be three quarters empty.
+    let of_records = (keys + 512) * (size_of::<Record>() + 16 + 4 * size_of::<(KeyName, usize)>());
     assert!(of_generator + room.iter().max().unwrap() + of_records <= 32_000_000);
     assert!(room[0] / key[0].layout.bytes() < keys / 2);
 }
 
 #[test]
 fn each_table_comes_with_the_signature_that_pays_for_it() {
-    let cache = Cache::new(SMALL);
+    let cache = Cache::new(Unit::WORDS, SMALL);
     let mut steps = vec![(0, 0, 0)];
     for seen in 1..=600 {
         cache.see([1], 1);
@@ -75,7 +76,7 @@ fn each_table_comes_with_the_signature_that_pays_for_it() {
 
 #[test]
 fn a_flood_of_one_off_keys_earns_and_evicts_nothing() {
-    let cache = Cache::new(SMALL);
+    let cache = Cache::new(Unit::WORDS, SMALL);
     cache.see(0..6, 4);
     for batch in 1..200 {
         cache.see(batch * 10..batch * 10 + 10, 1);
@@ -85,8 +86,41 @@ fn a_flood_of_one_off_keys_earns_and_evicts_nothing() {
 }
 
 #[test]
+fn a_flood_of_replays_evicts_no_table_that_is_still_in_use() {
+    let cache = Cache::new(Unit::WORDS, Policy { grace: 1000, ..SMALL });
+    cache.see(0..6, 4);
+    for round in 1..6 {
+        // Between two broadcasts of the cells, each of these keys earns a table many times over.
+        for key in round * 10..round * 10 + 9 {
+            cache.see([key], 100);
+        }
+        assert_eq!(cache.levels(&names(0..6)).1, [Some(1); 6], "round {round}");
+        cache.see(0..6, 1);
+    }
+    // Once one falls silent, its table goes and no other.
+    for _ in 0..11 {
+        cache.see([100], 100);
+        cache.see(1..6, 1);
+    }
+    assert_eq!(cache.levels(&names([0, 1, 2, 3, 4, 5, 100])).1, [0, 1, 1, 1, 1, 1, 1].map(Some));
+}
+
+#[test]
+fn a_cell_earns_its_table_amid_a_flood_of_one_off_keys() {
+    let cache = Cache::new(Unit::WORDS, SMALL);
+    cache.see([0], 2);
+    for round in 1..3 {
+        for batch in round * 100..round * 100 + 20 {
+            cache.see(batch * 10..batch * 10 + 10, 1);
+        }
+        cache.see([0], 1);
+    }
+    assert_eq!(cache.level(0), Some(1));
+}
+
+#[test]
 fn keys_that_have_rolled_make_room_for_their_successors() {
-    let cache = Cache::new(SMALL);
+    let cache = Cache::new(Unit::WORDS, SMALL);
     for generation in 0..10 {
         let keys = generation * 2..generation * 2 + 2;
         for _ in 0..20 {
@@ -99,7 +133,7 @@ fn keys_that_have_rolled_make_room_for_their_successors() {
 
 #[test]
 fn more_busy_keys_than_fit_do_not_take_tables_from_each_other() {
-    let cache = Cache::new(SMALL);
+    let cache = Cache::new(Unit::WORDS, SMALL);
     for round in 0..200 {
         (0..10).for_each(|key| cache.see([key], 1));
         if round >= 4 {
@@ -111,7 +145,7 @@ fn more_busy_keys_than_fit_do_not_take_tables_from_each_other() {
 
 #[test]
 fn an_evicted_table_counts_until_its_last_user_is_done() {
-    let cache = Cache::new(SMALL);
+    let cache = Cache::new(Unit::WORDS, SMALL);
     cache.see(0..6, 4);
     let held = cache.look_up(&names(0..6));
     cache.see([6], PATIENCE);
@@ -123,9 +157,9 @@ fn an_evicted_table_counts_until_its_last_user_is_done() {
 
 #[test]
 fn any_batch_builds_the_tables_that_another_has_ordered() {
-    let cache = Cache::new(SMALL);
+    let cache = Cache::new(Unit::WORDS, SMALL);
     cache.see([0], 4);
-    let (earners, key) = (names(1..4), Key::new(Projective::new(&Point::IDENTITY)));
+    let (earners, key) = (names(1..4), Key::new(Projective::IDENTITY));
     cache.order(earners.iter().map(|name| (name, key.clone(), 4)).collect());
     assert_eq!(cache.levels(&earners).1, [Some(0); 3]);
     // Signatures that verify meanwhile order no second table.

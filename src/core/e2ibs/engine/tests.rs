@@ -3,9 +3,11 @@
 use serde_json::Value;
 
 use super::*;
+use crate::e2ibs::cache::Tier;
 use crate::e2ibs::tabled::name;
 use crate::e2ibs::{MasterKey, Shape, SigningKey};
-use crate::fourq::vartime::tests::adders;
+use crate::fourq::vartime::Layout;
+use crate::fourq::vartime::tests::{on_every_unit, units};
 use crate::fourq::{Point, Scalar};
 use crate::shared;
 
@@ -48,11 +50,14 @@ fn master(seed: u8) -> MasterKey {
     MasterKey::from_secret(&[seed; 32], Shape::new(256, 28).unwrap())
 }
 
-/// The default tables, each at a price of `price` signatures. A batch climbs one tier at most.
+/// Small tables, each at a price of `price` signatures. A batch climbs one tier at most.
 fn priced(price: u64) -> Policy {
-    let mut policy = Policy { trial: u64::MAX, ..Policy::DEFAULT };
-    policy.generator.iter_mut().chain(&mut policy.key).for_each(|tier| tier.price = price);
-    policy
+    Policy {
+        generator: [2, 3, 4].map(|width| Tier { layout: Layout::for_s(width), price }),
+        key: [2, 3, 4].map(|width| Tier { layout: Layout::for_h(width), price }),
+        trial: u64::MAX,
+        ..Policy::DEFAULT
+    }
 }
 
 fn check(cases: &[Case], batch: usize, verify: impl Fn(&[Claim<'_>]) -> Vec<bool>) {
@@ -61,22 +66,19 @@ fn check(cases: &[Case], batch: usize, verify: impl Fn(&[Claim<'_>]) -> Vec<bool
     assert_eq!(verdicts, Vec::from_iter(cases.iter().map(|case| case.valid)));
 }
 
-/// Checks the cases on the baseline, and on each adder with no table and with those of each tier.
+/// Checks the cases on the baseline, and on each unit with no table, with that of G, and with all.
 fn check_everywhere(cases: &[Case]) {
     let baseline = Verifier::new(Engine::Fourqlib).unwrap();
     check(cases, 7, |claims| baseline.verify(claims));
     let signers = cases.iter().filter(|case| case.valid);
     let names: Vec<_> = signers.map(|case| name(&case.claim())).collect();
-    std::thread::scope(|scope| {
-        for adder in adders() {
-            let (tabled, names) = (Tabled::new(adder, priced(1)), &names);
-            scope.spawn(move || {
-                for level in 0..=3 {
-                    let keys = vec![(level > 0).then_some(level); names.len()];
-                    assert_eq!(tabled.cache.levels(names), (level, keys), "{adder:?}");
-                    check(cases, cases.len(), |claims| tabled.verify(claims));
-                }
-            });
+    on_every_unit(|unit| {
+        let bare = Tabled::new(unit, priced(u64::MAX));
+        check(cases, cases.len(), |claims| bare.verify(claims));
+        let tabled = Tabled::new(unit, priced(1));
+        for level in 1..=2 {
+            check(cases, cases.len(), |claims| tabled.verify(claims));
+            assert_eq!(tabled.cache.levels(&names), (level, vec![Some(level); names.len()]));
         }
     });
 }
@@ -162,6 +164,12 @@ fn every_engine_refuses_altered_and_extreme_signatures() {
                 }
             }),
         ]);
+        // As y: the identity, orders 2 and 4, values that are not reduced, and no point at all.
+        let p = u128::MAX >> 1;
+        for y in [[1, 0], [1, 1 << 127], [p - 1, 0], [0, 0], [p, 0], [1, p], [p + 2, 0], [2, 0]] {
+            let bytes = y.map(u128::to_le_bytes);
+            cases.push(good.spoiled(|case| case.commitment.copy_from_slice(bytes.as_flattened())));
+        }
         for s in [[0; 32], order_less_one, order, [0xff; 32]] {
             cases.push(good.spoiled(|case| case.signature[16..].copy_from_slice(&s)));
         }
@@ -178,22 +186,41 @@ fn a_key_that_needs_a_point_off_the_curve_fails() {
     let bad = good.spoiled(|case| {
         case.params = Arc::new(PublicParams::new(28, vec![[0xff; 32]; 256]).unwrap())
     });
-    let cases = [bad, good];
-    for engine in [Engine::Fourqlib, Engine::Portable] {
-        check(&cases, 2, |claims| Verifier::new(engine).unwrap().verify(claims));
+    // Enough times that the parameters come to be decoded as a whole.
+    let cases = vec![[bad, good]; 12].concat();
+    let baseline = Verifier::new(Engine::Fourqlib).unwrap();
+    check(&cases, 2, |claims| baseline.verify(claims));
+    check(&cases, 2, |claims| Verifier::new(Engine::Auto).unwrap().verify(claims));
+}
+
+#[test]
+fn a_new_key_in_each_claim_is_judged_alone() {
+    let master = master(7);
+    let case = |n: u8| {
+        let good = Case::signed(master.params(), &master.extract(&[n; 14]), vec![n; n.into()]);
+        match n % 5 {
+            0 => good.spoiled(|case| case.message.push(0)),
+            1 => good.spoiled(|case| case.commitment[0] ^= 1),
+            _ => good,
+        }
+    };
+    let cases: Vec<_> = (0..27).map(case).collect();
+    for unit in units() {
+        let tabled = Tabled::new(unit, priced(2));
+        check(&cases, 20, |claims| tabled.verify(claims));
     }
 }
 
 #[test]
-fn forgeries_earn_nothing() {
+fn forgeries_earn_no_key_anything() {
     let master = master(4);
     let good = Case::signed(master.params(), &master.extract(&[1; 14]), vec![1]);
     let forged = vec![good.spoiled(|case| case.message[0] = 2); 20];
-    let (tabled, names) = (Tabled::new(Adder::Words, priced(2)), [name(&good.claim())]);
+    let (tabled, names) = (Tabled::new(Unit::WORDS, priced(2)), [name(&good.claim())]);
     check(&forged, 5, |claims| tabled.verify(claims));
-    assert_eq!(tabled.cache.levels(&names), (0, vec![None]));
+    assert_eq!(tabled.cache.levels(&names), (3, vec![None]));
     check(&[vec![good], forged].concat(), 5, |claims| tabled.verify(claims));
-    assert_eq!(tabled.cache.levels(&names), (0, vec![Some(0)]));
+    assert_eq!(tabled.cache.levels(&names), (3, vec![Some(0)]));
 }
 
 #[test]
@@ -205,10 +232,10 @@ fn claims_that_wait_for_a_table_keep_their_places() {
         if n.is_multiple_of(5) { good.spoiled(|case| case.message.push(0)) } else { good }
     };
     let cases: Vec<_> = (0..30).map(case).collect();
-    let tabled = Tabled::new(Adder::Words, Policy { trial: 4, ..priced(2) });
+    let tabled = Tabled::new(Unit::WORDS, Policy { trial: 4, ..priced(2) });
     check(&cases, 30, |claims| tabled.verify(claims));
     // The trial has earned the first table, and the rest of the batch the second.
-    assert_eq!(tabled.cache.levels(&[name(&cases[1].claim())]), (2, vec![Some(2)]));
+    assert_eq!(tabled.cache.levels(&[name(&cases[1].claim())]), (1, vec![Some(2)]));
 }
 
 #[test]
@@ -233,7 +260,7 @@ fn threads_share_a_verifier_while_its_tables_are_built() {
 }
 
 #[test]
-fn auto_is_ifma_where_that_starts_and_portable_elsewhere() {
-    let best = Verifier::new(Engine::Ifma).map_or(Engine::Portable, |ifma| ifma.engine());
+fn auto_is_the_fastest_engine_that_starts() {
+    let (best, _) = Engine::available().last().unwrap();
     assert_eq!(Verifier::new(Engine::Auto).unwrap().engine(), best);
 }

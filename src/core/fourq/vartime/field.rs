@@ -4,10 +4,40 @@ use std::ops::{Add, Mul, Neg, Sub};
 
 pub(super) const P: u128 = u128::MAX >> 1;
 
+pub(super) const MOST_LANES: usize = 8;
+
+/// Elements of GF(p), one in each lane.
+///
+/// In lanes, a sum or a difference is not reduced, so it takes up room that we count as *weight*:
+///
+/// - a product, a square or a carried value weighs 1, and a loaded one 2;
+/// - a sum or a difference weighs as much as both of its terms, and a difference at least 3;
+/// - what is subtracted weighs at most 2, and nothing more than 4.
+///
+/// The tests check this for every formula, and that each implementation has room for it.
+pub trait Field: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
+    /// At most [`MOST_LANES`].
+    const LANES: usize;
+    /// Whether a formula's products are best inlined. Long ones spill most of the registers.
+    const INLINES: bool;
+
+    /// Runs `work` in a function that is compiled for the instructions of these lanes. Elsewhere
+    /// each of them is a call, so mark the closure and all that it uses `#[inline(always)]`.
+    fn compiled<T>(work: impl FnOnce() -> T) -> T;
+    /// The element for each lane, negated in the lanes whose bit is set in `negate`.
+    fn load<'a>(element: impl Fn(usize) -> &'a Fp2, negate: u8) -> Fp2<Self>;
+    /// The value in each lane.
+    fn store(self) -> impl Fn(usize) -> Fp;
+    fn carry(self) -> Self;
+    fn square(self) -> Self;
+    fn complex_product(a: &Fp2<Self>, b: &Fp2<Self>) -> Fp2<Self>;
+    fn complex_square(a: &Fp2<Self>) -> Fp2<Self>;
+}
+
 /// An integer from 0 to p inclusive, so zero has two forms.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub(super) struct Fp(pub u128);
+pub struct Fp(pub(super) u128);
 
 impl Fp {
     /// Reduces a value of at most 2p, since 2^127 = 1.
@@ -39,6 +69,48 @@ impl Fp {
         (low as u64 as u128 | middle << 64, a1 * b1 + (middle >> 64))
     }
 
+    /// a·b + c·d, with one reduction.
+    #[inline]
+    fn dot(a: Self, b: Self, c: Self, d: Self) -> Self {
+        let (first, second) = (a.wide(b), c.wide(d));
+        let (low, carry) = first.0.overflowing_add(second.0);
+        // The sum is at most 2p², so the part above bit 127 is below 2p.
+        let high = (first.1 + second.1 + u128::from(carry)) << 1 | low >> 127;
+        Self(low & P) + Self::fold(high)
+    }
+
+    /// The power p - 2, whose bits are 125 ones, a zero and a one.
+    pub fn inverse(self) -> Self {
+        let mut power = [self];
+        raise_to_ones(&mut power);
+        power[0].square().square() * self
+    }
+}
+
+impl Field for Fp {
+    const LANES: usize = 1;
+    const INLINES: bool = true;
+
+    #[inline(always)]
+    fn compiled<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
+    #[inline(always)]
+    fn load<'a>(element: impl Fn(usize) -> &'a Fp2, negate: u8) -> Fp2 {
+        element(0).negated_if(negate & 1 == 1)
+    }
+
+    #[inline(always)]
+    fn store(self) -> impl Fn(usize) -> Fp {
+        move |_| self
+    }
+
+    #[inline(always)]
+    fn carry(self) -> Self {
+        self
+    }
+
     /// The square, in three multiplications and with less carrying than a product.
     #[inline]
     fn square(self) -> Self {
@@ -52,44 +124,44 @@ impl Fp {
         Self((bottom as u64 as u128 | middle << 64) & P) + Self(top)
     }
 
-    /// a·b + c·d, with one reduction.
-    #[inline]
-    fn dot(a: Self, b: Self, c: Self, d: Self) -> Self {
-        let (first, second) = (a.wide(b), c.wide(d));
-        let (low, carry) = first.0.overflowing_add(second.0);
-        // The sum is at most 2p², so the part above bit 127 is below 2p.
-        let high = (first.1 + second.1 + u128::from(carry)) << 1 | low >> 127;
-        Self(low & P) + Self::fold(high)
-    }
-
-    /// The power p - 2, whose bits are 125 ones, a zero and a one.
-    fn inverse(self) -> Self {
-        square_repeatedly(power_of_ones([self]), 2)[0] * self
-    }
-}
-
-/// Each value to the power 2^`times`.
-#[inline]
-pub(super) fn square_repeatedly<const N: usize>(mut values: [Fp; N], times: u32) -> [Fp; N] {
-    for _ in 0..times {
-        for value in &mut values {
-            *value = value.square();
+    #[inline(always)]
+    fn complex_product(a: &Fp2, b: &Fp2) -> Fp2 {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(product) = super::x86::mul(*a, b) {
+            return product;
         }
+        a.mul_plain(b)
     }
-    values
+
+    #[inline(always)]
+    fn complex_square(a: &Fp2) -> Fp2 {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(square) = super::x86::square(*a) {
+            return square;
+        }
+        a.square_plain()
+    }
 }
 
-/// Each value to the power 2^125 - 1, whose bits are 125 ones.
-pub(super) fn power_of_ones<const N: usize>(mut values: [Fp; N]) -> [Fp; N] {
+/// Raises each value to the power 2^125 - 1, whose bits are 125 ones.
+///
+/// Each squaring waits for the last, so several values side by side keep the multiplier busy.
+#[inline(always)]
+pub(super) fn raise_to_ones<F: Field, const N: usize>(values: &mut [F; N]) {
     // Each round makes five times as many ones.
     for ones in [1, 5, 25] {
-        let factors = values;
+        let factors = *values;
         for _ in 0..4 {
-            let shifted = square_repeatedly(values, ones);
-            values = std::array::from_fn(|i| shifted[i] * factors[i]);
+            for _ in 0..ones {
+                for value in &mut *values {
+                    *value = value.square();
+                }
+            }
+            for (value, factor) in values.iter_mut().zip(&factors) {
+                *value = *value * *factor;
+            }
         }
     }
-    values
 }
 
 impl Add for Fp {
@@ -131,12 +203,12 @@ impl Mul for Fp {
     }
 }
 
-/// re + im·i, laid out as FourQlib's four words.
+/// re + im·i.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub(super) struct Fp2 {
-    pub re: Fp,
-    pub im: Fp,
+pub struct Fp2<F = Fp> {
+    pub re: F,
+    pub im: F,
 }
 
 impl Fp2 {
@@ -150,20 +222,14 @@ impl Fp2 {
     }
 
     #[inline]
-    pub fn from_words([a, b, c, d]: [u64; 4]) -> Self {
-        Self::new(u128::from(a) | u128::from(b) << 64, u128::from(c) | u128::from(d) << 64)
-    }
-
-    #[inline]
     pub fn half(self) -> Self {
         Self { re: self.re.half(), im: self.im.half() }
     }
 
-    /// The words of its parts, each below p.
+    /// Its parts, each below p.
     #[inline]
-    pub fn words(self) -> [u64; 4] {
-        let (re, im) = (self.re.canonical(), self.im.canonical());
-        [re as u64, (re >> 64) as u64, im as u64, (im >> 64) as u64]
+    pub fn parts(self) -> [u128; 2] {
+        [self.re.canonical(), self.im.canonical()]
     }
 
     /// The top bit of the first part that is not zero.
@@ -185,15 +251,6 @@ impl Fp2 {
         Self { re: Fp(self.re.0 ^ mask), im: Fp(self.im.0 ^ mask) }
     }
 
-    #[inline(always)]
-    pub fn square(self) -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(square) = super::x86::square(self) {
-            return square;
-        }
-        self.square_plain()
-    }
-
     /// The square on any processor.
     #[cfg_attr(target_arch = "x86_64", cold, inline(never))]
     #[cfg_attr(not(target_arch = "x86_64"), inline)]
@@ -210,54 +267,78 @@ impl Fp2 {
             im: Fp::dot(self.re, other.im, self.im, other.re),
         }
     }
+}
 
-    /// Replaces each value, of which none is zero, with its inverse, for the price of one inversion.
-    pub fn invert_all(values: &mut [Self]) {
-        // 1/z is the conjugate of z over its norm, so the shared part stays in GF(p).
-        let mut product = Fp(1);
-        let norm_and_product_before = |z: &Self| {
-            let (norm, before) = (z.norm(), product);
-            product = product * norm;
-            (norm, before)
-        };
-        let steps: Vec<_> = values.iter().map(norm_and_product_before).collect();
-        let mut inverse = product.inverse();
-        for (z, (norm, before)) in values.iter_mut().zip(steps).rev() {
-            let scale = inverse * before;
-            inverse = inverse * norm;
-            *z = Self { re: z.re * scale, im: -z.im * scale };
-        }
+impl<F: Field> Fp2<F> {
+    /// The same element in every lane.
+    #[inline(always)]
+    pub fn splat(element: &Fp2) -> Self {
+        F::load(|_| element, 0)
+    }
+
+    /// The element in each lane.
+    #[inline(always)]
+    pub fn store(self) -> impl Fn(usize) -> Fp2 {
+        let (re, im) = (self.re.store(), self.im.store());
+        move |lane| Fp2 { re: re(lane), im: im(lane) }
+    }
+
+    #[inline(always)]
+    pub fn carry(self) -> Self {
+        Self { re: self.re.carry(), im: self.im.carry() }
+    }
+
+    #[inline(always)]
+    pub fn square(&self) -> Self {
+        apart::<F, _>(
+            #[inline(always)]
+            || F::complex_square(self),
+        )
+    }
+
+    /// Spares the copy that assigning a product takes.
+    #[inline(always)]
+    pub fn set_product(&mut self, a: &Self, b: &Self) {
+        apart::<F, _>(
+            #[inline(always)]
+            || *self = F::complex_product(a, b),
+        );
     }
 }
 
-impl Add for Fp2 {
+impl<F: Field> Add for Fp2<F> {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         Self { re: self.re + other.re, im: self.im + other.im }
     }
 }
 
-impl Sub for Fp2 {
+impl<F: Field> Sub for Fp2<F> {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn sub(self, other: Self) -> Self {
         Self { re: self.re - other.re, im: self.im - other.im }
     }
 }
 
-/// The second factor is a reference because `mulx` reads it from memory.
-impl Mul<&Fp2> for Fp2 {
-    type Output = Self;
+/// The factors are references because the multiplier reads them from memory.
+impl<F: Field> Mul for &Fp2<F> {
+    type Output = Fp2<F>;
 
     #[inline(always)]
-    fn mul(self, other: &Self) -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(product) = super::x86::mul(self, other) {
-            return product;
-        }
-        self.mul_plain(other)
+    fn mul(self, other: Self) -> Fp2<F> {
+        apart::<F, _>(
+            #[inline(always)]
+            || F::complex_product(self, other),
+        )
     }
+}
+
+/// Runs a product in a function of its own, unless it is best inlined.
+#[inline(always)]
+fn apart<F: Field, T>(product: impl FnOnce() -> T) -> T {
+    if F::INLINES { product() } else { F::compiled(product) }
 }

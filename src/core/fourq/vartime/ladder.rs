@@ -1,12 +1,20 @@
-//! Multiples of points that have no table: one run of 128 doublings serves up to three scalars.
+//! Multiples of points that have no table, by 128 doublings.
+//!
+//! One point alone skips the zeros between its digits, and shares the doublings with s·G. Lanes
+//! cannot skip, so they add after every fourth doubling.
 
 use std::sync::LazyLock;
 
-use super::field::Fp2;
-use super::point::{Projective, ScaledAddend};
+use super::digits::Digits;
+use super::field::{Field, Fp2, MOST_LANES};
+use super::point::{Pick, Projective, ScaledAddend};
 
 /// The digits of a scalar are odd, smaller than 2^(WIDTH - 1), and at least WIDTH bits apart.
 const WIDTH: usize = 5;
+
+/// The bits of a digit in lanes, and the largest size that it has.
+const LANE_WIDTH: usize = 4;
+const LARGEST: usize = 1 << (LANE_WIDTH - 1);
 
 /// 2^128·G, the base of the upper half of s.
 const UPPER_GENERATOR: Projective = Projective::affine(
@@ -31,13 +39,58 @@ pub(super) fn multiply(h: u128, x: &Projective) -> Projective {
     run(&[(digits(h), &odd_multiples(*x))])
 }
 
+/// h·X for each term, in its lane. Lanes beyond the terms hold the identity.
+pub(super) fn multiply_in_lanes<F: Field>(terms: &[(&Digits, &Projective)]) -> Projective<F> {
+    let term = |lane: usize| *terms.get(lane).unwrap_or(&(&Digits::ZERO, &Projective::IDENTITY));
+    // Each lane's 0, X, 2X and so on.
+    let mut multiples = vec![[ScaledAddend::IDENTITY; LARGEST + 1]; F::LANES];
+    let mut multiple = Projective::<F>::load(|lane| term(lane).1);
+    for size in 1..=LARGEST {
+        if size > 1 {
+            add(&mut multiple, |lane| (&multiples[lane][1], false));
+        }
+        multiple.addends(&mut |lane, addend| multiples[lane][size] = addend);
+    }
+
+    let top = 128 / LANE_WIDTH;
+    // The top digit is the carry out of the others, which is 0 or 1.
+    let mut sum = Projective::<F>::load(|lane| match term(lane).0.get(top, LANE_WIDTH) {
+        (0, _) => &Projective::IDENTITY,
+        _ => term(lane).1,
+    });
+    for place in (0..top).rev() {
+        for _ in 0..LANE_WIDTH {
+            sum.double();
+        }
+        add(&mut sum, |lane| {
+            let (size, negate) = term(lane).0.get(place, LANE_WIDTH);
+            (&multiples[lane][size], negate)
+        });
+    }
+    sum
+}
+
+/// Adds to each lane its addend, or the negative of it.
+fn add<'a, F: Field>(
+    sum: &mut Projective<F>,
+    term: impl Fn(usize) -> (&'a ScaledAddend, bool),
+) {
+    let (mut picks, mut scales) = ([Pick::NOTHING; MOST_LANES], [&Fp2::ONE; MOST_LANES]);
+    for lane in 0..F::LANES {
+        let (ScaledAddend(addend, z), negate) = term(lane);
+        (picks[lane], scales[lane]) = (Pick { addend, negate }, z);
+    }
+    sum.add_scaled(&picks, &scales);
+}
+
 fn run(terms: &[([i8; 129], &OddMultiples)]) -> Projective {
     let mut sum = Projective::IDENTITY;
     for bit in (0..129).rev() {
         for (digits, multiples) in terms {
             let digit = digits[bit];
             if digit != 0 {
-                sum.add_scaled(&multiples[usize::from(digit.unsigned_abs() / 2)], digit < 0);
+                let multiple = &multiples[usize::from(digit.unsigned_abs() / 2)];
+                add(&mut sum, |_| (multiple, digit < 0));
             }
         }
         if bit > 0 {
@@ -53,7 +106,7 @@ fn odd_multiples(mut point: Projective) -> OddMultiples {
     let step = twice.addend();
     std::array::from_fn(|i| {
         if i > 0 {
-            point.add_scaled(&step, false);
+            add(&mut point, |_| (&step, false));
         }
         point.addend()
     })

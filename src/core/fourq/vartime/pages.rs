@@ -15,7 +15,7 @@ const HUGE_PAGE: usize = 2 << 20;
 const MADV_DONTNEED: c_int = 4;
 const MADV_HUGEPAGE: c_int = 14;
 
-/// A list of addends with a fixed capacity. The first `len` are initialised.
+/// A fixed number of addends.
 pub(super) struct Pages {
     start: NonNull<Addend>,
     len: usize,
@@ -38,8 +38,9 @@ impl Pages {
         }
     }
 
-    pub fn new(capacity: usize) -> Self {
-        let layout = Self::layout(capacity);
+    /// `len` identities.
+    pub fn new(len: usize) -> Self {
+        let layout = Self::layout(len);
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) });
         let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
@@ -47,6 +48,11 @@ impl Pages {
         if layout.align() == HUGE_PAGE {
             pages.clear_and_advise(MADV_HUGEPAGE);
         }
+        for place in 0..len {
+            // SAFETY: that place is inside the allocation, and aligned.
+            unsafe { pages.start.add(place).write(Addend::IDENTITY) };
+        }
+        pages.len = len;
         pages
     }
 
@@ -66,21 +72,21 @@ impl Pages {
             unsafe { madvise(start.with_addr(first), end - first, advice) };
         }
     }
-
-    pub fn push(&mut self, addend: Addend) {
-        assert!(self.len < self.layout.size() / size_of::<Addend>(), "the table is full");
-        // SAFETY: that place is inside the allocation, and aligned.
-        unsafe { self.start.add(self.len).write(addend) };
-        self.len += 1;
-    }
 }
 
 impl std::ops::Deref for Pages {
     type Target = [Addend];
 
     fn deref(&self) -> &[Addend] {
-        // SAFETY: `push` has written the first `len`.
+        // SAFETY: `new` has written the first `len`.
         unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl std::ops::DerefMut for Pages {
+    fn deref_mut(&mut self) -> &mut [Addend] {
+        // SAFETY: as for `deref`, and they are borrowed with `self`.
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
     }
 }
 

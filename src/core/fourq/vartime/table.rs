@@ -1,10 +1,14 @@
 //! Tables of multiples, with which a multiplication takes no doubling.
 
+use super::Unit;
+use super::digits::Digits;
+use super::field::Field;
+use super::normalize::{Fraction, normalize};
 use super::pages::Pages;
 use super::point::{Addend, Pick, Projective};
 
 /// How many entries share an inversion while a table is built.
-const RUN: usize = 128;
+const RUN: usize = 256;
 
 /// How a table cuts its scalars into signed digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +36,11 @@ impl Layout {
 
     /// The memory that such a table takes.
     pub const fn bytes(self) -> usize {
-        Pages::layout(self.digits * self.row()).size()
+        Pages::layout(self.entries()).size()
+    }
+
+    const fn entries(self) -> usize {
+        1 + self.digits * self.row()
     }
 
     /// The largest digit, and so the number of entries for each.
@@ -41,56 +49,91 @@ impl Layout {
     }
 }
 
-/// Row i holds j·2^(i·width)·P, for j from 1 to 2^(width - 1).
+/// The identity, and then rows. Row i holds j·2^(i·width)·P, for j from 1 to 2^(width - 1).
 pub struct Table {
     layout: Layout,
     entries: Pages,
 }
 
 impl Table {
-    pub fn of_generator(layout: Layout) -> Self {
-        Self::new(&Projective::GENERATOR, layout)
+    pub fn of_generator(unit: Unit, layout: Layout) -> Self {
+        Self::new(unit, &Projective::GENERATOR, layout)
     }
 
-    pub fn new(point: &Projective, layout: Layout) -> Self {
-        let count = layout.digits * layout.row();
-        let (mut entries, mut run) = (Pages::new(count), Vec::with_capacity(RUN));
-        let mut multiple = *point;
-        for _ in 0..layout.digits {
-            let step = multiple.addend();
-            for j in 1..=layout.row() {
-                if j > 1 {
-                    multiple.add_scaled(&step, false);
-                }
-                run.push(multiple);
-                if run.len() == RUN || entries.len() + run.len() == count {
-                    for (x, y) in Projective::normalize_all(&run) {
-                        entries.push(Addend::new(x, y));
-                    }
-                    run.clear();
-                }
+    pub fn new(unit: Unit, point: &Projective, layout: Layout) -> Self {
+        let (mut multiple, mut firsts) = (*point, vec![Fraction::halved(point)]);
+        for _ in 1..layout.digits {
+            for _ in 0..layout.width {
+                multiple.double();
             }
-            multiple.double();
+            firsts.push(Fraction::halved(&multiple));
         }
+        normalize(&mut firsts);
+        let mut steps = Vec::with_capacity(layout.digits);
+        for first in &firsts {
+            first.addends(&mut |_, addend| steps.push(addend));
+        }
+        let mut entries = Pages::new(layout.entries());
+        (unit.0.fill_rows)(&steps, &mut entries[1..]);
         Self { layout, entries }
     }
 
-    /// Appends the entries whose sum is k·P. The layout must be for k, given as two halves.
-    pub(super) fn pick<'a>(&'a self, k: [u128; 2], picks: &mut Vec<Pick<'a>>) {
-        let (width, row) = (self.layout.width, self.layout.row());
-        let mut bytes = [0; 36];
-        bytes[..16].copy_from_slice(&k[0].to_le_bytes());
-        bytes[16..32].copy_from_slice(&k[1].to_le_bytes());
-        let (entries, mut negate) = (&*self.entries, false);
-        picks.extend((0..self.layout.digits).map(move |i| {
-            let bit = i * width;
-            let window = u32::from_le_bytes(*bytes[bit / 8..].first_chunk().expect("it is padded"));
-            // A digit above half of 2^width becomes negative, and borrows from the next.
-            let digit = ((window >> (bit % 8)) as usize & (2 * row - 1)) + usize::from(negate);
-            negate = digit > row;
-            let size = digit.min(2 * row - digit);
-            let addend = if size == 0 { &Addend::IDENTITY } else { &entries[i * row + size - 1] };
-            Pick { addend, negate }
-        }));
+    #[cfg(test)]
+    pub(super) fn entries(&self) -> impl Iterator<Item = Addend> {
+        self.entries.iter().copied()
     }
+
+    /// How many entries make up a multiple.
+    pub(super) fn digits(&self) -> usize {
+        self.layout.digits
+    }
+
+    /// Puts the entries whose sum is k·P in `places`. The layout must be for k.
+    #[inline]
+    pub(super) fn pick<'a: 'b, 'b>(
+        &'a self,
+        k: &Digits,
+        places: impl Iterator<Item = &'b mut Pick<'a>>,
+    ) {
+        let (entries, row) = (&*self.entries, self.layout.row());
+        for (i, place) in (0..self.layout.digits).zip(places) {
+            let (size, negate) = k.get(i, self.layout.width);
+            let index = std::hint::select_unpredictable(size == 0, 0, i * row + size);
+            *place = Pick { addend: &entries[index], negate };
+        }
+    }
+}
+
+/// Fills each row with the multiples of its step. Each lane takes a row.
+pub(super) fn fill_rows<F: Field>(steps: &[Addend], entries: &mut [Addend]) {
+    let row = entries.len() / steps.len();
+    let mut run = Vec::with_capacity(RUN / F::LANES);
+    // For each point of the run, the entry of its first lane.
+    let mut places = Vec::with_capacity(run.capacity());
+    let mut finish = |run: &mut Vec<Fraction<F>>, places: &mut Vec<usize>| {
+        normalize(run);
+        for (point, place) in run.drain(..).zip(places.drain(..)) {
+            point.addends(&mut |lane, addend| {
+                if let Some(entry) = entries.get_mut(place + lane * row) {
+                    *entry = addend;
+                }
+            });
+        }
+    };
+    for (group, steps) in steps.chunks(F::LANES).enumerate() {
+        let mut picks: Vec<_> = steps.iter().map(Pick::plus).collect();
+        picks.resize(F::LANES, Pick::NOTHING);
+        let mut multiple = Projective::<F>::of_picks(&picks);
+        for j in 0..row {
+            if j > 0 {
+                multiple.add(&picks, &[]);
+            }
+            if run.len() == RUN / F::LANES {
+                finish(&mut run, &mut places);
+            }
+            run.push(Fraction::halved(&multiple));
+            places.push(group * F::LANES * row + j);
+        }
+    }
+    finish(&mut run, &mut places);
 }
