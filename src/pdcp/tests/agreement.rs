@@ -11,7 +11,9 @@ fn random_params(random: &mut fastrand::Rng) -> Params {
 /// Lengths in bytes on either side of each size at which a kernel or a mode changes its step.
 fn lengths() -> impl Iterator<Item = usize> {
     let around = |edge: usize| edge - 5..edge + 13;
-    (0..100).chain([128, 256, 288, 384, 768].into_iter().flat_map(around)).chain([1500, 8188, 9000])
+    (0..100)
+        .chain([128, 256, 288, 384, 512, 768].into_iter().flat_map(around))
+        .chain([1500, 8188, 9000])
 }
 
 #[test]

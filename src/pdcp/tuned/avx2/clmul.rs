@@ -6,7 +6,9 @@ use super::vector::{affine, from_bytes, from_words, nibbles, shuffle, to_words, 
 use crate::pdcp::sboxes::table;
 
 /// What x^64 is in NIA1's field.
-const X64: i64 = 0x1b;
+pub(super) const X64: i64 = 0x1b;
+/// The shuffle that reads two blocks as big-endian numbers.
+pub(super) const REVERSED: [u8; 16] = table!(16, |i| i as u8 ^ 7);
 
 /// Reduces a 128-bit product into the low half of the result.
 #[inline]
@@ -20,7 +22,7 @@ fn reduce(product: __m128i) -> __m128i {
 /// The product of the low halves in NIA1's field.
 #[inline]
 #[target_feature(enable = "avx2,pclmulqdq")]
-fn multiply(a: __m128i, b: __m128i) -> __m128i {
+pub(super) fn multiply(a: __m128i, b: __m128i) -> __m128i {
     reduce(_mm_clmulepi64_si128::<0x00>(a, b))
 }
 
@@ -31,23 +33,39 @@ fn dot(a: __m128i, b: __m128i) -> __m128i {
     xor(_mm_clmulepi64_si128::<0x00>(a, b), _mm_clmulepi64_si128::<0x11>(a, b))
 }
 
+/// The powers of `p` from the eighth down to the first, two to a register.
+#[inline]
+#[target_feature(enable = "avx2,pclmulqdq")]
+pub(super) fn eight_powers(p: __m128i) -> [__m128i; 4] {
+    let p2 = multiply(p, p);
+    let (p3, p4) = (multiply(p2, p), multiply(p2, p2));
+    [
+        _mm_unpacklo_epi64(multiply(p4, p4), multiply(p4, p3)),
+        _mm_unpacklo_epi64(multiply(p4, p2), multiply(p4, p)),
+        _mm_unpacklo_epi64(p4, p3),
+        _mm_unpacklo_epi64(p2, p),
+    ]
+}
+
+/// What multiplies a sum by the low half of `power`. The sum stays 128 bits wide between groups of
+/// blocks, so its high half has a factor of its own.
+#[inline]
+#[target_feature(enable = "avx2,pclmulqdq")]
+pub(super) fn stride(power: __m128i) -> __m128i {
+    _mm_unpacklo_epi64(power, multiply(power, _mm_cvtsi64_si128(X64)))
+}
+
 #[target_feature(enable = "avx2,pclmulqdq")]
 pub(super) fn horner(sum: u64, point: u64, blocks: &[[u8; 8]]) -> u64 {
     let (mut sum, p) = (_mm_cvtsi64_si128(sum as i64), _mm_cvtsi64_si128(point as i64));
     let (groups, rest) = blocks.as_chunks::<8>();
     if !groups.is_empty() {
-        let p2 = multiply(p, p);
-        let (p3, p4) = (multiply(p2, p), multiply(p2, p2));
-        let [p5, p6, p7, p8] =
-            [multiply(p4, p), multiply(p4, p2), multiply(p4, p3), multiply(p4, p4)];
-        let powers = [(p8, p7), (p6, p5), (p4, p3), (p2, p)];
-        // The sum stays 128 bits wide between groups, and its high half has a factor of its own.
-        let stride = _mm_unpacklo_epi64(p8, multiply(p8, _mm_cvtsi64_si128(X64)));
+        let powers = eight_powers(p);
+        let stride = stride(powers[0]);
         for group in groups {
             let mut terms = _mm_setzero_si128();
-            for (pair, (first, second)) in group.as_flattened().as_chunks().0.iter().zip(powers) {
-                let pair = shuffle(from_bytes(*pair), const { table!(16, |i| i as u8 ^ 7) });
-                terms = xor(terms, dot(pair, _mm_unpacklo_epi64(first, second)));
+            for (pair, powers) in group.as_flattened().as_chunks().0.iter().zip(powers) {
+                terms = xor(terms, dot(shuffle(from_bytes(*pair), REVERSED), powers));
             }
             sum = xor(terms, dot(sum, stride));
         }

@@ -5,6 +5,7 @@
 mod aes;
 mod aes512;
 mod clmul;
+mod clmul512;
 mod snow3g;
 pub(crate) mod vector;
 mod zuc;
@@ -19,7 +20,8 @@ use crate::pdcp::Key;
 /// The kernels' own types are proof as well, since only code that uses them can make one.
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2 {
-    /// How many AES blocks it encrypts at once: 1, 2 with VAES, or 4 with AVX-512 as well.
+    /// How many AES blocks it encrypts at once: 1, 2 with VAES, or 4 with AVX-512 and VPCLMULQDQ
+    /// as well.
     blocks: u8,
 }
 
@@ -28,8 +30,8 @@ impl Avx2 {
         let usable = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("aes")
             && is_x86_feature_detected!("pclmulqdq");
-        let blocks = match (is_x86_feature_detected!("vaes"), is_x86_feature_detected!("avx512bw"))
-        {
+        let wide = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("vpclmulqdq");
+        let blocks = match (is_x86_feature_detected!("vaes"), wide) {
             (false, _) => 1,
             (true, false) => 2,
             (true, true) => 4,
@@ -76,8 +78,13 @@ impl Kernels for Avx2 {
     }
 
     fn horner(self, sum: u64, point: u64, blocks: &[[u8; 8]]) -> u64 {
-        // SAFETY: `self` proves the extensions.
-        unsafe { clmul::horner(sum, point, blocks) }
+        if self.blocks == 4 && blocks.len() >= clmul512::LEAST_BLOCKS {
+            // SAFETY: `self` proves the extensions, and VPCLMULQDQ and AVX-512 were detected.
+            unsafe { clmul512::horner(sum, point, blocks) }
+        } else {
+            // SAFETY: `self` proves the extensions.
+            unsafe { clmul::horner(sum, point, blocks) }
+        }
     }
 
     fn sum_windows(self, keystream: &[u32], message: &[[u8; 4]]) -> u32 {
