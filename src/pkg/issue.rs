@@ -72,7 +72,12 @@ impl Order {
 }
 
 /// The right to make one key. It is used once, and only after the commit that records it.
-struct Ticket(KeyName, Arc<Maker>);
+pub(crate) struct Ticket {
+    name: KeyName,
+    maker: Arc<Maker>,
+    request: Option<KeyRequest>,
+    defaults: SignOptions,
+}
 
 /// All that it takes to make keys from one PKG key.
 pub(super) struct Maker {
@@ -97,9 +102,10 @@ impl Maker {
 }
 
 impl Ticket {
-    fn extract(self, order: &Order) -> Issued {
-        let (Self(name, maker), defaults) = (self, order.defaults);
-        match &order.request {
+    /// Does the key's arithmetic, which any thread may.
+    pub fn extract(self) -> Issued {
+        let Self { name, maker, request, defaults } = self;
+        match request {
             Some(request) => Issued::Response(maker.respond(name, &request.point, defaults)),
             None => Issued::Key(CellKey {
                 name,
@@ -112,9 +118,9 @@ impl Ticket {
 }
 
 /// The outcome of some orders.
-pub(crate) struct Batch {
-    /// For each order, its key or its refusal.
-    pub keys: Vec<Result<Issued, Refusal>>,
+pub(crate) struct Batch<K> {
+    /// For each order, its key or its ticket, or else its refusal.
+    pub keys: Vec<Result<K, Refusal>>,
     /// How far the clock is behind the ledger's last record.
     pub clock_behind: Duration,
     /// What a key's life was cut short by, if any was.
@@ -131,18 +137,35 @@ pub(crate) struct ChangedRequest {
 
 impl Unlocked {
     /// Issues a batch under one commit. A refusal concerns its own order alone.
-    pub fn issue(&mut self, orders: &[Order], policy: &Policy, now: Timestamp) -> Result<Batch> {
+    pub fn issue(
+        &mut self,
+        orders: &[Order],
+        policy: &Policy,
+        now: Timestamp,
+    ) -> Result<Batch<Issued>> {
+        let Batch { keys, clock_behind, cut_short_by, changed_requests } =
+            self.reserve(orders, policy, now)?;
+        let keys = keys.into_iter().map(|ticket| ticket.map(Ticket::extract)).collect();
+        Ok(Batch { keys, clock_behind, cut_short_by, changed_requests })
+    }
+
+    /// As [`Self::issue`], but it only spends the numbers, and leaves the keys to be made.
+    pub fn reserve(
+        &mut self,
+        orders: &[Order],
+        policy: &Policy,
+        now: Timestamp,
+    ) -> Result<Batch<Ticket>> {
         let mut ledger = self.begin(now)?;
         let mut batch = Batch {
-            keys: Vec::new(),
+            keys: Vec::with_capacity(orders.len()),
             clock_behind: ledger.head.time.since(now),
             cut_short_by: None,
             changed_requests: Vec::new(),
         };
-        let mut tickets = Vec::with_capacity(orders.len());
         for order in orders {
             let cell = ledger.cell(order.cell)?;
-            tickets.push(match decide(&self.store, &ledger, &cell, order, policy) {
+            let ticket = match decide(&self.store, &ledger, &cell, order, policy) {
                 Ok((name, cut_short_by)) => {
                     batch.cut_short_by = batch.cut_short_by.or(cut_short_by);
                     if let (Some(request), None) = (order.request, order.pinned)
@@ -156,15 +179,15 @@ impl Unlocked {
                         });
                     }
                     record(&mut ledger, &cell, order, name)?;
-                    Ok(Ticket(name, self.maker(&ledger.state, name.key_id)?))
+                    let maker = self.maker(&ledger.state, name.key_id)?;
+                    Ok(Ticket { name, maker, request: order.request, defaults: order.defaults })
                 }
                 Err(Failure::Refused(refusal)) => Err(refusal),
                 Err(failure) => return Err(failure),
-            });
+            };
+            batch.keys.push(ticket);
         }
         ledger.commit()?;
-        let keys = tickets.into_iter().zip(orders);
-        batch.keys = keys.map(|(ticket, order)| Ok(ticket?.extract(order))).collect();
         Ok(batch)
     }
 

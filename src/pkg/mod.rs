@@ -45,7 +45,7 @@ pub(crate) use self::enrolment::{Enrolled, NewStation};
 pub(crate) use self::event::{Actor, Cause, Event, Warrant};
 pub(crate) use self::fleet::{CellView, Health, LONGEST_RENEWAL};
 use self::issue::Maker;
-pub(crate) use self::issue::{Batch, ChangedRequest, Order};
+pub(crate) use self::issue::{Batch, ChangedRequest, Order, Ticket};
 pub(crate) use self::keys::{KeyPlan, Setup};
 use self::ledger::Ledger;
 pub(crate) use self::ledger::Record;

@@ -11,7 +11,7 @@ use fgauth_core::sib1::keyfile::{KEYS, KeyRequest, RESPONSES};
 use fgauth_core::sib1::{Fingerprint, SignOptions};
 
 use super::{delivery, network};
-use crate::cli::args::{OutputPath, RadioArgs, parse_window};
+use crate::cli::args::{OutputPath, RadioArgs, ThreadArgs, parse_window};
 use crate::cli::config::Config;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
@@ -76,6 +76,8 @@ pub(in crate::cli) struct Extract {
     profile: Option<String>,
     #[command(flatten)]
     radio: RadioArgs,
+    #[command(flatten)]
+    pub(super) threads: ThreadArgs,
 }
 
 impl Extract {
@@ -170,7 +172,7 @@ impl Extract {
         }
     }
 
-    pub(super) fn remark(&self, out: &mut Output, batch: &Batch) {
+    pub(super) fn remark<K>(&self, out: &mut Output, batch: &Batch<K>) {
         // Less than this may be two processes that took the lock in the other order.
         if batch.clock_behind > Duration::from_secs(60) {
             out.warn(format_args!(
@@ -193,7 +195,7 @@ impl Extract {
 }
 
 /// `how` says where a fingerprint is pinned.
-pub(super) fn warn_of_changes(out: &mut Output, batch: &Batch, how: &str) {
+pub(super) fn warn_of_changes<K>(out: &mut Output, batch: &Batch<K>, how: &str) {
     for ChangedRequest { cell, from, to } in &batch.changed_requests {
         out.warn(format_args!(
             "the request of cell {cell} changed from {from} to {to}, and whoever made it gets the \

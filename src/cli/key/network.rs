@@ -5,7 +5,7 @@ use std::path::Path;
 use fgauth_core::document::declared;
 use fgauth_core::error::{Error, Kind, Result};
 use fgauth_core::nr::CellId;
-use fgauth_core::sib1::keyfile::{KeyRequest, REQUEST};
+use fgauth_core::sib1::keyfile::{Issued, KeyRequest, REQUEST};
 
 use super::delivery::{Delivery, spent};
 use super::extract::{Extract, warn_of_changes};
@@ -13,9 +13,37 @@ use crate::cli::output::Output;
 use crate::cli::pkg::Report;
 use crate::cli::{Context, load, now};
 use crate::host::files;
+use crate::host::parallel::{Batch, in_batches};
 use crate::host::text::counted;
+use crate::host::turn::Stamp;
 use crate::pkg::table::CellTable;
-use crate::pkg::{Failure, Network, Order, Policy, Refusal, Requests};
+use crate::pkg::{Failure, Network, Order, Policy, Refusal, Requests, Ticket};
+
+/// For each row, its line, what its file held before, and its ticket or key, or else its refusal.
+type Rows<K> = Vec<(u64, Stamp, std::result::Result<K, Refusal>)>;
+
+/// Rows whose numbers are spent, and whose keys are yet to be made.
+#[derive(Default)]
+struct Tickets(Rows<Ticket>);
+
+impl Tickets {
+    /// Two threads then have about one commit's keys under way.
+    const FULL: usize = 250;
+
+    fn extract((): &mut (), Self(rows): Self) -> Rows<Issued> {
+        let mut keys = Vec::with_capacity(rows.len());
+        for (line, seen, ticket) in rows {
+            keys.push((line, seen, ticket.map(Ticket::extract)));
+        }
+        keys
+    }
+}
+
+impl Batch for Tickets {
+    fn is_full(&self) -> bool {
+        self.0.len() >= Self::FULL
+    }
+}
 
 /// What became of a table's rows.
 struct Tally<'a> {
@@ -101,32 +129,50 @@ pub(super) fn extract(
         );
     };
 
-    let (bar, mut last) = (out.progress(network.cells() as u64, "keys"), None);
-    while network.cells() > 0 {
-        let (lines, orders) = network.next_batch(&order);
-        let stamps: Vec<_> = orders.iter().map(|order| delivery.stamp(order.cell)).collect();
-        let mut batch = pkg.issue(&orders, policy, now())?;
-        warn_of_changes(out, &batch, "in the table's column `fingerprint`");
-        for ((line, seen), key) in
-            lines.into_iter().zip(stamps).zip(std::mem::take(&mut batch.keys))
-        {
-            match key {
-                Ok(key) => {
-                    delivery.deliver(&key, seen, out).map_err(spent)?;
-                    tally.passed += 1;
+    let (bar, mut first) = (out.progress(network.cells() as u64, "keys"), None);
+    // This thread keeps the ledger and writes the files, while others make the keys.
+    in_batches(options.threads.get(), Tickets::extract, |pool| {
+        let mut deliver = |keys: Rows<Issued>, delivery: &mut Delivery, out: &mut Output| {
+            for (line, seen, key) in keys {
+                match key {
+                    Ok(key) => {
+                        delivery.deliver(&key, seen, out).map_err(spent)?;
+                        tally.passed += 1;
+                    }
+                    Err(why) => tally.refuse(out, line, why.into()),
                 }
-                Err(why) => tally.refuse(out, line, why.into()),
+                bar.inc(1);
             }
-            bar.inc(1);
+            Ok::<_, Error>(())
+        };
+        let mut outcome = Ok(());
+        while network.cells() > 0 {
+            let (lines, orders) = network.next_batch(&order);
+            let stamps: Vec<_> = orders.iter().map(|order| delivery.stamp(order.cell)).collect();
+            let mut batch = match pkg.reserve(&orders, policy, now()) {
+                Ok(batch) => batch,
+                Err(failure) => {
+                    // The numbers that are spent already still get their keys.
+                    outcome = Err(Error::from(failure));
+                    break;
+                }
+            };
+            warn_of_changes(out, &batch, "in the table's column `fingerprint`");
+            for ((line, seen), ticket) in lines.into_iter().zip(stamps).zip(batch.keys.drain(..)) {
+                pool.batch.0.push((line, seen, ticket));
+                pool.advance(false, |keys| deliver(keys, &mut delivery, out))?;
+            }
+            // Only the first batch sees the ledger as the last run left it.
+            first.get_or_insert(batch);
         }
+        pool.advance(true, |keys| deliver(keys, &mut delivery, out))?;
         delivery.sync(out).map_err(spent)?;
-        // Only the first batch sees the ledger as the last run left it.
-        last.get_or_insert(batch);
-    }
+        outcome
+    })?;
     bar.finish_and_clear();
     let place = delivery.path;
     delivery.finish(out).map_err(spent)?;
-    if let Some(batch) = last.filter(|_| tally.passed > 0) {
+    if let Some(batch) = first.filter(|_| tally.passed > 0) {
         options.remark(out, &batch);
     }
     let (keys, rows) = (counted(tally.passed, "key"), counted(tally.refused, "row"));
