@@ -28,8 +28,8 @@ pub(super) fn unsigned(n: usize) -> Vec<u8> {
     sample::sample(&[Entry::new(vec![PLMN], tac(n), CELL)], 3)
 }
 
-/// A cell's key and a phone's trust.
-pub(super) fn network() -> (CellKey, Trust) {
+/// A cell's key, its PKG's anchor, and a phone's trust.
+pub(super) fn network() -> (CellKey, Anchor, Trust) {
     let (master, expiry) = (MasterKey::generate(Shape::default()), NOW + Duration::from_secs(600));
     let params = master.params().clone();
     let keys = vec![PkgKey { id: 1, activation: NOW, expiry, retired: None, params }];
@@ -39,12 +39,12 @@ pub(super) fn network() -> (CellKey, Trust) {
     let name = KeyName { key_id: 1, cell: CELL, expiry: expiry.secs() as u32, seq: 1 };
     let (issuer, secret) = (anchor.issuer().into(), master.extract(&name.encode()));
     let key = CellKey { name, issuer, defaults: SignOptions::default(), secret };
-    (key, trust.expect("the anchor is our own"))
+    (key, anchor, trust.expect("the anchor is our own"))
 }
 
 pub(super) fn cases() -> Vec<Case> {
     // They live as long as the process, since a nonce borrows its key.
-    let ((key, trust), options) = (&*Box::leak(Box::new(network())), SignOptions::default());
+    let ((key, _, trust), options) = (&*Box::leak(Box::new(network())), SignOptions::default());
     let sign = move |n| key.sign(&unsigned(n), NOW, &options).unwrap_or_default();
     let is_message = |n, sib1: &Sib1| sib1.entries()[0].tac == tac(n);
     let decodes = move |n, bytes: &[u8]| Sib1::decode(bytes).is_ok_and(|it| is_message(n, &it));

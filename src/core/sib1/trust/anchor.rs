@@ -164,13 +164,14 @@ impl Anchor {
 
     /// Reads either form, and checks its signature.
     pub fn parse(file: &[u8]) -> Result<Self> {
-        match file.strip_prefix(LABEL) {
-            Some(body) => Cursor(body)
-                .anchor()
-                .ok_or(Error::input("it is a damaged anchor").hint(RECOPY))?
-                .verified(),
-            None => ANCHOR.read::<Stored>(file)?.read(),
-        }
+        let Some(body) = file.strip_prefix(LABEL) else {
+            return ANCHOR.read::<Stored>(file)?.read();
+        };
+        let anchor = Cursor(body).anchor();
+        let anchor = anchor.ok_or_else(|| Error::input("it is a damaged anchor").hint(RECOPY))?;
+        let statement = &file[..file.len() - anchor.signature.len()];
+        anchor.authority.verify_bytes(statement, &anchor.signature)?;
+        Ok(anchor)
     }
 }
 
@@ -223,6 +224,13 @@ impl Cursor<'_> {
         (0..u32::from_be_bytes(self.take()?)).map(|_| item(self)).collect()
     }
 
+    fn points(&mut self) -> Option<Vec<[u8; 32]>> {
+        let count = u32::from_be_bytes(self.take()?) as usize;
+        let points = self.0.as_chunks().0.get(..count)?;
+        self.0 = &self.0[size_of_val(points)..];
+        Some(points.to_vec())
+    }
+
     fn plmn(&mut self) -> Option<Plmn> {
         let (mcc, mnc) = (u16::from_be_bytes(self.take()?), u16::from_be_bytes(self.take()?));
         let plmn = Plmn { mcc, mnc: mnc & 0x7fff, long_mnc: mnc >> 15 == 1 };
@@ -242,7 +250,7 @@ impl Cursor<'_> {
             activation,
             expiry,
             retired,
-            params: PublicParams::new(k.into(), self.list(Self::take)?).ok()?.into(),
+            params: PublicParams::new(k.into(), self.points()?).ok()?.into(),
         })
     }
 

@@ -26,7 +26,12 @@ impl Authority {
     }
 
     pub(super) fn verify(&self, statement: &Statement, signature: &[u8; 64]) -> Result<()> {
-        UnparsedPublicKey::new(&ED25519, self.0).verify(&statement.0, signature).map_err(|_| {
+        self.verify_bytes(&statement.0, signature)
+    }
+
+    /// The same, for a statement that is stored as it is signed.
+    pub(super) fn verify_bytes(&self, statement: &[u8], signature: &[u8; 64]) -> Result<()> {
+        UnparsedPublicKey::new(&ED25519, self.0).verify(statement, signature).map_err(|_| {
             Error::input("its signature does not verify, so it is forged, edited or damaged")
                 .hint("get it again from its PKG")
         })

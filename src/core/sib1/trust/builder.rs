@@ -32,14 +32,14 @@ fn add<T>(held: &mut Vec<T>, new: T, signature: fn(&T) -> &[u8; 64]) {
 impl TrustBuilder {
     /// Trusts an anchor, in either form, or takes an endorsement by a trusted anchor.
     pub fn trust(&mut self, file: &[u8]) -> Result<&mut Self, Error> {
-        match crate::text::decode(file) {
-            Ok(text) if crate::document::declared(&text) == Some(ENDORSEMENT.name) => {
-                add(&mut self.endorsements, Endorsement::parse(&text)?, |it| &it.signature);
-            }
-            _ => {
-                let anchor = self.read_anchor(file)?;
-                add(&mut self.anchors, anchor, |it| &it.signature);
-            }
+        if !Anchor::is_binary(file)
+            && let Ok(text) = crate::text::decode(file)
+            && crate::document::declared(&text) == Some(ENDORSEMENT.name)
+        {
+            add(&mut self.endorsements, Endorsement::parse(&text)?, |it| &it.signature);
+        } else {
+            let anchor = self.read_anchor(file)?;
+            add(&mut self.anchors, anchor, |it| &it.signature);
         }
         Ok(self)
     }
