@@ -47,7 +47,6 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    pub fn knob(mut self) -> Self { for (name, g) in [("G", true), ("K", false)] { if let Ok(s) = std::env::var(name) { let v: Vec<usize> = s.split(',').map(|x| x.parse().unwrap()).collect(); for i in 0..3 { if g { self.generator[i] = Tier { layout: Layout::for_s(v[2*i]), price: v[2*i+1] as u64 } } else { self.key[i] = Tier { layout: Layout::for_h(v[2*i]), price: v[2*i+1] as u64 } } } } } self } // KNOB
     /// 32 MB in all: 9.6 for the last two tables of G, 17.5 for those of keys, 2.5 for `keys`, and
     /// the rest for gaps in the heap.
     pub const DEFAULT: Self = Self {

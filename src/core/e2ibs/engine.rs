@@ -71,7 +71,7 @@ impl Verifier {
             Engine::Avx512 => Some(Unit::avx512()?),
             Engine::Ifma => Some(Unit::ifma()?),
         };
-        Ok(Self { engine, tabled: unit.map(|unit| Tabled::new(unit, Policy::within(bytes).knob())) })
+        Ok(Self { engine, tabled: unit.map(|unit| Tabled::new(unit, Policy::within(bytes))) })
     }
 
     /// The portable engine as it runs on a processor without AVX2.

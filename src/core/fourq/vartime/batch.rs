@@ -13,7 +13,6 @@ use crate::fourq::Scalar;
 
 /// How many picks ahead of their use the entries are fetched from memory.
 const LOOKAHEAD: usize = 16;
-static LA: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| std::env::var("LA").map_or(16, |s| s.parse().unwrap())); // KNOB
 
 /// The point X, or a table of it.
 #[derive(Clone, Copy)]
@@ -101,14 +100,14 @@ pub(super) fn evaluate<F: Field>(
     let mut groups = combinations.chunks(F::LANES);
     let mut ahead = groups.clone();
     list_entries::<F>(generator, ahead.next().unwrap_or_default(), &mut next);
-    next.iter().take(*LA).for_each(|pick| pick.prefetch());
+    next.iter().take(LOOKAHEAD).for_each(|pick| pick.prefetch());
     for group in &mut groups {
         std::mem::swap(&mut columns, &mut next);
         list_entries::<F>(generator, ahead.next().unwrap_or_default(), &mut next);
         let (mut sum, terms);
         if generator.is_some() && group.iter().all(|each| each.entries() > 0) {
             (sum, terms) = (Projective::<F>::of_picks(&columns), &columns[F::LANES..]);
-            columns.iter().skip(*LA).take(F::LANES).for_each(|pick| pick.prefetch());
+            columns.iter().skip(LOOKAHEAD).take(F::LANES).for_each(|pick| pick.prefetch());
         } else {
             (sum, terms) = (rests(generator, group), &columns[..]);
         }
@@ -163,7 +162,7 @@ fn rests<F: Field>(generator: Option<&Table>, group: &[&Combination<'_>]) -> Pro
 /// Adds the columns to `sum`. The picks in `next` will be needed next.
 fn add_columns<F: Field>(sum: &mut Projective<F>, columns: &[Pick<'_>], next: &[Pick<'_>]) {
     let mut ahead = columns.chunks_exact(F::LANES).chain(next.chunks_exact(F::LANES));
-    ahead.nth(*LA / F::LANES - 1);
+    ahead.nth(LOOKAHEAD / F::LANES - 1);
     for column in columns.chunks_exact(F::LANES) {
         sum.add(column, ahead.next().unwrap_or_default());
     }

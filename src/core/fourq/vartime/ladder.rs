@@ -71,10 +71,7 @@ pub(super) fn multiply_in_lanes<F: Field>(terms: &[(&Digits, &Projective)]) -> P
 }
 
 /// Adds to each lane its addend, or the negative of it.
-fn add<'a, F: Field>(
-    sum: &mut Projective<F>,
-    term: impl Fn(usize) -> (&'a ScaledAddend, bool),
-) {
+fn add<'a, F: Field>(sum: &mut Projective<F>, term: impl Fn(usize) -> (&'a ScaledAddend, bool)) {
     let (mut picks, mut scales) = ([Pick::NOTHING; MOST_LANES], [&Fp2::ONE; MOST_LANES]);
     for lane in 0..F::LANES {
         let (ScaledAddend(addend, z), negate) = term(lane);

@@ -201,12 +201,14 @@ fn every_unit_builds_the_same_tables() {
 fn sums_of_any_length_are_those_of_fourqlib() {
     // Small orders, repeats, and a point with its negative.
     let mut points = vec![Point::IDENTITY];
-    points.extend([[P - 1, 0], [0, 0], [0, 1 << 127]].map(|y| Point::decode(&encoding(y)).unwrap()));
+    points
+        .extend([[P - 1, 0], [0, 0], [0, 1 << 127]].map(|y| Point::decode(&encoding(y)).unwrap()));
     let minus_one = &Scalar::from(0) - &Scalar::from(1);
     points.extend([1.into(), minus_one, 2.into(), 2.into(), 9.into()].iter().map(Point::mul_base));
     let addends: Vec<_> = points.iter().map(addend).collect();
     let ranges: Vec<_> = (0..9).flat_map(|start| [start..start, start..9, 0..start]).collect();
-    let lists: Vec<_> = ranges.iter().map(|range| Vec::from_iter(&addends[range.clone()])).collect();
+    let lists: Vec<_> =
+        ranges.iter().map(|range| Vec::from_iter(&addends[range.clone()])).collect();
     on_every_unit(|unit| {
         let sums = unit.sum(&lists);
         assert_eq!(sums.len(), lists.len());

@@ -28,10 +28,7 @@ pub(super) struct Kernels {
 }
 
 impl Kernels {
-    pub const fn of<F: Field>(
-        name: &'static str,
-        hash: fn(&[Parts<'_>]) -> Vec<[u8; 16]>,
-    ) -> Self {
+    pub const fn of<F: Field>(name: &'static str, hash: fn(&[Parts<'_>]) -> Vec<[u8; 16]>) -> Self {
         Self {
             name,
             fewest: 1 + F::LANES.div_ceil(4),

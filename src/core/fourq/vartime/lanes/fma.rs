@@ -168,20 +168,20 @@ impl<R: Register> Field for Doubles<R> {
     /// Gauss's three products, so that both parts go on from the columns of the first.
     #[inline(always)]
     fn complex_product(x: &Fp2<Self>, y: &Fp2<Self>) -> Fp2<Self> {
-                let (a, b) = (x.re.within(LOOSE), x.im.within(LOOSE));
-                let (c, d) = (y.re.within(LOOSE), y.im.within(LOOSE));
-                let shared = (a + b).add_product(c, Self::empty());
-                let minus_c = Self([splat(-0.0); 3]) - c;
-                Fp2 {
-                    re: Self::reduce(b.add_product(minus_c - d, shared)),
-                    im: Self::reduce(a.add_product(minus_c + d, shared)),
-                }
+        let (a, b) = (x.re.within(LOOSE), x.im.within(LOOSE));
+        let (c, d) = (y.re.within(LOOSE), y.im.within(LOOSE));
+        let shared = (a + b).add_product(c, Self::empty());
+        let minus_c = Self([splat(-0.0); 3]) - c;
+        Fp2 {
+            re: Self::reduce(b.add_product(minus_c - d, shared)),
+            im: Self::reduce(a.add_product(minus_c + d, shared)),
+        }
     }
 
     #[inline(always)]
     fn complex_square(x: &Fp2<Self>) -> Fp2<Self> {
-                let (a, b) = (x.re.within(LOOSE), x.im.within(LOOSE));
-                Fp2 { re: (a + b) * (a - b), im: (a + a) * b }
+        let (a, b) = (x.re.within(LOOSE), x.im.within(LOOSE));
+        Fp2 { re: (a + b) * (a - b), im: (a + a) * b }
     }
 }
 

@@ -137,25 +137,25 @@ impl<R: Ifma> Field for Integers<R> {
     /// Gauss's three products, so that both parts go on from the columns of the first.
     #[inline(always)]
     fn complex_product(x: &Fp2<Self>, y: &Fp2<Self>) -> Fp2<Self> {
-                let (a, b) = (x.re.below(LOOSE), x.im.below(LOOSE));
-                let (c, d) = (y.re.below(LOOSE), y.im.below(LOOSE));
-                let shared = a.plus(b).add_product(c, [Column::empty(); 3]);
-                // The limbs of this zero exceed 2·LOOSE, and with LOOSE more are below 2^48.
-                let minus_c = Self::zero(19).minus(c);
-                Fp2 {
-                    re: Self::reduce(b.add_product(minus_c.minus(d), shared)),
-                    im: Self::reduce(a.add_product(minus_c.plus(d), shared)),
-                }
+        let (a, b) = (x.re.below(LOOSE), x.im.below(LOOSE));
+        let (c, d) = (y.re.below(LOOSE), y.im.below(LOOSE));
+        let shared = a.plus(b).add_product(c, [Column::empty(); 3]);
+        // The limbs of this zero exceed 2·LOOSE, and with LOOSE more are below 2^48.
+        let minus_c = Self::zero(19).minus(c);
+        Fp2 {
+            re: Self::reduce(b.add_product(minus_c.minus(d), shared)),
+            im: Self::reduce(a.add_product(minus_c.plus(d), shared)),
+        }
     }
 
     #[inline(always)]
     fn complex_square(x: &Fp2<Self>) -> Fp2<Self> {
-                let (a, b, empty) = (x.re.below(LOOSE), x.im.below(LOOSE), [Column::empty(); 3]);
-                let difference = a.plus(Self::zero(10)).minus(b);
-                Fp2 {
-                    re: Self::reduce(a.plus(b).add_product(difference, empty)),
-                    im: Self::reduce(a.plus(a).add_product(b, empty)),
-                }
+        let (a, b, empty) = (x.re.below(LOOSE), x.im.below(LOOSE), [Column::empty(); 3]);
+        let difference = a.plus(Self::zero(10)).minus(b);
+        Fp2 {
+            re: Self::reduce(a.plus(b).add_product(difference, empty)),
+            im: Self::reduce(a.plus(a).add_product(b, empty)),
+        }
     }
 }
 
