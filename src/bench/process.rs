@@ -176,7 +176,9 @@ fn multiple(name: impl Into<String>, slow: &Series, fast: &Series) -> Series {
 /// Each engine's multiple of the baseline, from series that begin with those of [`each_engine`].
 fn over_baseline(series: &[Series]) -> Vec<Series> {
     let engines = Engine::available().zip(series).skip(1);
-    engines.map(|((_, name), fast)| multiple(format!("{name} over fourqlib"), &series[0], fast)).collect()
+    engines
+        .map(|((_, name), fast)| multiple(format!("{name} over fourqlib"), &series[0], fast))
+        .collect()
 }
 
 fn verify(scratch: &Scratch) -> Result<Vec<Series>> {
@@ -188,7 +190,8 @@ fn verify(scratch: &Scratch) -> Result<Vec<Series>> {
         Run { copies: 2, ..Run::new("auto, two processes", format!("{VERIFY} --threads 1")) },
         Run::new("auto, one thread, --json", format!("{VERIFY} --threads 1 --json")),
     ]);
-    let mut series = scratch.race(&runs, 21, PER_SIGNATURE, |seconds| seconds * 1e6 / SIGNATURES)?;
+    let mut series =
+        scratch.race(&runs, 21, PER_SIGNATURE, |seconds| seconds * 1e6 / SIGNATURES)?;
     let mut multiples = over_baseline(&series);
     let [one, threads, processes] = [0, 1, 2].map(|later| &series[auto + later]);
     multiples.push(multiple("two threads over one", one, threads));

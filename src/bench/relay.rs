@@ -101,7 +101,8 @@ pub(super) fn delay(scratch: &Scratch) -> Result<Vec<Series>> {
 
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
-        let signed = key.sign(&unsigned, SystemTime::now().into(), &options).map_err(Error::input)?;
+        let signed =
+            key.sign(&unsigned, SystemTime::now().into(), &options).map_err(Error::input)?;
         rounds.push([
             direct.round(&signed, 0)?,
             signer.round(&unsigned, GROWTH)?,

@@ -11,8 +11,8 @@ mod file;
 pub(crate) mod framing;
 mod layer2;
 mod miss;
-pub(crate) mod request;
 mod repeats;
+pub(crate) mod request;
 #[cfg(test)]
 mod tests;
 pub(crate) mod transport;

@@ -75,7 +75,9 @@ struct Global {
 #[derive(Subcommand)]
 enum Command {
     /// See it work: make a PKG, sign a small capture, attack it and verify it
-    #[command(after_help = "Examples:\n  fgauth demo\n  fgauth demo --keep demo\n  fgauth demo --live")]
+    #[command(
+        after_help = "Examples:\n  fgauth demo\n  fgauth demo --keep demo\n  fgauth demo --live"
+    )]
     Demo(demo::Demo),
     /// Run the operator's private key generator
     #[command(subcommand)]

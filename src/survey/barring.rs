@@ -146,12 +146,16 @@ fn rules(sib1: &Value, index: u16) -> BTreeMap<i64, Rule> {
             factor: set.name("uac-BarringFactor")?,
             time: set.name("uac-BarringTime")?,
             identities: set.number("uac-BarringForAccessIdentity")?,
-            disaster_factor: later_sets.get(at).and_then(|it| it.name("uac-BarringFactorForAI3-r17")),
+            disaster_factor: later_sets
+                .get(at)
+                .and_then(|it| it.name("uac-BarringFactorForAI3-r17")),
         })
     };
     let mut rules = BTreeMap::new();
     for item in explicit {
-        rules.extend(item.number("accessCategory").zip(rule(item.number("uac-barringInfoSetIndex"))));
+        rules.extend(
+            item.number("accessCategory").zip(rule(item.number("uac-barringInfoSetIndex"))),
+        );
     }
     for (category, set_number) in (1..).zip(implicit) {
         rules.extend(rule(set_number.number("")).map(|rule| (category, rule)));

@@ -196,7 +196,9 @@ impl AttackSpec {
     fn victim(&self, number: u32, cells: &[Cell], route: Option<&Route>) -> Result<usize> {
         require(
             route.is_none() || self.cell.is_none(),
-            format_args!("attack {number} is on the cell that the drive is in, so it takes no `cell`"),
+            format_args!(
+                "attack {number} is on the cell that the drive is in, so it takes no `cell`"
+            ),
         )?;
         let named = || cells.iter().position(|cell| self.cell.is_none_or(|id| id == cell.id));
         let found = route.map(|route| route.cell_at(self.at.0)).or_else(named);
@@ -221,11 +223,16 @@ impl AttackSpec {
         let on_air = matches!(kind, Kind::RadioShared | Kind::BandMismatch | Kind::SeveralRadios);
         require(
             victim.radio.is_some() || !(on_air || by_mib),
-            format_args!("attack {number} needs cell {} to have a `pci` and an `ssb-arfcn`", victim.id),
+            format_args!(
+                "attack {number} needs cell {} to have a `pci` and an `ssb-arfcn`",
+                victim.id
+            ),
         )?;
         require(
             !by_mib || scenario.mib && !victim.signed,
-            format_args!("attack {number} bars by MIB, which needs `mib`, and a cell that does not sign"),
+            format_args!(
+                "attack {number} bars by MIB, which needs `mib`, and a cell that does not sign"
+            ),
         )
     }
 
@@ -243,10 +250,14 @@ impl AttackSpec {
                 let is_outside = |&arfcn: &u32| {
                     Radio::new(0, arfcn).is_some_and(|radio| bands::is_outside(victim.band, radio))
                 };
-                (sender.id, own_radio) = (unused.id(), FAR_APART_ARFCNS.into_iter().find(is_outside));
+                (sender.id, own_radio) =
+                    (unused.id(), FAR_APART_ARFCNS.into_iter().find(is_outside));
                 require(
                     own_radio.is_some(),
-                    format_args!("attack {number} needs a band that NR has, and n{} is none", victim.band),
+                    format_args!(
+                        "attack {number} needs a band that NR has, and n{} is none",
+                        victim.band
+                    ),
                 )?;
             }
             Kind::Lure => {
@@ -265,7 +276,9 @@ impl AttackSpec {
             sender.radio = unused.radio(ssb_arfcn);
             require(
                 sender.radio.is_some(),
-                format_args!("attack {number} finds no free PCI; give it a `pci` and an `ssb-arfcn`"),
+                format_args!(
+                    "attack {number} finds no free PCI; give it a `pci` and an `ssb-arfcn`"
+                ),
             )?;
         }
         Ok(sender)

@@ -49,11 +49,15 @@ impl DriveSpec {
         let all_pcis = u32::from(Radio::MAX_PCI) + 1;
         require(
             (1..=MAX_CELLS).contains(&self.cells.into()) && self.cells_per_tac > 0,
-            format_args!("a drive has from 1 to {MAX_CELLS} `cells`, and 1 or more `cells-per-tac`"),
+            format_args!(
+                "a drive has from 1 to {MAX_CELLS} `cells`, and 1 or more `cells-per-tac`"
+            ),
         )?;
         require(
             (MIN_PCIS..=all_pcis).contains(&self.pcis) && (1..=1024).contains(&self.band),
-            format_args!("a drive has from {MIN_PCIS} to {all_pcis} `pcis`, and a `band` from 1 to 1024"),
+            format_args!(
+                "a drive has from {MIN_PCIS} to {all_pcis} `pcis`, and a `band` from 1 to 1024"
+            ),
         )?;
         let first_radio = Radio::from_pair(Some(0), Some(self.ssb_arfcn))?;
         let cell = |step: u32| {
@@ -71,7 +75,9 @@ impl DriveSpec {
         let stays = if self.back { 2 * cells - 1 } else { cells };
         require(
             scenario.rounds() >= stays.into(),
-            format_args!("the drive passes {stays} cells, so its `duration` is at least as many periods"),
+            format_args!(
+                "the drive passes {stays} cells, so its `duration` is at least as many periods"
+            ),
         )?;
         require(
             scenario.rounds() <= MAX_BROADCASTS,

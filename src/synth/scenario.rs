@@ -136,7 +136,9 @@ impl Scenario {
         let total: u64 = self.cell.iter().map(|spec| u64::from(spec.count.unwrap_or(1))).sum();
         require(
             (1..=MAX_CELLS).contains(&total),
-            format_args!("a scenario has from 1 to {MAX_CELLS} cells, each under [[cell]], or a [drive]"),
+            format_args!(
+                "a scenario has from 1 to {MAX_CELLS} cells, each under [[cell]], or a [drive]"
+            ),
         )?;
         require(
             (1..=MAX_BROADCASTS).contains(&(self.rounds() * u128::from(total))),

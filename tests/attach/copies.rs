@@ -15,7 +15,9 @@ fn nas_types(sandbox: &Sandbox) -> Option<String> {
 #[test]
 fn ciphered_nas_in_ngap_is_decoded() {
     let sims = "k,opc\n0c0a34601d4f07677303652c0462535b,63bfa50ee6523365ff14c1f45f88737d\n";
-    let Some(sandbox) = with_captures(sims, &["attach/oai5gc-ueransim-nea1-nia1.pcap"]) else { return };
+    let Some(sandbox) = with_captures(sims, &["attach/oai5gc-ueransim-nea1-nia1.pcap"]) else {
+        return;
+    };
     let command = "attach audit oai5gc-ueransim-nea1-nia1.pcap --deciphered clear";
     sandbox.ok(command).says("5 messages could not be deciphered");
     sandbox.run(command).exits(2).says("--force");
@@ -28,8 +30,11 @@ fn ciphered_nas_in_ngap_is_decoded() {
 #[test]
 fn each_cipher_on_the_radio_gives_the_packets_that_were_sent_in_the_clear() {
     let mut all = Vec::new();
-    for name in ["srs4g-mac-nr-userplane", "made-nea1-upint", "made-nea2-upint", "made-nea3-upint"] {
-        let Some(sandbox) = with_captures(SRS_SIMS, &[&format!("attach/{name}.pcap")]) else { return };
+    for name in ["srs4g-mac-nr-userplane", "made-nea1-upint", "made-nea2-upint", "made-nea3-upint"]
+    {
+        let Some(sandbox) = with_captures(SRS_SIMS, &[&format!("attach/{name}.pcap")]) else {
+            return;
+        };
         sandbox.ok(&format!("attach audit {name}.pcap --sims sims.csv --deciphered clear"));
         let Some(types) = nas_types(&sandbox) else { return };
         assert_eq!(types, "41 56 57 5d 5e,41 42 43 67 54 68 55");
@@ -43,7 +48,9 @@ fn each_cipher_on_the_radio_gives_the_packets_that_were_sent_in_the_clear() {
 fn sdap_headers_and_a_ciphered_container_come_off() {
     let Some(sandbox) = made::case("clean") else { return };
     for files in ["mac pdcp", "ngap"] {
-        sandbox.ok(&format!("attach audit {files} --sims sims.csv --key a-private:hn.key --deciphered clear --force"));
+        sandbox.ok(&format!(
+            "attach audit {files} --sims sims.csv --key a-private:hn.key --deciphered clear --force"
+        ));
         let Some(types) = nas_types(&sandbox) else { return };
         assert!(types.ends_with("41 56 57 5d 5e,41 42 43 68 4c,4c 4e"), "{types}");
         let pings = tshark(&sandbox, "clear", "icmp.checksum.status == 1", "ip.src").unwrap();
@@ -53,14 +60,19 @@ fn sdap_headers_and_a_ciphered_container_come_off() {
 
 #[test]
 fn comments_and_the_report_name_the_bad_frames() {
-    let Some(sandbox) = with_captures(SRS_SIMS, &["attach/made-nea2-upint-tampered.pcap"]) else { return };
+    let Some(sandbox) = with_captures(SRS_SIMS, &["attach/made-nea2-upint-tampered.pcap"]) else {
+        return;
+    };
     sandbox.run("attach audit made-nea2-upint-tampered.pcap --sims sims.csv --annotate notes --report page").exits(1);
     let page = sandbox.text("page");
     for text in ["FAILED: 1 UE", "imsi-001010123456780", "frame 28, frame 41", "null-scheme"] {
         assert!(page.contains(text), "{text}");
     }
     assert!(!page.contains("<script") && !page.contains("http:") && !page.contains("https:"));
-    let Some(bad) = tshark(&sandbox, "notes", "frame.comment contains \"bad-mac\"", "frame.number") else { return };
+    let Some(bad) = tshark(&sandbox, "notes", "frame.comment contains \"bad-mac\"", "frame.number")
+    else {
+        return;
+    };
     assert_eq!(bad, ["28", "41"]);
 }
 

@@ -16,7 +16,8 @@ pub fn case(name: &str) -> Option<Sandbox> {
         Run::of(python.arg(&directory), b"").exits(0);
         Some(directory)
     });
-    let (made, sandbox) = (shared::require("pycrate and cryptography", made.as_ref())?, Sandbox::new());
+    let (made, sandbox) =
+        (shared::require("pycrate and cryptography", made.as_ref())?, Sandbox::new());
     for file in ["ngap", "mac", "pdcp"] {
         sandbox.write(file, std::fs::read(made.join(format!("{name}.{file}.pcap"))).unwrap());
     }
@@ -37,14 +38,23 @@ fn the_inputs_that_are_kept_are_the_scripts() {
 #[test]
 fn a_sound_attach_passes_even_under_strict() {
     let Some(sandbox) = case("clean") else { return };
-    let named = MADE_SIMS.replace("k,opc\n", "supi,k,opc\n274012001002085,").repeat(2).replacen("085", "086", 1);
+    let named = MADE_SIMS
+        .replace("k,opc\n", "supi,k,opc\n274012001002085,")
+        .repeat(2)
+        .replacen("085", "086", 1);
     let named = named.lines().rev().collect::<Vec<_>>();
     sandbox.write("named.csv", [named[1], named[0], named[2]].join("\n"));
     for files in ["ngap mac pdcp", "mac", "pdcp"] {
         let run = audit(&sandbox, &format!("{files} --sims named.csv --strict")).exits(0);
         let ue = only_ue(&run);
-        has(&ue, json!({"supi": "imsi-274012001002086", "scheme_id": 1, "exposed": false, "findings": []}));
-        has(&ue, json!({"nas_macs": macs(7, 0, 0), "pdcp_macs": macs(13, 0, 0), "drb_pdus": 3, "connections": 2}));
+        has(
+            &ue,
+            json!({"supi": "imsi-274012001002086", "scheme_id": 1, "exposed": false, "findings": []}),
+        );
+        has(
+            &ue,
+            json!({"nas_macs": macs(7, 0, 0), "pdcp_macs": macs(13, 0, 0), "drb_pdus": 3, "connections": 2}),
+        );
         has(&run.records("audit")[0], json!({"result": "verified"}));
     }
 }
@@ -57,7 +67,9 @@ fn a_concealed_suci_needs_the_home_key() {
     let ue = only_ue(&audit(&sandbox, "ngap --sims sims.csv --key 1=a-private:hn.key").exits(0));
     has(&ue, json!({"supi": "imsi-274012001002086", "nas_macs": macs(7, 0, 0)}));
     sandbox.ok("suci keygen --scheme a -o wrong.pem");
-    audit(&sandbox, "ngap --key 1=wrong.pem").exits(0).says("UE 1: the SUCI does not open: wrong key");
+    audit(&sandbox, "ngap --key 1=wrong.pem")
+        .exits(0)
+        .says("UE 1: the SUCI does not open: wrong key");
 }
 
 #[test]
@@ -70,12 +82,15 @@ fn each_drb_is_held_against_what_the_core_asked_for() {
     // With no radio, the gNB's securityResult tells.
     for (files, radio) in [("n2.pcap mac.pcap", true), ("n2.pcap", false)] {
         let run = audit(&sandbox, files).exits(0);
-        has(&only_ue(&run), json!({
-            "drbs": [drb(1, "required", false, radio), drb(2, "preferred", true, radio)],
-            "up_integrity": false,
-            "up_integrity_requested": "required",
-            "findings": ["null-scheme", "up-integrity-off", "up-weaker-than-required"],
-        }));
+        has(
+            &only_ue(&run),
+            json!({
+                "drbs": [drb(1, "required", false, radio), drb(2, "preferred", true, radio)],
+                "up_integrity": false,
+                "up_integrity_requested": "required",
+                "findings": ["null-scheme", "up-integrity-off", "up-weaker-than-required"],
+            }),
+        );
         assert_eq!(run.records("finding").len(), 3);
     }
 }
@@ -84,7 +99,10 @@ fn each_drb_is_held_against_what_the_core_asked_for() {
 fn counts_are_followed_across_wraps() {
     let Some(sandbox) = case("wrap") else { return };
     let ue = only_ue(&audit(&sandbox, "ngap mac --sims sims.csv").exits(0));
-    has(&ue, json!({"nas_macs": macs(265, 0, 0), "pdcp_macs": macs(4367, 0, 0), "lost": 9000, "findings": ["null-scheme"]}));
+    has(
+        &ue,
+        json!({"nas_macs": macs(265, 0, 0), "pdcp_macs": macs(4367, 0, 0), "lost": 9000, "findings": ["null-scheme"]}),
+    );
 }
 
 #[test]
@@ -104,7 +122,8 @@ fn each_finding_is_made() {
 #[test]
 fn null_integrity_is_never_valid() {
     let Some(sandbox) = case("null") else { return };
-    let ues = audit(&sandbox, "ngap mac --sims sims.csv").exits(3).says("null-integrity").records("ue");
+    let ues =
+        audit(&sandbox, "ngap mac --sims sims.csv").exits(3).says("null-integrity").records("ue");
     assert_eq!(ues.len(), 2);
     for ue in &ues {
         has(ue, json!({"nas_macs": macs(0, 0, 4), "pdcp_macs": macs(0, 0, 4)}));
@@ -133,7 +152,12 @@ fn the_serving_network_comes_from_ngap_or_from_the_user() {
 
 #[test]
 fn what_is_not_followed_is_never_bad() {
-    for (name, reason) in [("eap", "eap"), ("handover", "handover"), ("reestablished", "reestablishment"), ("rekeyed", "other-keys")] {
+    for (name, reason) in [
+        ("eap", "eap"),
+        ("handover", "handover"),
+        ("reestablished", "reestablishment"),
+        ("rekeyed", "other-keys"),
+    ] {
         let Some(sandbox) = case(name) else { return };
         for files in ["ngap mac", "ngap pdcp", "mac", "pdcp", "ngap"] {
             let run = audit(&sandbox, &format!("{files} --sims sims.csv"));
@@ -155,10 +179,18 @@ fn what_is_not_followed_is_never_bad() {
 fn each_failure_of_authentication_is_told_apart() {
     let Some((resync, failures)) = case("resync").zip(case("failures")) else { return };
     let run = audit(&resync, "ngap mac --sims sims.csv").prints("sent 64, and the SIM is at 4096");
-    has(&only_ue(&run), json!({"authentication": "ok", "failure": "sequence-number", "nas_macs": macs(2, 0, 0)}));
+    has(
+        &only_ue(&run),
+        json!({"authentication": "ok", "failure": "sequence-number", "nas_macs": macs(2, 0, 0)}),
+    );
     let ues = audit(&failures, "ngap mac --sims sims.csv").exits(0).records("ue");
     let found = Vec::from_iter(ues.iter().map(|ue| [&ue["authentication"], &ue["failure"]]));
-    let expected = [["failed", "network-key"], ["failed", "ue-answer"], ["failed", "network-answer"], ["not-seen", ""]];
+    let expected = [
+        ["failed", "network-key"],
+        ["failed", "ue-answer"],
+        ["failed", "network-answer"],
+        ["not-seen", ""],
+    ];
     let expected = expected.map(|pair| pair.map(|text| Some(text).filter(|text| !text.is_empty())));
     assert_eq!(json!(found), json!(expected));
 }

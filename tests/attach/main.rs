@@ -17,9 +17,11 @@ use serde_json::{Value, json};
 /// The keys of the srsRAN captures.
 const SRS_SIMS: &str = "k,opc\n00112233445566778899aabbccddeeff,63bfa50ee6523365ff14c1f45f88737d\n";
 /// The keys of the Open5GS captures.
-const OPEN5GS_SIMS: &str = "k,opc\n465b5ce8b199b49faa5f0a2ee238a6bc,e8ed289deba952e4283b54e88e6183ca\n";
+const OPEN5GS_SIMS: &str =
+    "k,opc\n465b5ce8b199b49faa5f0a2ee238a6bc,e8ed289deba952e4283b54e88e6183ca\n";
 /// The keys of the captures that pycrate makes.
-const MADE_SIMS: &str = "k,opc\n000102030405060708090a0b0c0d0e0f,101112131415161718191a1b1c1d1e1f\n";
+const MADE_SIMS: &str =
+    "k,opc\n000102030405060708090a0b0c0d0e0f,101112131415161718191a1b1c1d1e1f\n";
 
 /// A sandbox with `sims.csv`, and these shared captures under the last part of their names.
 fn with_captures(sims: &str, names: &[&str]) -> Option<Sandbox> {

@@ -11,12 +11,21 @@ fn every_row_of_the_vectors() {
         let sims = format!("supi,k,opc\nimsi-{},{},{}\n", row["supi"], row["k"], row["opc"]);
         let Some(sandbox) = with_captures(&sims, &files) else { return };
         let keys = if cell("k").is_some() { "--sims sims.csv" } else { "" };
-        let run = audit(&sandbox, &format!("{} {keys} --show-keys", files.join(" ").replace("attach/", "")));
+        let run = audit(
+            &sandbox,
+            &format!("{} {keys} --show-keys", files.join(" ").replace("attach/", "")),
+        );
 
         let ues = run.records("ue");
-        assert_eq!(ues.len(), rows.iter().filter(|other| other["files"] == row["files"]).count(), "{}", run.stdout);
+        assert_eq!(
+            ues.len(),
+            rows.iter().filter(|other| other["files"] == row["files"]).count(),
+            "{}",
+            run.stdout
+        );
         let ue = ues.iter().find(|ue| ue["supi"] == format!("imsi-{}", row["supi"])).unwrap();
-        let bad_frames = run.records("bad-mac").iter().map(|bad| bad["frame"].to_string()).collect::<Vec<_>>();
+        let bad_frames =
+            run.records("bad-mac").iter().map(|bad| bad["frame"].to_string()).collect::<Vec<_>>();
         assert_eq!(bad_frames.join(","), cell("bad_frames").unwrap_or(""), "{}", row["files"]);
         for (column, expected) in row.iter().filter(|(_, expected)| !expected.is_empty()) {
             let found = match column.as_str() {
@@ -32,7 +41,11 @@ fn every_row_of_the_vectors() {
             assert_eq!(&found, expected, "`{column}` in {ue}");
         }
         if cell("k").is_some() {
-            assert_eq!([&ue["nas_macs"]["unchecked"], &ue["pdcp_macs"]["unchecked"]], [0, 0], "{ue}");
+            assert_eq!(
+                [&ue["nas_macs"]["unchecked"], &ue["pdcp_macs"]["unchecked"]],
+                [0, 0],
+                "{ue}"
+            );
         }
         run.exits(i32::from(!bad_frames.is_empty()));
     }
@@ -48,17 +61,28 @@ fn a_count_that_is_used_twice_is_found_with_keys_and_without() {
         let reuses = findings.iter().filter(|finding| finding["check"] == "count-reused");
         assert_eq!(Vec::from_iter(reuses.map(|finding| &finding["frame"])), [232, 326]);
         let missing = json!(["challenge", "nas-security-mode", "radio", "lost"]);
-        has(&run.records("ue")[2], json!({"nas_macs": macs(0, 0, 4), "nas_cipher": null, "exposed": true}));
-        assert_eq!(run.records("ue")[2]["missing"].as_array().unwrap()[..3], missing.as_array().unwrap()[..3]);
+        has(
+            &run.records("ue")[2],
+            json!({"nas_macs": macs(0, 0, 4), "nas_cipher": null, "exposed": true}),
+        );
+        assert_eq!(
+            run.records("ue")[2]["missing"].as_array().unwrap()[..3],
+            missing.as_array().unwrap()[..3]
+        );
     }
 }
 
 #[test]
 fn with_no_keys_it_reports_and_does_not_look_passed() {
     let Some(sandbox) = with_captures("", &["attach/srs4g-mac-nr-userplane.pcap"]) else { return };
-    let run = audit(&sandbox, "srs4g-mac-nr-userplane.pcap").exits(0).says("20 MACs could not be checked");
+    let run = audit(&sandbox, "srs4g-mac-nr-userplane.pcap")
+        .exits(0)
+        .says("20 MACs could not be checked");
     let findings = ["null-scheme", "null-ciphering", "up-integrity-off"];
-    has(&only_ue(&run), json!({"findings": findings, "nas_macs": macs(0, 0, 8), "pdcp_macs": macs(0, 0, 12), "drb_pdus": 44}));
+    has(
+        &only_ue(&run),
+        json!({"findings": findings, "nas_macs": macs(0, 0, 8), "pdcp_macs": macs(0, 0, 12), "drb_pdus": 44}),
+    );
     has(&run.records("audit")[0], json!({"result": "not-checked"}));
     assert!(run.records("finding").iter().all(|finding| finding["benign"].is_string()));
     sandbox.run("attach audit srs4g-mac-nr-userplane.pcap --strict").exits(1).prints("NOT CHECKED");
@@ -66,9 +90,14 @@ fn with_no_keys_it_reports_and_does_not_look_passed() {
 
 #[test]
 fn a_failure_names_the_side_whose_key_disagrees() {
-    let Some(sandbox) = with_captures(OPEN5GS_SIMS, &["attach/open5gs-ueransim-wrong-key.pcap"]) else { return };
+    let Some(sandbox) = with_captures(OPEN5GS_SIMS, &["attach/open5gs-ueransim-wrong-key.pcap"])
+    else {
+        return;
+    };
     sandbox.write("other.csv", SRS_SIMS);
-    for (keys, failure) in [("", "keys-differ"), ("--sims sims.csv", "ue-key"), ("--sims other.csv", "network-key")] {
+    for (keys, failure) in
+        [("", "keys-differ"), ("--sims sims.csv", "ue-key"), ("--sims other.csv", "network-key")]
+    {
         let run = audit(&sandbox, &format!("open5gs-ueransim-wrong-key.pcap {keys}")).exits(0);
         has(&only_ue(&run), json!({"authentication": "failed", "failure": failure}));
         assert_eq!(run.records("finding").len(), 2);
@@ -88,7 +117,10 @@ fn files_are_tied_in_any_order_and_whatever_their_clocks_say() {
         sandbox.write("n2.pcap", file);
         for files in [format!("n2.pcap {}", names[0]), format!("{0} n2.pcap {0}", names[0])] {
             let ue = only_ue(&audit(&sandbox, &files).exits(0));
-            has(&ue, json!({"pdcp_macs": macs(14, 0, 0), "nas_macs": macs(0, 0, 14), "drb_pdus": 408}));
+            has(
+                &ue,
+                json!({"pdcp_macs": macs(14, 0, 0), "nas_macs": macs(0, 0, 14), "drb_pdus": 408}),
+            );
             has(&ue, json!({"connections": 2, "missing": []}));
         }
     }
@@ -100,5 +132,8 @@ fn runs_with_one_supi_and_one_rnti_stay_apart() {
     let Some(sandbox) = with_captures(SRS_SIMS, &names) else { return };
     let files = "made-nea3-upint.pcap srsproj-2024-03-gnb_mac.pcap --sims sims.csv";
     let ues = audit(&sandbox, files).exits(0).records("ue");
-    assert_eq!(Vec::from_iter(ues.iter().map(|ue| &ue["pdcp_macs"])), [&macs(56, 0, 0), &macs(11, 0, 0)]);
+    assert_eq!(
+        Vec::from_iter(ues.iter().map(|ue| &ue["pdcp_macs"])),
+        [&macs(56, 0, 0), &macs(11, 0, 0)]
+    );
 }

@@ -31,13 +31,16 @@ fn a_partial_row_says_what_is_missing() {
         sandbox.write("lossy", keeping(&file, |frame| !lost.contains(&frame)));
         audit(&sandbox, "lossy --sims sims.csv")
     };
-    has(&only_ue(&without(&[1, 2, 3]).exits(3)), json!({
-        "supi": null,
-        "authentication": "not-seen",
-        "nas_cipher": "nea2",
-        "missing": ["start", "suci", "challenge", "radio"],
-        "unchecked": [{"layer": "nas", "reason": "no-challenge", "count": 6}],
-    }));
+    has(
+        &only_ue(&without(&[1, 2, 3]).exits(3)),
+        json!({
+            "supi": null,
+            "authentication": "not-seen",
+            "nas_cipher": "nea2",
+            "missing": ["start", "suci", "challenge", "radio"],
+            "unchecked": [{"layer": "nas", "reason": "no-challenge", "count": 6}],
+        }),
+    );
     let run = without(&[7]).exits(0).says("lost or damaged 1 message");
     has(&only_ue(&run), json!({"nas_macs": macs(5, 0, 0), "lost": 1}));
     has(&run.records("audit")[0], json!({"result": "incomplete"}));
@@ -63,14 +66,19 @@ fn a_connection_goes_on_in_the_next_file() {
         sandbox.write("second", keeping(&file, |frame| frame > split));
         let whole = only_ue(&audit(&sandbox, &format!("{name} --sims sims.csv")));
         let ue = only_ue(&audit(&sandbox, "second first --sims sims.csv").exits(0));
-        has(&ue, json!({"nas_macs": whole["nas_macs"], "pdcp_macs": whole["pdcp_macs"], "drbs": whole["drbs"]}));
+        has(
+            &ue,
+            json!({"nas_macs": whole["nas_macs"], "pdcp_macs": whole["pdcp_macs"], "drbs": whole["drbs"]}),
+        );
     }
 }
 
 #[test]
 fn a_changed_message_is_bad_and_no_other_is() {
     let sandbox = with_lab();
-    for (name, layer, protected) in [("n2.pcap", "nas", &[4, 5, 7, 8][..]), ("mac.pcap", "pdcp", &[7, 8, 9, 10, 11, 12, 16])] {
+    for (name, layer, protected) in
+        [("n2.pcap", "nas", &[4, 5, 7, 8][..]), ("mac.pcap", "pdcp", &[7, 8, 9, 10, 11, 12, 16])]
+    {
         let file = sandbox.read(name);
         for &frame in protected {
             let mut changed = file.clone();
@@ -84,7 +92,11 @@ fn a_changed_message_is_bad_and_no_other_is() {
             assert_eq!(both.records("bad-mac"), bad);
         }
     }
-    sandbox.run("attach audit changed n2.pcap").exits(1).prints("bad-mac  frame 16 of changed: downlink DRB 2, COUNT 0").prints("FAILED");
+    sandbox
+        .run("attach audit changed n2.pcap")
+        .exits(1)
+        .prints("bad-mac  frame 16 of changed: downlink DRB 2, COUNT 0")
+        .prints("FAILED");
 }
 
 #[test]
@@ -103,12 +115,18 @@ fn damage_and_emptiness_are_said() {
     // The length of the last message's content.
     damaged[frames(&file).last().unwrap().start + 16 + 3] = 0x7f;
     sandbox.write("damaged", damaged);
-    sandbox.ok("attach audit damaged --sims sims.csv").says("could not read 1").prints("INCOMPLETE");
+    sandbox
+        .ok("attach audit damaged --sims sims.csv")
+        .says("could not read 1")
+        .prints("INCOMPLETE");
     sandbox.write("cut", &file[..file.len() - 5]);
     sandbox.ok("attach audit cut --sims sims.csv").says("breaks off").prints("INCOMPLETE");
     sandbox.write("empty", &file[..24]);
     sandbox.run("attach audit empty").exits(3).says("no UE attaches");
-    sandbox.run("attach audit absent n2.pcap --sims sims.csv --deciphered out").exits(2).prints("INCOMPLETE");
+    sandbox
+        .run("attach audit absent n2.pcap --sims sims.csv --deciphered out")
+        .exits(2)
+        .prints("INCOMPLETE");
     assert!(!sandbox.path("out").exists());
     sandbox.run("attach audit sims.csv").exits(2);
     sandbox.run("attach audit - --sims -").exits(2).says("stdin is named twice");

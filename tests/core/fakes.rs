@@ -165,17 +165,26 @@ fn every_way_of_barring_flips() {
     const COMMON: (&str, Option<i64>) = ("uac-BarringForCommon", Some(0));
     const OWN: (&str, Option<i64>) = ("uac-BarringPerPLMN-List", Some(0));
     let details = |before: Fields, after: Fields| {
-        inspect(&[before, after].map(|fields| Cell { fields, ..cell(1) })).column("finding", "detail")
+        inspect(&[before, after].map(|fields| Cell { fields, ..cell(1) }))
+            .column("finding", "detail")
     };
     let cases: [(Fields, Fields, &str); 9] = [
         (&[], &[("cellReservedForOtherUse", Some(0))], "it is now reserved for other use"),
-        (&[("cellReservedForFutureUse-r16", Some(0))], &[], "it is no longer reserved for future use"),
+        (
+            &[("cellReservedForFutureUse-r16", Some(0))],
+            &[],
+            "it is no longer reserved for future use",
+        ),
         (
             &[("cellBarredNTN-r17", Some(1))],
             &[("cellBarredNTN-r17", Some(0))],
             "its cellBarredNTN-r17 was notBarred, and is now barred",
         ),
-        (&[("cellBarredNTN-r17", Some(1))], &[], "its cellBarredNTN-r17 was notBarred, and is now absent"),
+        (
+            &[("cellBarredNTN-r17", Some(1))],
+            &[],
+            "its cellBarredNTN-r17 was notBarred, and is now absent",
+        ),
         (&[], &[ACCESS, COMMON, ("accessCategory", Some(7))], "it now bars access category 7"),
         (&[ACCESS, COMMON], &[], "it no longer bars access category 1"),
         (
@@ -183,7 +192,11 @@ fn every_way_of_barring_flips() {
             &[ACCESS, COMMON],
             "it changed how it bars access category 1",
         ),
-        (&[], &[ACCESS, OWN, ("uac-ACBarringListType", Some(0))], "it now bars access categories 1 to 63"),
+        (
+            &[],
+            &[ACCESS, OWN, ("uac-ACBarringListType", Some(0))],
+            "it now bars access categories 1 to 63",
+        ),
         // The network's own entry, which bars nothing, stands in for the common list.
         (&[ACCESS, COMMON], &[ACCESS, COMMON, OWN], "it no longer bars access category 1"),
     ];
@@ -232,7 +245,8 @@ fn a_change_names_its_fields_and_both_frames() {
     let summary = |record: &serde_json::Value| {
         json!([record["earlier_frame"], record["frame"], record["fields"]])
     };
-    let level = |old, new| json!([{"path": "cellSelectionInfo.q-RxLevMin", "old": old, "new": new}]);
+    let level =
+        |old, new| json!([{"path": "cellSelectionInfo.q-RxLevMin", "old": old, "new": new}]);
     let [changes, findings] =
         ["change", "finding"].map(|kind| Vec::from_iter(run.records(kind).iter().map(summary)));
     assert_eq!(changes, [json!([1, 3, level(-64, -70)])]);

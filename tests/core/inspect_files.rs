@@ -74,7 +74,8 @@ fn tshark_shows_a_finding_on_its_own_frame_of_its_own_input() {
     sandbox.pipe("sib1 inspect - sib1.hex in --together --annotate copy", &piped).exits(0);
     let fields = "-T fields -e frame.comment";
     let Some(printed) = sandbox.tshark(&format!("-r copy {fields}")) else { return };
-    let found = Vec::from_iter(printed.lines().map(|it| it.contains("fgauth: signing-stopped (high)")));
+    let found =
+        Vec::from_iter(printed.lines().map(|it| it.contains("fgauth: signing-stopped (high)")));
     assert_eq!(found, [false, false, true, false, false]);
 
     // A later run drops the comments of an earlier one. Each section is a receiver of its own.

@@ -41,9 +41,12 @@ fn dissect(path: &Path, port: &str, filter: &str) -> Option<Vec<Datagram>> {
     tshark.args("-o ip.check_checksum:TRUE -o udp.check_checksum:TRUE -T fields".split(' '));
     tshark.args("-e udp.srcport -e udp.dstport -e udp.payload -r".split(' ')).arg(path);
     tshark.args(["-d", &format!("udp.port=={port},data")]);
-    let run = Run::of(tshark.args(["-Y", &format!("udp.port == {port} && {filter}")]), b"").exits(0);
+    let run =
+        Run::of(tshark.args(["-Y", &format!("udp.port == {port} && {filter}")]), b"").exits(0);
     let datagram = |line: &str| {
-        let [from, to, payload] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let [from, to, payload] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
         let ue = if to == port { from } else { to }.parse().unwrap();
         Datagram { is_uplink: to == port, ue, bytes: hex::decode(payload).unwrap() }
     };
@@ -103,7 +106,8 @@ impl Air {
             ue.send(HEARTBEAT).unwrap();
             (ue, receive(&self.gnb).1)
         });
-        let (last, far_end) = if datagram.is_uplink { (HEARTBEAT, &self.gnb) } else { (ANSWER, ue) };
+        let (last, far_end) =
+            if datagram.is_uplink { (HEARTBEAT, &self.gnb) } else { (ANSWER, ue) };
         for bytes in [&datagram.bytes, last] {
             if datagram.is_uplink { ue.send(bytes) } else { self.gnb.send_to(bytes, seen_as) }
                 .unwrap();
@@ -229,7 +233,8 @@ fn the_guard_passes_a_signed_run_of_two_ues_whole_and_only_the_heartbeats_of_an_
     }
     assert_eq!((air.ues.len(), &guard.next("admitted")["verdict"]), (2, &"valid".into()));
 
-    let (uplink, downlink): (Vec<_>, Vec<_>) = unsigned.iter().cloned().partition(|it| it.is_uplink);
+    let (uplink, downlink): (Vec<_>, Vec<_>) =
+        unsigned.iter().cloned().partition(|it| it.is_uplink);
     for sent in [downlink, uplink] {
         let beats: Vec<_> = sent.iter().filter(|it| it.is_beat()).cloned().collect();
         assert_eq!(air.play(&sent), beats);
@@ -414,7 +419,9 @@ fn the_live_demo_shows_each_step_and_its_files_give_the_same_by_hand() {
     for code in ["unsigned", "bad-signature", "stale", "revoked"] {
         assert!(codes.contains(&code.into()), "{codes:?}");
     }
-    assert!(run.records("alert").iter().any(|it| it["alert"] == "revoked" && it["from"] == "monitor"));
+    assert!(
+        run.records("alert").iter().any(|it| it["alert"] == "revoked" && it["from"] == "monitor")
+    );
     assert!(run.records("times")[0]["revocation_to_alert_ms"].as_f64().unwrap() > 0.0);
     let verify = "sib1 verify kept/cell.pcap --trust kept/public/anchor.toml --json";
     let verdicts =

@@ -106,7 +106,13 @@ impl Page {
                 heading += &format!("; the first {MAX_SHOWN} are shown");
             }
             let is_open = tone == Tone::Bad || count <= MAX_UNFOLDED;
-            html += &group(tone, &heading, meaning, is_open, &format!("<div class=\"facts\">\n{shown}</div>\n"));
+            html += &group(
+                tone,
+                &heading,
+                meaning,
+                is_open,
+                &format!("<div class=\"facts\">\n{shown}</div>\n"),
+            );
         }
         if totals.ues > 0 {
             report.section("UEs", &html);

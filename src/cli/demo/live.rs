@@ -65,7 +65,8 @@ pub(super) fn run(out: &mut Output, files: &str) -> Result<()> {
         delays.push(delay);
     }
     delays.sort_unstable();
-    let to_verdict = *delays.get(delays.len() / 2).ok_or(Error::input("the phone heard no SIB1"))?;
+    let to_verdict =
+        *delays.get(delays.len() / 2).ok_or(Error::input("the phone heard no SIB1"))?;
     live.scene(&format!("No SIB1 of a fake cell reached the phone. {files}."))?;
     report(live.out, to_alert, to_verdict, delays.len())
 }
@@ -81,7 +82,9 @@ impl Live<'_> {
     }
 
     fn enrol(&mut self) -> Result<()> {
-        self.scene("An operator starts its key server. Keys last ten seconds here, not ten minutes.")?;
+        self.scene(
+            "An operator starts its key server. Keys last ten seconds here, not ten minutes.",
+        )?;
         self.step("pkg setup --pkg pkg --plmn 001-01 --no-passphrase")?;
         let serve = "pkg serve --pkg pkg --listen 127.0.0.1:0 --lifetime 10s --publish public";
         let [server] = self.stage.listen(self.out, "server", serve)?;
@@ -101,8 +104,11 @@ impl Live<'_> {
         let (antenna, sib1) = (Antenna::new()?, self.sib1.clone());
         let relay = format!("sib1 relay sign --listen 127.0.0.1:0 --gnb {}", antenna.address);
         self.air.cell(antenna, GENUINE.0, GENUINE.1, move || Some(sib1.clone()))?;
-        let [signer] =
-            self.stage.listen(self.out, "signer", &format!("{relay} --key keys --pcap cell.pcap"))?;
+        let [signer] = self.stage.listen(
+            self.out,
+            "signer",
+            &format!("{relay} --key keys --pcap cell.pcap"),
+        )?;
         let monitor = format!("sib1 monitor cell.pcap {TRUST} --state monitor");
         self.stage.start(self.out, "monitor", &monitor)?;
         Ok(signer)
@@ -123,7 +129,9 @@ impl Live<'_> {
                     let _ = delivered.send((token, since_broadcast));
                     return;
                 }
-                Noticed::Signal { dbm } => ("found", Some(dbm), format!("found a signal of {dbm} dBm")),
+                Noticed::Signal { dbm } => {
+                    ("found", Some(dbm), format!("found a signal of {dbm} dBm"))
+                }
                 Noticed::Camped { dbm, message } => {
                     let sib1 = Sib1::decode(message).ok();
                     let cells = sib1.iter().flat_map(Sib1::entries).map(|entry| entry.cell);
@@ -184,7 +192,8 @@ impl Live<'_> {
     fn change_key(&mut self) -> Result<()> {
         self.scene("The station renews its key halfway through its life, and the phone stays.")?;
         let marker = if self.out.json { "\"seq\":" } else { "with key " };
-        let first: u32 = self.stage.expect(self.out, "guard", &["admitted"])?.number_after(marker)?;
+        let first: u32 =
+            self.stage.expect(self.out, "guard", &["admitted"])?.number_after(marker)?;
         let next = format!("{marker}{}", first + 1);
         self.stage.expect(self.out, "signer", &["signing", &next])?;
         self.stage.expect(self.out, "guard", &["admitted", &next]).map(drop)

@@ -95,4 +95,3 @@ fn step(out: &mut Output, arguments: &str, expected: Status) -> Result<()> {
     }
     Ok(())
 }
-

@@ -25,22 +25,22 @@ signed = false
 
 /// `files` says where the files are left.
 pub(super) fn run(out: &mut Output, files: &str) -> Result<()> {
-        say(out, "An operator sets up its private key generator, and publishes the anchor.")?;
-        step(out, "pkg setup --pkg pkg --plmn 001-01 --no-passphrase", Status::Done)?;
-        step(out, "pkg export --pkg pkg -o anchor.toml", Status::Done)?;
-        say(out, "A cell broadcasts. Your own capture would do in place of this made-up one.")?;
-        write("scenario.toml", SCENARIO.as_bytes())?;
-        step(out, "sib1 synth scenario.toml -o cell.pcap", Status::Done)?;
-        say(out, "Its SIB1s are signed with a ten-minute key, and verify.")?;
-        step(out, "sib1 sign cell.pcap -o signed.pcap --pkg pkg", Status::Done)?;
-        step(out, "sib1 verify signed.pcap --trust anchor.toml", Status::Done)?;
-        say(
-            out,
-            "A fake base station adds a tampered, a replayed and an unsigned SIB1, in attacked.pcap.",
-        )?;
-        write("attacked.pcap", &attacked(Path::new("signed.pcap"))?)?;
-        step(out, "sib1 verify attacked.pcap --trust anchor.toml", Status::No)?;
-say(out, &format!("That command exits with 1, as it should. {files}."))
+    say(out, "An operator sets up its private key generator, and publishes the anchor.")?;
+    step(out, "pkg setup --pkg pkg --plmn 001-01 --no-passphrase", Status::Done)?;
+    step(out, "pkg export --pkg pkg -o anchor.toml", Status::Done)?;
+    say(out, "A cell broadcasts. Your own capture would do in place of this made-up one.")?;
+    write("scenario.toml", SCENARIO.as_bytes())?;
+    step(out, "sib1 synth scenario.toml -o cell.pcap", Status::Done)?;
+    say(out, "Its SIB1s are signed with a ten-minute key, and verify.")?;
+    step(out, "sib1 sign cell.pcap -o signed.pcap --pkg pkg", Status::Done)?;
+    step(out, "sib1 verify signed.pcap --trust anchor.toml", Status::Done)?;
+    say(
+        out,
+        "A fake base station adds a tampered, a replayed and an unsigned SIB1, in attacked.pcap.",
+    )?;
+    write("attacked.pcap", &attacked(Path::new("signed.pcap"))?)?;
+    step(out, "sib1 verify attacked.pcap --trust anchor.toml", Status::No)?;
+    say(out, &format!("That command exits with 1, as it should. {files}."))
 }
 
 fn write(name: &str, bytes: &[u8]) -> Result<()> {

@@ -80,7 +80,10 @@ impl Stage {
         self.services.push(Running(child.map_err(failed)?));
         let voice = self.voice(who);
         let listening = std::thread::Builder::new().spawn(move || {
-            BufReader::new(reader).lines().map_while(std::io::Result::ok).for_each(|it| voice.say(it));
+            BufReader::new(reader)
+                .lines()
+                .map_while(std::io::Result::ok)
+                .for_each(|it| voice.say(it));
             voice.send(None);
         });
         listening.map(drop).map_err(failed)

@@ -101,11 +101,22 @@ impl Synth {
         let [verdicts, anchor, findings] =
             paths.map(|path| path.map(|path| path.display().to_string()));
         let (file, sib1) = (&self.to.out.to_string_lossy(), synthesizer.count());
-        let record = Record { file, frames, sib1, verdicts_file: &verdicts, anchor_file: &anchor, findings_file: &findings };
-        let beside: String = [("expected verdicts", &verdicts), ("anchor", &anchor), ("expected findings", &findings)]
-            .into_iter()
-            .filter_map(|(what, path)| Some(format!("; {what} in {}", path.as_ref()?)))
-            .collect();
+        let record = Record {
+            file,
+            frames,
+            sib1,
+            verdicts_file: &verdicts,
+            anchor_file: &anchor,
+            findings_file: &findings,
+        };
+        let beside: String = [
+            ("expected verdicts", &verdicts),
+            ("anchor", &anchor),
+            ("expected findings", &findings),
+        ]
+        .into_iter()
+        .filter_map(|(what, path)| Some(format!("; {what} in {}", path.as_ref()?)))
+        .collect();
         let (frames, to) = (counted(frames, "frame"), self.to.name());
         out.result(&record, format_args!("wrote {frames} with {sib1} SIB1 to {to}{beside}"))
     }

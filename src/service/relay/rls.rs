@@ -46,7 +46,9 @@ pub(crate) enum Body<'a> {
     /// A UE sends one to each gNB every second.
     Heartbeat,
     /// The answer to a heartbeat: how strong the cell is at the UE's place.
-    Signal { dbm: i32 },
+    Signal {
+        dbm: i32,
+    },
     Pdu(Pdu<'a>),
     /// The ids of PDUs that have arrived.
     Receipt,

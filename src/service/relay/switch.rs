@@ -115,7 +115,8 @@ impl Switch {
             let wait = if ready.is_empty() { TICK } else { Duration::ZERO };
             match self.poll.poll(&mut woken, Some(wait)) {
                 Err(cause) if cause.kind() != ErrorKind::Interrupted => return Err(broken(cause)),
-                _ => ready.extend(woken.iter().map(|it| it.token()).filter(|it| is_ready.insert(*it))),
+                _ => ready
+                    .extend(woken.iter().map(|it| it.token()).filter(|it| is_ready.insert(*it))),
             }
             ready.retain(|&token| {
                 let may_have_more = match self.listeners.get(token.0) {

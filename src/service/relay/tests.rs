@@ -74,7 +74,8 @@ impl Rig {
         let now = Now { wall: START, steady: Instant::now() };
         let link =
             |(route, port)| Link { route, ue: ([127, 0, 0, 1], port).into(), since: now.steady };
-        let (guard, links) = (Guard::new(files.unwrap(), rules, 2), [(0, 1), (1, 1), (0, 2)].map(link));
+        let (guard, links) =
+            (Guard::new(files.unwrap(), rules, 2), [(0, 1), (1, 1), (0, 2)].map(link));
         Self { guard, key, now, links, effects: Effects::default(), _dir: dir }
     }
 
@@ -214,7 +215,13 @@ fn what_cannot_be_read_is_dropped_even_from_an_admitted_cell() {
     let with = |at: usize, byte| [&good[..at], &[byte], &good[at + 1..]].concat();
     let mut unreadable: Vec<_> = (0..good.len()).map(|length| good[..length].to_vec()).collect();
     // A byte too many, then another mark, message type, PDU type and channel.
-    unreadable.extend([[&good[..], &[0]].concat(), with(0, 2), with(4, 8), with(13, 3), with(21, 8)]);
+    unreadable.extend([
+        [&good[..], &[0]].concat(),
+        with(0, 2),
+        with(4, 8),
+        with(13, 3),
+        with(21, 8),
+    ]);
     for datagram in &unreadable {
         assert_eq!(rig.down(0, datagram), Fate::Drop(Cause::Unreadable), "{datagram:02x?}");
         assert_eq!(rig.up(0, datagram), Fate::Drop(Cause::Unreadable), "{datagram:02x?}");

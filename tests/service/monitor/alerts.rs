@@ -47,7 +47,8 @@ fn a_cell_of_the_inventory_falls_silent_and_returns() {
     let mut capture = sandbox.scenario(&(cell(0, 10) + "count = 2"));
     capture.extend(&sandbox.scenario(&cell(10, 60))[PCAP_HEADER..]);
     capture.extend(&sandbox.scenario(&(cell(70, 10) + "count = 2"))[PCAP_HEADER..]);
-    let with = |flag| sandbox.monitor_pipe(&format!("{TRUST} --inventory cells.csv {flag}"), &capture);
+    let with =
+        |flag| sandbox.monitor_pipe(&format!("{TRUST} --inventory cells.csv {flag}"), &capture);
     let changes =
         ["raised silent 0x0000019b2", "raised silent 0x0000019b1", "cleared silent 0x0000019b1"];
     assert_eq!(alerts(&with("").exits(0)), changes);

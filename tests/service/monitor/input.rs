@@ -55,7 +55,8 @@ fn a_file_grows_and_is_rotated_truncated_and_written_anew() {
 #[test]
 fn the_end_of_a_pipe_passes_only_what_was_checked() {
     let sandbox = Sandbox::with_probe();
-    let (good, run) = (sandbox.broadcast("1.key", 0, 3), |it: &[u8]| sandbox.monitor_pipe(FILES, it));
+    let (good, run) =
+        (sandbox.broadcast("1.key", 0, 3), |it: &[u8]| sandbox.monitor_pipe(FILES, it));
     assert_eq!(run(&good).exits(0).records("summary")[0]["verdicts"]["valid"], 3);
     run(&sandbox.read("air.pcap")).exits(1);
     run(&good[..PCAP_HEADER]).exits(3).says("no SIB1");

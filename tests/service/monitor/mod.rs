@@ -21,7 +21,8 @@ const PCAP_HEADER: usize = 24;
 
 /// A record in a few words, which for an alert are its state, its name and its cell.
 fn short(record: &Value) -> String {
-    let fields = if record["type"] == "alert" { &["state", "alert", "cell"][..] } else { &["type"] };
+    let fields =
+        if record["type"] == "alert" { &["state", "alert", "cell"][..] } else { &["type"] };
     fields.iter().filter_map(|field| record[field].as_str()).collect::<Vec<_>>().join(" ")
 }
 
@@ -96,7 +97,8 @@ impl Sandbox {
     #[track_caller]
     fn monitor(&self, options: &str) -> Service {
         let silence = if options.contains("--silence") { "" } else { "--silence 1h" };
-        let monitor = self.service(&format!("sib1 monitor in {options} {silence} --heartbeat 100ms"));
+        let monitor =
+            self.service(&format!("sib1 monitor in {options} {silence} --heartbeat 100ms"));
         monitor.reports("started");
         monitor
     }
@@ -114,5 +116,8 @@ impl Sandbox {
 
 #[test]
 fn the_manuals_page() {
-    Sandbox::new().follow("docs/monitor.md").prints("raised revoked").prints("raised list-rollback");
+    Sandbox::new()
+        .follow("docs/monitor.md")
+        .prints("raised revoked")
+        .prints("raised list-rollback");
 }

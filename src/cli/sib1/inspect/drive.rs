@@ -229,7 +229,8 @@ impl<'a> Drive<'a> {
                 ));
             }
         }
-        let untold: u64 = rows.iter().map(|(.., log)| log.changes.saturating_sub(MAX_CHANGES)).sum();
+        let untold: u64 =
+            rows.iter().map(|(.., log)| log.changes.saturating_sub(MAX_CHANGES)).sum();
         if untold > 0 {
             out.note(format_args!(
                 "only the first {MAX_CHANGES} changes of a cell's SIB1 are shown, which leaves out \

@@ -91,7 +91,10 @@ pub(super) fn event(out: &mut Output, routes: &[Route], event: Event) {
             let message = match flaw {
                 Flaw::Unreadable => "it sends datagrams that are not UERANSIM's".into(),
                 Flaw::UnknownVersion(version) => {
-                    format!("it is UERANSIM {}, and the relay knows 3.2 and 3.3", joined(version, "."))
+                    format!(
+                        "it is UERANSIM {}, and the relay knows 3.2 and 3.3",
+                        joined(version, ".")
+                    )
                 }
             };
             not_signing(out, routes[route].gnb, None, &message);

@@ -55,8 +55,10 @@ impl Sign {
         let routes = self.relay.routes()?;
         let window = self.window.get(config.policy())?;
         if window.zip(self.period).is_some_and(|(window, period)| period > window) {
-            return Err(Error::input("the period is longer than the window, so repeats would be stale")
-                .hint("shorten --period, or lengthen --window"));
+            return Err(Error::input(
+                "the period is longer than the window, so repeats would be stale",
+            )
+            .hint("shorten --period, or lengthen --window"));
         }
         let files = KeyFiles::read(&self.key, true, out)?;
         if files.ring.is_empty() {

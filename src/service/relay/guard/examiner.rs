@@ -25,14 +25,20 @@ pub(crate) struct Rules {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Standing {
     /// `seq` is that of the key, if the signature is good.
-    Admitted { verdict: Verdict, seq: Option<u32> },
+    Admitted {
+        verdict: Verdict,
+        seq: Option<u32>,
+    },
     Refused(Refusal),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Refusal {
     /// The verdict is `valid` if only a requirement was not met.
-    Failed { verdict: Verdict, reason: String },
+    Failed {
+        verdict: Verdict,
+        reason: String,
+    },
     /// The policy asks for another network or cell.
     NotSelected,
     Silent,
@@ -44,9 +50,10 @@ impl Standing {
     pub(super) fn is_like(&self, other: &Self) -> bool {
         use Refusal::Failed;
         match (self, other) {
-            (Self::Refused(Failed { verdict: a, .. }), Self::Refused(Failed { verdict: b, .. })) => {
-                a == b
-            }
+            (
+                Self::Refused(Failed { verdict: a, .. }),
+                Self::Refused(Failed { verdict: b, .. }),
+            ) => a == b,
             (Self::Refused(a), Self::Refused(b)) => discriminant(a) == discriminant(b),
             _ => self == other,
         }
@@ -72,7 +79,10 @@ impl Examiner {
             verifier: Verifier::new(files.trust().clone(), &options),
             files,
             decoder: Decoder::default(),
-            for_review: Policy { allow: [&policy.allow[..], &of_age].concat(), ..Policy::default() },
+            for_review: Policy {
+                allow: [&policy.allow[..], &of_age].concat(),
+                ..Policy::default()
+            },
             policy,
             strict_trust,
             overdue: Vec::new(),
