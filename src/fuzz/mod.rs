@@ -24,7 +24,7 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-const TARGETS: [Target; 16] = [
+const TARGETS: [Target; 17] = [
     Target { name: "capture", check: capture::file, seeds: capture_seeds::files },
     Target { name: "framing", check: capture::packet, seeds: capture_seeds::packets },
     Target { name: "line", check: line::check, seeds: line::seeds },

@@ -17,18 +17,18 @@ impl<'a> Lookout<'a> {
         Self { survey: Survey::new(settings.inventory) }
     }
 
-    pub fn mib(&mut self, _frame: u64, arrival: Arrival, mib: Mib) -> Option<Finding> {
-        self.survey.mib(arrival, mib)
+    pub fn mib(&mut self, frame: u64, arrival: Arrival, mib: Mib) -> Option<Finding> {
+        self.survey.mib(arrival, frame, mib)
     }
 
     pub fn sib1(
         &mut self,
-        _frame: u64,
+        frame: u64,
         arrival: Arrival,
         sib1: &Sib1,
         message: &[u8],
     ) -> Vec<Finding> {
-        self.survey.sib1(arrival, sib1, message)
+        self.survey.sib1(arrival, frame, sib1, message).findings
     }
 
     pub fn review(&mut self, _: &Roll, _: &Pace) -> Vec<Finding> {

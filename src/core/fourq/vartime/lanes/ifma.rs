@@ -173,7 +173,8 @@ impl<R: Ifma> Sub for Integers<R> {
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        self.plus(Self::zero(3)).minus(other.below(2 * TIGHT)).below(LOOSE)
+        const SUBTRAHEND: u64 = 2 * TIGHT;
+        self.plus(Self::zero(3)).minus(other.below(SUBTRAHEND)).below(LOOSE)
     }
 }
 
