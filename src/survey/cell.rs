@@ -18,8 +18,11 @@ use super::lure::Pose;
 use super::version::{Content, Version};
 use crate::Timestamp;
 
-/// How many of a cell's radios, and of its versions of SIB1, are kept.
-const KEPT: usize = 4;
+/// How many of a cell's radios are kept, and how many of its earlier versions of SIB1.
+const KEPT_RADIOS: usize = 4;
+const KEPT_VERSIONS: usize = 8;
+/// A version that was heard this often is as well established as any.
+const ESTABLISHED: u8 = 16;
 /// TS 38.331 §6.4, maxTAC.
 const MAX_TACS: usize = 12;
 
@@ -101,8 +104,12 @@ pub(super) struct View {
     /// The first frame of the latest version's present run.
     pub since: Place,
     pub last_radio: Option<Radio>,
-    /// The versions before the latest, the newest last.
-    pub earlier_contents: ArrayVec<Content, KEPT>,
+    /// Whether this is the latest version's first run.
+    pub is_new: bool,
+    /// How often the latest version was heard, up to [`ESTABLISHED`].
+    heard: u8,
+    /// The versions before the latest, the newest last, each with that count.
+    earlier: ArrayVec<(Content, u8), KEPT_VERSIONS>,
     pub pose: Pose,
 }
 
@@ -113,7 +120,9 @@ impl View {
             latest: seen.clone(),
             since: at.clone(),
             last_radio: None,
-            earlier_contents: ArrayVec::new(),
+            is_new: true,
+            heard: 0,
+            earlier: ArrayVec::new(),
             pose: Pose::new(seen, at, number),
         }
     }
@@ -124,17 +133,26 @@ impl View {
 
     /// Whether `seen` is a return to a version from before the latest.
     pub fn returns_to(&self, seen: &Sighting) -> bool {
-        self.differs(seen) && self.earlier_contents.contains(&seen.version.content)
+        self.place_of(seen).is_some()
+    }
+
+    fn place_of(&self, seen: &Sighting) -> Option<usize> {
+        self.earlier.iter().position(|(content, _)| *content == seen.version.content)
     }
 
     pub fn add(&mut self, seen: &Sighting, at: &Place, number: u64) {
         if self.differs(seen) {
-            if self.earlier_contents.is_full() {
-                self.earlier_contents.remove(0);
+            let known = self.place_of(seen).map(|place| self.earlier.remove(place).1);
+            if self.earlier.is_full() {
+                // The least heard goes, so that a sender of ever new SIB1s cannot push out the cell's own.
+                let least = (0..KEPT_VERSIONS).min_by_key(|&place| self.earlier[place].1);
+                self.earlier.remove(least.unwrap_or(0));
             }
-            self.earlier_contents.push(self.latest.version.content);
-            self.since = at.clone();
+            self.earlier.push((self.latest.version.content, self.heard));
+            (self.since, self.is_new, self.heard) =
+                (at.clone(), known.is_none(), known.unwrap_or(0));
         }
+        self.heard = ESTABLISHED.min(self.heard + 1);
         self.last_radio = seen.radio.or(self.last_radio);
         self.pose.add(seen, at, number);
         self.latest.update(seen);
@@ -167,7 +185,7 @@ impl Reported {
 /// What has been seen of one cell.
 pub(crate) struct CellLog {
     pub latest: Sighting,
-    pub radios: ArrayVec<Radio, KEPT>,
+    pub radios: ArrayVec<Radio, KEPT_RADIOS>,
     /// The input in which it was first heard.
     pub file: Arc<str>,
     pub first_seen: Timestamp,

@@ -83,7 +83,7 @@ impl Finding {
     }
 }
 
-/// A cell's SIB1 has given way to a new one. That is ordinary, and no finding.
+/// A cell's SIB1 has given way to another. That is ordinary, and no finding.
 #[derive(Clone)]
 pub(crate) struct Change {
     pub plmn: Plmn,
@@ -92,6 +92,8 @@ pub(crate) struct Change {
     /// The first frame of the old SIB1.
     pub earlier: Place,
     pub fields: Vec<FieldChange>,
+    /// Whether it is back at an earlier SIB1, after `sib1-alternates` has been raised for another.
+    pub returns: bool,
 }
 
 pub(crate) const TAC_CHANGED: Check = Check {
@@ -150,3 +152,16 @@ pub(super) const INVENTORY_MISMATCH: Check = Check {
     severity: Severity::Medium,
     benign: "the inventory is out of date, or gives the carrier's ARFCN and not the SSB's",
 };
+
+pub(crate) const ALL: [Check; 10] = [
+    TAC_CHANGED,
+    SEVERAL_RADIOS,
+    SIB1_ALTERNATES,
+    BARRING_FLIPS,
+    SIGNING_STOPPED,
+    RADIO_SHARED,
+    BAND_MISMATCH,
+    LURE,
+    NOT_IN_INVENTORY,
+    INVENTORY_MISMATCH,
+];

@@ -154,6 +154,10 @@ impl Norm {
 
     /// How one of the cells stands out, if it is a lure: by two rare signs, or three uncommon ones.
     pub fn judge(&self, pose: &Pose) -> Option<String> {
+        // No phone camps on a cell without a TAC (TS 38.331 §5.2.2.4.2), which only aids another.
+        if pose.tacs.is_empty() {
+            return None;
+        }
         let (mut signs, mut rare) = (Vec::new(), 0);
         for sign in SIGNS.into_iter().filter(|&sign| self.shows(pose, sign)) {
             // A sender that keeps changing its identity must not make itself usual.

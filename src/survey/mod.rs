@@ -20,7 +20,7 @@ use fgauth_core::sib1::{NpnId, Sib1};
 
 pub(crate) use self::cell::{CellLog, Network, Sighting, tacs_text};
 use self::cell::{Tacs, View};
-use self::findings::{BARRING_FLIPS, LURE, RADIO_SHARED};
+use self::findings::{BARRING_FLIPS, LURE, RADIO_SHARED, SIB1_ALTERNATES};
 pub(crate) use self::findings::{Change, Check, Finding, Place, Severity};
 pub(crate) use self::inventory::Inventory;
 use self::lure::Norm;
@@ -167,7 +167,8 @@ impl<'a> Survey<'a> {
             };
             self.sighting(network, cell, &seen, arrival.interface, &at, &mut news);
         }
-        if let Some(radio) = radio
+        // An ARFCN of zero is a log's blank, which any cell may get.
+        if let Some(radio) = radio.filter(|radio| radio.ssb_arfcn() != 0)
             && let Some(turns) =
                 self.radios.hear(arrival.interface, radio, &sib1.networks.names, &at)
         {
@@ -216,11 +217,15 @@ impl<'a> Survey<'a> {
         let view = &mut log.views[slot];
         let fields = || seen.version.changes_from(&view.latest.version);
 
-        if view.differs(seen) && !view.returns_to(seen) {
-            log.changes += 1;
-            if log.changes <= MAX_CHANGES && news.change.is_none() {
+        if view.differs(seen) {
+            let returns = view.returns_to(seen);
+            log.changes += u64::from(!returns);
+            // Each new SIB1 is told as it comes, and as it first goes unless a finding tells that.
+            let is_news = !returns
+                || view.is_new && !log.reported.is_due(SIB1_ALTERNATES, at.time, self.interval);
+            if is_news && log.changes <= MAX_CHANGES && news.change.is_none() {
                 let (at, earlier) = (at.clone(), view.since.clone());
-                news.change = Some(Change { plmn, cell, at, earlier, fields: fields() });
+                news.change = Some(Change { plmn, cell, at, earlier, fields: fields(), returns });
             }
         }
         for (check, test) in checks::ALL {

@@ -2,10 +2,11 @@
 //!
 //! A network uses each PCI many times over, far apart. So a drive hears one identity after another
 //! on a radio, and on its way back the first again. What marks two senders in one place is that
-//! the receiver has not moved in between: next to no other radios have come into range.
+//! the receiver has not moved in between: next to no cells have come into range on other radios.
 
 use std::time::Duration;
 
+use arrayvec::ArrayVec;
 use fgauth_core::bounded::Recent;
 use fgauth_core::nr::{CellId, Plmn, Radio};
 
@@ -15,7 +16,7 @@ use crate::Timestamp;
 const MAX_RADIOS: usize = 8192;
 const MAX_INTERFACES: usize = 1024;
 const MAX_USERS: usize = 4;
-/// A radio that has not been heard for this long has come into range when it is heard again.
+/// A cell comes into range when its identity is new on its radio, or that was silent for this long.
 const OUT_OF_RANGE: Duration = Duration::from_secs(30);
 /// After a longer gap than this, the receiver may be anywhere. A phone that stays on its cell need
 /// not read SIB1 again for three hours (TS 38.331 §5.2.2.2.1).
@@ -26,14 +27,38 @@ const CLOSE_TURN: Gap = Gap { arrivals: 3, silence: Duration::from_secs(5 * 60) 
 /// What lies between two SIB1s on one radio.
 #[derive(Clone, Copy)]
 struct Gap {
-    /// How many other radios came into range.
-    arrivals: u64,
+    /// On how many other radios a cell came into range.
+    arrivals: usize,
     silence: Duration,
 }
 
 impl Gap {
     fn is_within(self, limit: Self) -> bool {
         self.arrivals <= limit.arrivals && self.silence <= limit.silence
+    }
+}
+
+/// The radios on which a cell last came into one interface's range. Each counts once, so that a
+/// sender of ever new identities does not pass for a journey.
+#[derive(Default)]
+struct Arrivals {
+    count: u64,
+    /// With the count at each one's last arrival, the latest last.
+    latest: ArrayVec<(Radio, u64), { SAME_PLACE.arrivals + 1 }>,
+}
+
+impl Arrivals {
+    fn add(&mut self, radio: Radio) {
+        self.count += 1;
+        self.latest.retain(|(known, _)| *known != radio);
+        if self.latest.is_full() {
+            self.latest.remove(0);
+        }
+        self.latest.push((radio, self.count));
+    }
+
+    fn since(&self, count: u64) -> usize {
+        self.latest.iter().filter(|(_, then)| *then > count).count()
     }
 }
 
@@ -65,8 +90,8 @@ struct Use {
 
 pub(super) struct Radios {
     uses: Recent<(u32, Radio), Use>,
-    /// For each interface, how often a radio has come into its range.
-    arrivals: Recent<u32, u64>,
+    /// By interface.
+    arrivals: Recent<u32, Arrivals>,
 }
 
 impl Default for Radios {
@@ -86,19 +111,21 @@ impl Radios {
         at: &Place,
     ) -> Option<Turns> {
         let user = || User { name: names[0], since: at.clone() };
-        let arrivals = self.arrivals.entry(interface, || 0);
+        let arrivals = self.arrivals.entry(interface, Arrivals::default);
         let used = self.uses.entry((interface, radio), || {
-            *arrivals += 1;
-            Use::new(user(), at.time, *arrivals)
+            arrivals.add(radio);
+            Use::new(user(), at.time, arrivals.count)
         });
         // Clocks and files can be out of order.
         let silence = at.time.since(used.heard).max(used.heard.since(at.time));
-        let gap = Gap { arrivals: arrivals.abs_diff(used.arrivals), silence };
-        *arrivals += u64::from(silence > OUT_OF_RANGE);
-        (used.heard, used.arrivals) = (at.time, *arrivals);
+        let gap = Gap { arrivals: arrivals.since(used.arrivals), silence };
+        if silence > OUT_OF_RANGE || !used.users.iter().any(|known| names.contains(&known.name)) {
+            arrivals.add(radio);
+        }
+        (used.heard, used.arrivals) = (at.time, arrivals.count);
 
         if !gap.is_within(SAME_PLACE) {
-            *used = Use::new(user(), at.time, *arrivals);
+            *used = Use::new(user(), at.time, arrivals.count);
         }
         if names.contains(&used.users[used.current].name) {
             return None;

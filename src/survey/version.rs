@@ -40,10 +40,11 @@ pub(super) struct Version {
 impl Version {
     fn new(message: &[u8]) -> Self {
         let mut sib1 = decode(message);
-        let hash = if remove_clock(&mut sib1) {
-            sha256(&[json_text(&sib1).as_bytes()])
-        } else {
-            sha256(&[message])
+        remove_clock(&mut sib1);
+        // The fields count, and not the bits that fill the last byte.
+        let hash = match sib1 {
+            Value::Null => sha256(&[message]),
+            _ => sha256(&[json_text(&sib1).as_bytes()]),
         };
         let bands = sib1.items(BAND_LIST).iter();
         Self {
@@ -84,14 +85,12 @@ fn decode(message: &[u8]) -> Value {
     fields::sib1(message).unwrap_or(Value::Null)
 }
 
-/// Takes the clock out of a SIB1, and says whether it had one.
-fn remove_clock(value: &mut Value) -> bool {
-    let Value::Sequence(fields) = value else { return false };
-    if let Some(at) = fields.iter().position(|(name, _)| *name == CLOCK) {
-        fields.remove(at);
-        return true;
+fn remove_clock(value: &mut Value) {
+    let Value::Sequence(fields) = value else { return };
+    fields.retain(|(name, _)| *name != CLOCK);
+    if let Some((_, later)) = fields.iter_mut().find(|(name, _)| *name == "nonCriticalExtension") {
+        remove_clock(later);
     }
-    fields.iter_mut().any(|(name, later)| *name == "nonCriticalExtension" && remove_clock(later))
 }
 
 /// The versions that were last asked for.

@@ -95,6 +95,13 @@ fn two_identities_that_take_turns_share_a_radio() {
     let searched = [&[own, fake][..], &round[1..7], &[own]].concat();
     assert_eq!(checks(&inspect(&searched)), ["radio-shared"]);
 
+    // A second sender's ever new identities are no journey.
+    let noise = Vec::from_iter((200..220).map(|id| Cell { id, ..cell(2) }));
+    let masked = [&[own][..], &noise[..10], &[fake], &noise[10..], &[own]].concat();
+    assert_eq!(checks(&inspect(&masked)), ["radio-shared"]);
+
+    // A log that leaves the frequency blank does not say which cells share a radio.
+    assert!(checks(&inspect(&[own, fake, own].map(|it| Cell { arfcn: 0, ..it }))).is_empty());
     // A new identity for good, another frequency, other places, and a way there and back.
     assert!(checks(&inspect(&[own, own, fake, fake])).is_empty());
     assert!(checks(&inspect(&[own, Cell { arfcn: N3 + 500, ..fake }, own])).is_empty());
@@ -151,6 +158,12 @@ fn a_lure_is_one_only_beside_cells_that_differ() {
     // A cell that is always there has its own TAC, but not a passing one.
     let indoor = Cell { tac: 9, fields: BARE, ..cell(9) };
     assert!(checks(&inspect(&[cell(1), indoor, cell(2)].repeat(20))).is_empty());
+
+    // One with no TAC only aids another cell, and no phone can be drawn to it.
+    let [usual, mut aid] = [cell(1), cell(2)].map(|it| it.entry());
+    aid.tac = None;
+    let usual = sample::varied(&[usual], 3, &[("q-RxLevMin", Some(-64))]);
+    assert!(checks(&inspect_hex(&[usual, sample::varied(&[aid], 3, LOWEST_AND_BARE)])).is_empty());
 
     // Neither a harmless SIB1 afterwards, nor ever new identities, hide one.
     let harmless = Cell { tac: 1, fields: &[], ..lure };
@@ -262,6 +275,23 @@ fn a_change_names_its_fields_and_both_frames() {
     // One change is no finding.
     sandbox.write("in", capture(&[(0, own), (1, other)]));
     sandbox.ok("sib1 inspect in --strict").prints("q-RxLevMin").prints("no findings");
+}
+
+#[test]
+fn each_intruder_is_cited_with_its_return() {
+    let [own, first, second] = [&[][..], LOWEST, BARE].map(|fields| Cell { fields, ..cell(1) });
+    let run = inspect(&[own, first, own, second, second, own, second, own]);
+    assert_eq!(run.column("finding", "frame"), ["3"]);
+    assert_eq!(run.column("change", "frame"), ["2", "4", "6"]);
+    assert_eq!(run.column("change", "earlier_frame"), ["1", "3", "4"]);
+    assert_eq!(run.column("change", "returns"), ["false", "false", "true"]);
+}
+
+#[test]
+fn ever_new_sib1s_do_not_hide_the_cells_return() {
+    let with = |value| sample::varied(&[cell(1).entry()], 3, &[("offsetToPointA", Some(value))]);
+    let heard = [0, 0].into_iter().chain(1..40).chain([0]);
+    assert_eq!(checks(&inspect_hex(&Vec::from_iter(heard.map(with)))), ["sib1-alternates"]);
 }
 
 #[test]

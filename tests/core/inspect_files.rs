@@ -63,7 +63,10 @@ fn what_was_not_looked_into_never_reads_as_no_findings() {
         let text = words(&sandbox.text("page"));
         assert!(text.starts_with(&format!("Cells and findings {opening}")), "{inputs}: {text}");
     }
-    sandbox.run("sib1 inspect in missing --annotate copy").exits(2);
+    sandbox
+        .ok("sib1 inspect cut")
+        .prints("incomplete: 1 SIB1 did not decode; 0 findings in the rest");
+    sandbox.run("sib1 inspect in missing --annotate copy").exits(2).says("no annotated copy");
     assert!(!sandbox.path("copy").exists());
 }
 

@@ -69,6 +69,18 @@ fn the_page_on_captures() {
 }
 
 #[test]
+fn the_page_on_fake_cells_shows_what_its_commands_print() {
+    let (page, sandbox) = (include_str!("../../docs/fake-cells.md"), checkout());
+    let printed = sandbox.follow("docs/fake-cells.md").stdout;
+    for block in page.split("```text\n").skip(1) {
+        for line in block.split("```").next().unwrap().lines().filter(|line| line.trim() != "...") {
+            assert!(printed.lines().any(|it| it == line), "not printed: {line}");
+        }
+    }
+    assert!(sandbox.text("phone.html").contains("9 findings among 7 cells"));
+}
+
+#[test]
 fn the_page_on_signing() {
     checkout().follow("docs/signing.md");
 }

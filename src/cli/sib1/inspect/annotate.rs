@@ -4,28 +4,26 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use fgauth_core::error::Result;
+use fgauth_core::text::joined;
 
+use super::news;
 use crate::capture::Record;
 use crate::cli::annotation::Annotation;
 use crate::cli::output::Output;
 use crate::cli::sib1::stream::Stream;
 use crate::survey::{Change, Finding, Place};
 
-/// Anyone can send SIB1s that do not decode, and comments wait in memory.
-const MAX_FLAWS: u64 = 10_000;
-
 pub(super) struct Comments {
     copy: Annotation,
     /// The number of the last input of each name.
     inputs: HashMap<String, usize>,
     current: usize,
-    flaws: u64,
 }
 
 impl Comments {
     pub fn create(path: &Path, force: bool, out: &mut Output) -> Result<Self> {
         let copy = Annotation::create(path, force, out)?;
-        Ok(Self { copy, inputs: HashMap::new(), current: 0, flaws: 0 })
+        Ok(Self { copy, inputs: HashMap::new(), current: 0 })
     }
 
     pub fn open(&mut self, stream: &Stream<'_>) -> Result<()> {
@@ -53,21 +51,17 @@ impl Comments {
 
     pub fn change(&mut self, change: &Change) {
         let Change { plmn, cell, at, .. } = change;
-        self.comment(at, format!("change: cell {cell} of {plmn}: {}", super::news::in_a_line(change)));
+        let lines =
+            std::iter::once(news::change_text(change)).chain(news::field_lines(&change.fields));
+        self.comment(at, format!("change: cell {cell} of {plmn}: {}", joined(lines, "; ")));
     }
 
     /// Notes a SIB1 of the current input that does not decode.
-    pub fn flaw(&mut self, frame: u64, why: impl FnOnce() -> String) {
-        self.flaws += 1;
-        if self.flaws <= MAX_FLAWS {
-            self.copy.comment(self.current, frame, format!("malformed: {}", why()));
-        }
+    pub fn flaw(&mut self, frame: u64, why: &str) {
+        self.copy.comment(self.current, frame, format!("malformed: {why}"));
     }
 
-    pub fn finish(self, out: &mut Output) -> Result<()> {
-        if self.flaws > MAX_FLAWS {
-            out.note(format_args!("only the first {MAX_FLAWS} malformed SIB1s have a comment"));
-        }
+    pub fn finish(self) -> Result<()> {
         self.copy.finish()
     }
 }

@@ -27,7 +27,7 @@ const COLUMNS: [(&str, &str); 13] = [
 ];
 
 /// Whether phones are kept off the cell altogether.
-pub(super) fn barred_text(latest: &Sighting) -> &'static str {
+fn barred_text(latest: &Sighting) -> &'static str {
     let barring = latest.barring();
     if latest.barred == Some(true) || barring.bars_satellite_access() {
         "yes"
@@ -57,6 +57,18 @@ fn texts((cell, networks, log): &Row<'_>) -> [String; COLUMNS.len()] {
         log.last_seen.whole_secs().to_string(),
         or_empty(latest.signed_block_size().map(|size| size.bits())),
     ]
+}
+
+/// Where a cell is and whom it keeps off, in a line.
+pub(super) fn description((.., log): &Row<'_>) -> String {
+    let latest = &log.latest;
+    let mut parts = vec![format!("TAC {}", tacs_text(&latest.tacs))];
+    parts.extend(latest.band.map(|band| format!("n{band}")));
+    parts.extend(log.radios.iter().map(ToString::to_string));
+    parts.extend((latest.barred == Some(true)).then(|| "barred by its MIB".into()));
+    parts.extend(latest.reserved.then(|| "reserved for the operator".into()));
+    parts.extend(latest.barring().fields().into_iter().map(String::from));
+    joined(parts, ", ")
 }
 
 pub(super) fn csv_header(out: &mut Output) -> Result<()> {

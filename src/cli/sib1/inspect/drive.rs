@@ -1,7 +1,7 @@
 //! Reads one input, or under `--together` all of them, into one survey.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,10 +10,11 @@ use fgauth_core::sib1::decoder::Decoder;
 use fgauth_core::text::joined;
 use serde_json::Value;
 
+use super::files::Files;
 use super::records::{FrameRecord, Totals, flaw_text};
 use super::{Format, cells, news};
 use crate::Timestamp;
-use crate::capture::{Channel, Pdu};
+use crate::capture::{Channel, Pdu, Record};
 use crate::cli::output::Output;
 use crate::cli::sib1::stream::Stream;
 use crate::cli::{input, now};
@@ -29,8 +30,9 @@ pub(super) struct Drive<'a> {
     format: Format,
     survey: Survey<'a>,
     decoder: Decoder,
-    /// How many inputs it is to have.
-    expected: usize,
+    files: &'a mut Files,
+    /// The inputs that it is to have.
+    paths: &'a [PathBuf],
     /// Those that were read to their end, and the stream of the last.
     inputs: Vec<Input>,
     stream: Option<Stream<'a>>,
@@ -49,7 +51,8 @@ struct Input {
     heading: String,
     summary: Value,
     sib1: u64,
-    incomplete: Option<String>,
+    /// Why it may hold a SIB1 that was not looked into.
+    unchecked: Vec<String>,
     malformed: u64,
     first_flaw: Option<String>,
     first_time: Option<Timestamp>,
@@ -58,12 +61,18 @@ struct Input {
 }
 
 impl<'a> Drive<'a> {
-    pub fn new(format: Format, inventory: Option<&'a Inventory>, expected: usize) -> Self {
+    pub fn new(
+        format: Format,
+        inventory: Option<&'a Inventory>,
+        paths: &'a [PathBuf],
+        files: &'a mut Files,
+    ) -> Self {
         Self {
             format,
             survey: Survey::new(inventory),
             decoder: Decoder::default(),
-            expected,
+            files,
+            paths,
             inputs: Vec::new(),
             stream: None,
             findings: HashMap::new(),
@@ -72,15 +81,30 @@ impl<'a> Drive<'a> {
         }
     }
 
+    /// Reads the next input. One that cannot be read is reported, and the drive goes on.
     pub fn read(&mut self, out: &mut Output, path: &'a Path) -> Result<()> {
+        let read = self.try_read(out, path);
+        if let Err(error) = &read {
+            self.files.unread(path, error);
+        }
+        out.carry_on(path, read)
+    }
+
+    fn try_read(&mut self, out: &mut Output, path: &'a Path) -> Result<()> {
         let mut stream = Stream::open(path)?;
+        self.files.open(&stream)?;
         let (file, name) = (path.to_string_lossy().into(), input::name(path));
         let mut input = Input { file, name, ..Input::default() };
         let (overflow, ended, live) = (self.survey.overflow, self.latest, stream.is_live());
         self.survey.open(&input.file);
-        stream.read_pdus(out, false, |out, pdu| {
-            self.pdu(out, &mut input, &pdu)?;
-            if live { self.review_if_current(out, pdu.time) } else { Ok(()) }
+        stream.read(out, false, |out, census, record| {
+            let Some(record) = record else { return Ok(()) };
+            self.files.record(record)?;
+            let Record { packet: Some(packet), .. } = record else { return Ok(()) };
+            census.try_pdus(packet, |pdu| {
+                self.pdu(out, &mut input, &pdu)?;
+                if live { self.review_if_current(out, pdu.time) } else { Ok(()) }
+            })
         })?;
         if input.first_time.zip(ended).is_some_and(|(start, ended)| start < ended) {
             out.note(format_args!(
@@ -89,12 +113,15 @@ impl<'a> Drive<'a> {
             ));
         }
         let (cells, malformed) = (self.survey.cells_in_input(), input.malformed);
+        let overflow = self.survey.overflow - overflow;
+        let unchecked = unchecked(&stream, malformed, overflow);
+        self.files.ended(&stream, &unchecked);
         self.inputs.push(Input {
             heading: stream.heading(),
             summary: stream.summary(Totals { cells, findings: 0, malformed }),
             sib1: stream.census.sib1,
-            incomplete: stream.incomplete(),
-            overflow: self.survey.overflow - overflow,
+            unchecked,
+            overflow,
             ..input
         });
         if let Some(previous) = self.stream.replace(stream) {
@@ -117,7 +144,9 @@ impl<'a> Drive<'a> {
         match &decoded {
             Ok(sib1) => {
                 let news = self.survey.sib1(pdu.arrival(time), frame, sib1, pdu.bytes);
+                self.files.sib1(time, sib1);
                 if let Some(change) = &news.change {
+                    self.files.change(change);
                     news::print_change(out, self.format, change)?;
                 }
                 let mut fields_told = news.change.is_some();
@@ -128,8 +157,9 @@ impl<'a> Drive<'a> {
             }
             Err(error) => {
                 input.malformed += 1;
-                let flaw = || format!("frame {frame}: {}", flaw_text(error, pdu.bytes));
-                input.first_flaw.get_or_insert_with(flaw);
+                let flaw = || flaw_text(error, pdu.bytes);
+                input.first_flaw.get_or_insert_with(|| format!("frame {frame}: {}", flaw()));
+                self.files.flaw(frame, flaw);
             }
         }
         Ok(())
@@ -138,6 +168,7 @@ impl<'a> Drive<'a> {
     /// Every finding passes through here.
     fn finding(&mut self, out: &mut Output, finding: &Finding, fields_told: bool) -> Result<()> {
         *self.findings.entry(Arc::clone(&finding.at.file)).or_default() += 1;
+        self.files.finding(finding);
         news::print_finding(out, self.format, finding, fields_told)
     }
 
@@ -157,9 +188,10 @@ impl<'a> Drive<'a> {
     }
 
     pub fn conclude(mut self, out: &mut Output) -> Result<()> {
-        let Some(stream) = self.stream.take() else { return Ok(()) };
         self.review(out)?;
         let rows = self.survey.cells();
+        self.files.drive(self.paths, &rows);
+        let Some(stream) = self.stream.take() else { return Ok(()) };
         match self.format {
             Format::Json => {
                 cells::print_records(out, &rows)?;
@@ -188,17 +220,19 @@ impl<'a> Drive<'a> {
         Ok(())
     }
 
-    /// Why the drive may hold a SIB1 that was not read, if it may.
+    /// Why the drive may hold a SIB1 that was not looked into, if it may.
     fn incomplete(&self) -> Option<String> {
         let mut reasons = Vec::new();
-        for Input { name, incomplete, .. } in &self.inputs {
-            match incomplete {
-                Some(why) if self.expected == 1 => reasons.push(why.clone()),
-                Some(why) => reasons.push(format!("in {name}, {why}")),
-                None => {}
+        for Input { name, unchecked, .. } in &self.inputs {
+            for why in unchecked {
+                reasons.push(if self.paths.len() == 1 {
+                    why.clone()
+                } else {
+                    format!("in {name}, {why}")
+                });
             }
         }
-        let unread = self.expected - self.inputs.len();
+        let unread = self.paths.len() - self.inputs.len();
         if unread > 0 {
             reasons.push(format!("{} could not be read", counted(unread, "input")));
         }
@@ -238,6 +272,19 @@ impl<'a> Drive<'a> {
             ));
         }
     }
+}
+
+/// Each reason why an input may hold a SIB1 that was not looked into.
+fn unchecked(stream: &Stream<'_>, malformed: u64, overflow: u64) -> Vec<String> {
+    let mut reasons = Vec::from_iter(stream.incomplete());
+    if malformed > 0 {
+        reasons.push(format!("{malformed} SIB1 did not decode"));
+    }
+    if overflow > 0 {
+        let sightings = counted(overflow, "sighting");
+        reasons.push(format!("{sightings} of cells past the first {MAX_CELLS} went unchecked"));
+    }
+    reasons
 }
 
 fn warn_of_gaps(out: &mut Output, stream: &Stream<'_>) {

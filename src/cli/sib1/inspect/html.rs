@@ -1,7 +1,7 @@
 //! `--report`.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::{CellId, Plmn};
@@ -16,7 +16,7 @@ use crate::host::files::NewFile;
 use crate::host::html::escaped;
 use crate::host::report::{Axis, Report, Timeline, Tone, badge, group};
 use crate::host::text::counted;
-use crate::survey::{Change, Check, Finding, MAX_CELLS, Place, Row, Severity};
+use crate::survey::{Change, Check, FieldChange, Finding, MAX_CELLS, Place, Row, Severity};
 
 /// What a cell's findings amount to, the worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,8 +60,16 @@ impl Standing {
 struct Event {
     tone: Tone,
     name: &'static str,
-    time: Timestamp,
+    at: Place,
     text: String,
+    /// A line for each field that differs.
+    fields: Vec<String>,
+}
+
+impl Event {
+    fn new(tone: Tone, name: &'static str, at: &Place, text: String) -> Self {
+        Self { tone, name, at: at.clone(), text, fields: Vec::new() }
+    }
 }
 
 /// What the page keeps of one cell.
@@ -120,50 +128,46 @@ impl Page {
         }
     }
 
-    fn event(&mut self, cell: (Plmn, CellId), at: &Place, tone: Tone, name: &'static str, text: &str) {
-        self.reach(at.time);
-        let text = format!("{}, frame {}: {text}", input::name(Path::new(&*at.file)), at.frame);
-        self.histories.entry(cell).or_default().events.push(Event { tone, name, time: at.time, text });
+    fn event(&mut self, cell: (Plmn, CellId), mut event: Event, fields: &[FieldChange]) {
+        self.reach(event.at.time);
+        let events = &mut self.histories.entry(cell).or_default().events;
+        // A frame's fields are told once, however much it raises.
+        if events.last().is_none_or(|last| last.at != event.at) {
+            event.fields = news::field_lines(fields);
+        }
+        events.push(event);
     }
 
-    pub fn finding(&mut self, Finding { check, plmn, cell, detail, at, .. }: &Finding) {
+    pub fn finding(&mut self, Finding { check, plmn, cell, detail, at, fields, .. }: &Finding) {
         self.findings.entry(check.name).or_insert((*check, 0)).1 += 1;
-        self.event((*plmn, *cell), at, tone_of(*check), check.name, detail);
+        let event = Event::new(tone_of(*check), check.name, at, detail.clone());
+        self.event((*plmn, *cell), event, fields);
     }
 
     pub fn change(&mut self, change: &Change) {
-        let text = news::in_a_line(change);
-        self.event((change.plmn, change.cell), &change.at, Tone::Plain, "change", &text);
+        let event = Event::new(Tone::Plain, "change", &change.at, news::change_text(change));
+        self.event((change.plmn, change.cell), event, &change.fields);
     }
 
     pub fn unread(&mut self, path: &Path, error: &Error) {
         self.report.unread(&input::name(path), error);
     }
 
-    pub fn input(&mut self, stream: &Stream<'_>, malformed: u64, overflow: u64) {
+    pub fn input(&mut self, stream: &Stream<'_>, unchecked: &[String]) {
         let name = input::name(stream.path);
-        let mut reasons = Vec::from_iter(stream.incomplete());
-        if malformed > 0 {
-            reasons.push(format!("{malformed} SIB1 did not decode"));
-        }
-        if overflow > 0 {
-            let sightings = counted(overflow, "sighting");
-            reasons.push(format!("{sightings} of cells past the first {MAX_CELLS} went unchecked"));
-        }
-        let (tone, result) = if !reasons.is_empty() {
-            (Tone::Doubt, format!("incomplete: {}", reasons.join("; ")))
+        let (tone, result) = if !unchecked.is_empty() {
+            (Tone::Doubt, format!("incomplete: {}", unchecked.join("; ")))
         } else if stream.census.sib1 == 0 {
             (Tone::Doubt, "nothing to check: it has no SIB1".into())
         } else {
             (Tone::Plain, "every SIB1 was read".into())
         };
-        self.whole_inputs += usize::from(reasons.is_empty());
+        self.whole_inputs += usize::from(unchecked.is_empty());
         self.report.input(&name, &stream.holdings(), tone, &result);
         stream.gaps().iter().for_each(|gap| self.report.note(format_args!("{name}: {gap}")));
     }
 
-    /// Ends a drive, whose inputs are called `name`.
-    pub fn drive(&mut self, name: &str, rows: &[Row<'_>]) {
+    pub fn drive(&mut self, paths: &[PathBuf], rows: &[Row<'_>]) {
         let (histories, nothing) = (std::mem::take(&mut self.histories), History::default());
         let Some((first, last)) = self.span.take() else { return };
         let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -171,16 +175,21 @@ impl Page {
             // What is odd about a shared cell is said under any one of its networks.
             let mut plmns = Vec::from_iter(networks.iter().map(|network| network.plmn));
             plmns.dedup();
-            let own = Vec::from_iter(plmns.iter().filter_map(|plmn| histories.get(&(*plmn, *cell))));
+            let own =
+                Vec::from_iter(plmns.iter().filter_map(|plmn| histories.get(&(*plmn, *cell))));
             let mut events = Vec::from_iter(own.iter().flat_map(|history| &history.events));
-            events.sort_by_key(|event| event.time);
+            events.sort_by_key(|event| event.at.time);
             let standing = match events.iter().map(|event| event.tone).min() {
                 Some(Tone::Bad) => Standing::Suspect,
                 Some(Tone::Doubt) => Standing::Odd,
                 _ if log.with_block > 0 => Standing::Signs,
                 _ => Standing::NeverSigns,
             };
-            groups.entry(standing).or_default().push((row, *own.first().unwrap_or(&&nothing), events));
+            groups.entry(standing).or_default().push((
+                row,
+                *own.first().unwrap_or(&&nothing),
+                events,
+            ));
         }
         let mut html = String::new();
         for (standing, cells) in groups {
@@ -191,18 +200,32 @@ impl Page {
                 |axis, (row, history, events)| cell_rows(axis, row, history, events),
             );
             let (tone, _, meaning) = standing.in_words();
-            html += &group(tone, &heading(standing, cells.len()), meaning, tone.unfolds(cells.len()), &table);
+            html += &group(
+                tone,
+                &heading(standing, cells.len()),
+                meaning,
+                tone.unfolds(cells.len()),
+                &table,
+            );
         }
+        let name = match paths {
+            [path] => input::name(path),
+            _ => format!("the {} inputs together", paths.len()),
+        };
         self.report.section(&format!("Cells in {name}"), &html);
     }
 
-    pub fn finish(mut self, options: &Inspect) -> Result<()> {
+    pub fn finish(mut self, options: &Inspect, notes: &[String]) -> Result<()> {
         let (tone, conclusion) = self.conclusion(options.inputs.len());
         let report = &mut self.report;
+        notes.iter().for_each(|note| report.note(note));
         for (&standing, &count) in &self.cells {
             report.point(standing.in_words().0, heading(standing, count));
         }
-        report.point(Tone::Plain, "A finding proves no attack, and the lack of one proves no cell genuine.");
+        report.point(
+            Tone::Plain,
+            "A finding proves no attack, and the lack of one proves no cell genuine.",
+        );
         for (name, (Check { severity, benign, .. }, count)) in &self.findings {
             let text = format!("{count} of {severity} severity. It can be innocent: {benign}.");
             report.fact("Findings and their innocent explanations", name, text);
@@ -246,14 +269,23 @@ fn cell_rows(axis: &Axis, row: &Row<'_>, history: &History, events: &[&Event]) -
         (unsigned_tone, "no block", log.sib1 - log.with_block, &history.without),
     ] {
         if count > 0 {
-            rows.push(format!("<td>{}<td>{count}<td>{}", badge(tone, label), axis.track(tone, timeline)));
+            rows.push(format!(
+                "<td>{}<td>{count}<td>{}",
+                badge(tone, label),
+                axis.track(tone, timeline)
+            ));
         }
     }
-    for &Event { tone, name, time, text } in events {
+    for &Event { tone, name, at, text, fields } in events {
         let mut moment = Timeline::default();
-        moment.add(*time);
+        moment.add(at.time);
         let (label, track) = (badge(*tone, name), axis.track(*tone, &moment));
-        rows.push(format!("<td>{label}<td><td>{track}<small>{}</small>", escaped(text)));
+        let text = format!("{}, frame {}: {text}", input::name(Path::new(&*at.file)), at.frame);
+        let mut html = format!("<td>{label}<td><td>{track}{}", escaped(&text));
+        for field in fields {
+            html += &format!("<small>{}</small>", escaped(field));
+        }
+        rows.push(html);
     }
     format!(
         "<tr><th rowspan=\"{}\"><h3>cell {cell} of {}</h3><small>{}</small>{}",

@@ -1,7 +1,10 @@
 //! `sib1 inspect`.
 
+mod annotate;
 mod cells;
 mod drive;
+mod files;
+mod html;
 mod news;
 mod records;
 
@@ -11,6 +14,7 @@ use clap::Args;
 use fgauth_core::error::Result;
 
 use self::drive::Drive;
+use self::files::{FileArgs, Files};
 use crate::cli::output::Output;
 use crate::cli::{interrupt, load};
 use crate::pkg::table::CellTable;
@@ -18,7 +22,7 @@ use crate::survey::Inventory;
 
 #[derive(Args)]
 pub(in crate::cli) struct Inspect {
-    /// Captures or files of hex lines; - is stdin
+    /// Captures, phone logs or files of hex lines; - is stdin
     #[arg(required = true, value_name = "IN")]
     inputs: Vec<PathBuf>,
     /// The operator's cells: a column cell, and optionally plmn, tac, pci, ssb_arfcn and band
@@ -30,6 +34,8 @@ pub(in crate::cli) struct Inspect {
     /// Print the table of cells as CSV
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+    #[command(flatten)]
+    files: FileArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,19 +62,19 @@ impl Inspect {
             (false, true) => Format::Csv,
             (false, false) => Format::Text,
         };
+        let mut files = Files::create(&self.files, out)?;
         interrupt::defer();
         if self.csv {
             cells::csv_header(out)?;
         }
         let inputs_each = if self.together { self.inputs.len() } else { 1 };
         for paths in self.inputs.chunks(inputs_each).take_while(|_| !interrupt::requested()) {
-            let mut drive = Drive::new(format, inventory.as_ref(), paths.len());
+            let mut drive = Drive::new(format, inventory.as_ref(), paths, &mut files);
             for path in paths.iter().take_while(|_| !interrupt::requested()) {
-                let read = drive.read(out, path);
-                out.carry_on(path, read)?;
+                drive.read(out, path)?;
             }
             drive.conclude(out)?;
         }
-        Ok(())
+        files.finish(&self, out)
     }
 }

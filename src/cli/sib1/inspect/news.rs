@@ -17,7 +17,7 @@ fn subject(at: &Place, cell: CellId, plmn: Plmn) -> String {
     format!("{}, frame {}: cell {cell} of {plmn}", at.file, at.frame)
 }
 
-fn field_lines(fields: &[FieldChange]) -> Vec<String> {
+pub(super) fn field_lines(fields: &[FieldChange]) -> Vec<String> {
     let mut lines = Vec::from_iter(fields.iter().take(MAX_FIELDS).map(ToString::to_string));
     if fields.len() > MAX_FIELDS {
         lines.push(format!("and {} more, which --json gives", fields.len() - MAX_FIELDS));
@@ -29,10 +29,18 @@ fn print_fields(out: &mut Output, fields: &[FieldChange]) -> Result<()> {
     field_lines(fields).iter().try_for_each(|line| out.line(format_args!("  {line}")))
 }
 
+pub(super) fn change_text(Change { at, earlier, returns, .. }: &Change) -> String {
+    let earlier = earlier.cited_from(at);
+    if *returns {
+        format!("its SIB1 changed back; the other one came in {earlier}")
+    } else {
+        format!("its SIB1 differs from that of {earlier}")
+    }
+}
+
 pub(super) fn print_change(out: &mut Output, format: Format, change: &Change) -> Result<()> {
-    let Change { plmn, cell, at, earlier, fields } = change;
-    let (subject, earlier) = (subject(at, *cell, *plmn), earlier.cited_from(at));
-    let text = format!("{subject}: its SIB1 differs from that of {earlier}");
+    let Change { plmn, cell, at, fields, .. } = change;
+    let text = format!("{}: {}", subject(at, *cell, *plmn), change_text(change));
     match format {
         Format::Json => out.record(&ChangeRecord::new(change)),
         Format::Csv => {

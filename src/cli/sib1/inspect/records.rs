@@ -67,10 +67,11 @@ pub(super) struct ChangeRecord<'a> {
     earlier_file: &'a str,
     earlier_frame: u64,
     fields: &'a [FieldChange],
+    returns: bool,
 }
 
 impl<'a> ChangeRecord<'a> {
-    pub fn new(Change { plmn, cell, at, earlier, fields }: &'a Change) -> Self {
+    pub fn new(Change { plmn, cell, at, earlier, fields, returns }: &'a Change) -> Self {
         Self {
             file: &at.file,
             frame: at.frame,
@@ -80,6 +81,7 @@ impl<'a> ChangeRecord<'a> {
             earlier_file: &earlier.file,
             earlier_frame: earlier.frame,
             fields,
+            returns: *returns,
         }
     }
 }
