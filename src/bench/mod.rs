@@ -3,6 +3,7 @@
 //! `docs/benchmarks.md` gives the method and the layout of a results file.
 
 mod baselines;
+mod diag;
 mod e2ibs;
 mod hors;
 mod machine;

@@ -34,11 +34,13 @@ impl Trial {
     }
 }
 
-pub(crate) const TRIALS: [Trial; 13] = [
+pub(crate) const TRIALS: [Trial; 15] = [
     Trial { name: "verify", run: verify },
     Trial { name: "new-keys", run: new_keys },
     Trial { name: "start-up", run: start_up },
     Trial { name: "no-sib1", run: no_sib1 },
+    Trial { name: "diag", run: super::diag::speed },
+    Trial { name: "diag-memory", run: super::diag::memory },
     Trial { name: "sign", run: sign },
     Trial { name: "extract-network", run: extract_network },
     Trial { name: "extract-one", run: extract_one },

@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use super::file::packet::Order;
 use super::file::pcapng::{self, Kind, put_padded, write_block};
 use super::transport::{self, EXPORTED_PDU};
-use super::{Census, Channel, Edit, Record, Shape, framing};
+use super::{Census, Channel, Edit, Link, Packet, Record, Shape, framing};
 use crate::Timestamp;
 
 const COMMENT: u16 = 1;
@@ -37,6 +37,9 @@ impl Annotated {
 
     /// Adds a record. `time` is for a packet that has none of its own.
     pub fn push(&mut self, record: &Record<'_>, time: Timestamp) {
+        if let Shape::Diag { is_first: true } = record.shape {
+            self.section(EXPORTED_PDU);
+        }
         let start = self.bytes.len();
         let order = match (record.shape, &record.packet) {
             (Shape::PcapHeader(header), _) => return self.section(header.link),
@@ -52,6 +55,10 @@ impl Annotated {
                 packet.data,
                 header.wire_length(record.raw),
             ),
+            (_, Some(packet @ Packet { link: Link::Diag(content), .. })) => {
+                let data = framing::phone::export(*content, packet.data);
+                self.packet(packet.time.unwrap_or(time), &data, data.len() as u32)
+            }
             (_, Some(packet)) => {
                 let mut exported = (framing::DL_SCH_DISSECTOR, Cow::Borrowed(packet.data));
                 Census::default().pdus(packet, |pdu| match pdu.channel {

@@ -2,7 +2,7 @@
 
 use fgauth_core::nr::Sender;
 
-use super::framing::{Search, State};
+use super::framing::{Search, State, phone};
 use super::miss::{Miss, Unreadable};
 use super::{Channel, LogicalChannel, Packet, Pdu, Sought};
 
@@ -22,6 +22,13 @@ impl Gap {
     pub fn is_in_pieces(&self) -> bool {
         matches!(self.why, Unreadable::Fragment | Unreadable::Piece)
     }
+}
+
+/// Which kinds of network a modem's log has records of.
+pub(crate) struct Generations {
+    pub nr: bool,
+    pub lte: bool,
+    pub older: bool,
 }
 
 #[derive(Default)]
@@ -141,6 +148,18 @@ impl Census {
         kinds.into_iter().filter_map(|(why, loose)| {
             loose.get().map(|(count, first_frame)| Gap { why, count, first_frame })
         })
+    }
+
+    pub fn generations(&self) -> Generations {
+        let has = |name| self.other.iter().any(|other| other.0 == name);
+        let is_nr = |name: &str| ![phone::LTE, phone::OLDER, phone::OTHER].contains(&name);
+        Generations {
+            nr: self.mib + self.sib1 + self.dedicated > 0
+                || self.other.iter().any(|other| is_nr(other.0))
+                || self.gaps.iter().any(|gap| gap.why != Unreadable::Crc),
+            lte: has(phone::LTE),
+            older: has(phone::OLDER),
+        }
     }
 
     /// What was found other than SIB1, the most common first.

@@ -22,7 +22,11 @@ pub(crate) enum Unreadable {
     Piece,
     #[error("in link type {0}, which is not known")]
     LinkType(u16),
-    #[error("in QCSuper log version {0}, which is not known")]
+    #[error("skipped for a bad CRC")]
+    Crc,
+    #[error("in records that the modem has encrypted")]
+    Encrypted,
+    #[error("in Qualcomm log version {0}, which is not known")]
     LogVersion(u32),
     #[error("behind mac-nr tag {0:#04x}, which is not known")]
     MacTag(u8),

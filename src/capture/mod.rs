@@ -18,7 +18,9 @@ mod tests;
 pub(crate) mod transport;
 
 pub(crate) use annotate::Annotated;
-pub(crate) use census::{Census, Gap};
+pub(crate) use census::{Census, Gap, Generations};
+#[cfg(feature = "bench")]
+pub(crate) use file::diag;
 pub(crate) use file::packet::{Edit, Link, Packet};
 pub(crate) use file::pcap;
 pub(crate) use file::reader::Reader;

@@ -7,7 +7,9 @@ use fgauth_core::sib1::block::GROWTH;
 
 use crate::Timestamp;
 use crate::capture::framing::ngap;
-use crate::capture::{Annotated, Census, Channel, Edit, Link, Packet, Reader, Record, Sought};
+use crate::capture::{
+    Annotated, Census, Channel, Edit, Link, Packet, Reader, Record, Shape, Sought,
+};
 use crate::host::source::{Next, Source};
 use crate::survey::Survey;
 
@@ -41,6 +43,7 @@ fn contents(file: &[u8]) -> Vec<Vec<u8>> {
 pub(super) fn file(file: &[u8]) -> bool {
     let (mut rewritten, mut annotated) = (Vec::new(), Annotated::default());
     let (mut packets, mut comments, mut text) = (Vec::<Vec<u8>>::new(), Vec::new(), false);
+    let mut is_log = false;
     let mut survey = Survey::new(None);
     let (mut broadcasts, mut signalling) = (Census::default(), Census::of(Sought::Ngap));
     let whole = read(file, |record, is_text| {
@@ -48,6 +51,7 @@ pub(super) fn file(file: &[u8]) -> bool {
             annotated.start_text();
         }
         annotated.push(record, NOW);
+        is_log = matches!(record.shape, Shape::Diag { .. });
         let mut grown = None;
         if let Some(packet) = &record.packet {
             let time = packet.time.unwrap_or(NOW);
@@ -71,8 +75,9 @@ pub(super) fn file(file: &[u8]) -> bool {
     drop((survey.review(), survey.cells()));
     if !packets.is_empty() {
         assert_eq!(contents(&annotated.finish(&comments)).len(), packets.len());
-        // Lines that are not hex may make the text as a whole look like something else.
-        assert!(text || contents(&rewritten) == packets, "the rewritten packets differ");
+        // Lines that are not hex may make the text as a whole look like something else, and a
+        // modem's log is never written.
+        assert!(text || is_log || contents(&rewritten) == packets, "the rewritten packets differ");
     }
     whole && !packets.is_empty()
 }

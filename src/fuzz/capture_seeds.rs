@@ -40,6 +40,8 @@ fn framed() -> Vec<(u16, Vec<u8>)> {
         (149, oai),
         (154, f1_setup(&MIB, &bare_sib1(), ONE_SSB)),
         (101, sctp(62, &f1_setup(&MIB, &bare_sib1(), ONE_SSB), 1)),
+        (154, f1_setup_of(200, &MIB, &bare_sib1(), ONE_SSB)),
+        (252, exported_by_port(4730, &gsmtap(2, &sib1))),
         (152, initial_ue_message()),
         (101, sctp(60, &initial_ue_message(), 3)),
     ]
@@ -60,6 +62,11 @@ pub(super) fn files() -> Vec<Vec<u8>> {
         files.push(file.bytes);
     }
     files.extend(framed().into_iter().map(|(link, data)| pcap(link.into(), &[data])));
+    let datagram = udp(9999, &mac_nr(4, &sib1()));
+    for v6 in [false, true] {
+        let parts = [48..datagram.len(), 0..24, 16..48];
+        files.push(pcap(101, &parts.map(|part| fragment(v6, 1, &datagram, part))));
+    }
     let lines = format!("# a log\r\n0x{}\n\n{SIB1_HEX}", hex::encode(MIB));
     let wide = [0xfeff].into_iter().chain(lines.encode_utf16()).flat_map(u16::to_le_bytes);
     files.extend([gzip(&files[1]), files[..4].concat(), wide.collect(), lines.into()]);

@@ -7,6 +7,7 @@ mod broadcast;
 mod capture;
 mod capture_dedicated;
 pub(crate) mod capture_seeds;
+mod diag;
 mod hors;
 mod line;
 mod pdcp;
@@ -24,9 +25,10 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-const TARGETS: [Target; 17] = [
+const TARGETS: &[Target] = &[
     Target { name: "capture", check: capture::file, seeds: capture_seeds::files },
     Target { name: "framing", check: capture::packet, seeds: capture_seeds::packets },
+    Target { name: "diag", check: diag::check, seeds: diag::seeds },
     Target { name: "line", check: line::check, seeds: line::seeds },
     Target { name: "dedicated", check: capture_dedicated::check, seeds: capture_dedicated::seeds },
     Target { name: "sib1", check: broadcast::walk, seeds: broadcast::unsigned },
@@ -89,7 +91,7 @@ mod tests {
 
     #[test]
     fn every_seed_is_accepted_and_no_mutation_finds_a_fault() {
-        for Target { name, .. } in &TARGETS {
+        for Target { name, .. } in TARGETS {
             let (seeds, mut random) = (seeds(name), fastrand::Rng::with_seed(1));
             for (index, seed) in seeds.iter().enumerate() {
                 assert!(check(name, seed), "{name} refuses its seed {index}");
@@ -104,7 +106,7 @@ mod tests {
     fn every_target_has_a_program() {
         let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/Cargo.toml");
         let manifest = std::fs::read_to_string(manifest).unwrap();
-        for Target { name, .. } in &TARGETS {
+        for Target { name, .. } in TARGETS {
             assert!(manifest.contains(&format!("name = \"{name}\"")), "{name}");
         }
     }

@@ -1,5 +1,8 @@
 //! Captures that real base stations, phones and an independent implementation wrote.
 
+mod diag;
+mod reassembly;
+
 use crate::common::{Sandbox, shared};
 use crate::packets::records;
 

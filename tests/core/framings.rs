@@ -158,7 +158,14 @@ fn each_gsmtap_layout_and_qcsuper_version() {
         sandbox.ok("sib1 inspect out --json").column("cell", "radios"),
         [r#"[{"pci":77,"ssb_arfcn":431070}]"#]
     );
-    sandbox.inspect(&pcap(101, &[log(99, layouts[0].1)])).exits(3).says("QCSuper log version 99");
+
+    let unknown = layouts.map(|(_, layout)| log(99, layout));
+    assert_eq!(sandbox.round_trip(&pcap(101, &unknown)).len(), 5);
+    sandbox.ok("sib1 verify out --trust anchor.toml --require radio");
+    // A header that has grown, and one whose channel has moved.
+    for layout in [[17, 24, 29, 36], [17, 25, 29, 35]] {
+        sandbox.inspect(&pcap(101, &[log(99, layout)])).exits(3).says("log version 99");
+    }
 }
 
 #[test]

@@ -68,6 +68,12 @@ pub fn exported(name: &str, pdu: &[u8]) -> Vec<u8> {
     [&[0, 12][..], &be16(name.len()), name.as_bytes(), &[0; 4], pdu].concat()
 }
 
+/// A UDP payload as Wireshark exports it from "OSI layer 4".
+pub fn exported_by_port(port: u16, pdu: &[u8]) -> Vec<u8> {
+    let value = [&[0, 32, 0, 4, 0, 0][..], &port.to_be_bytes()].concat();
+    [&[0, 14, 0, 8][..], b"udp.port", &value, &[0; 4], pdu].concat()
+}
+
 /// GSMTAPv3 with no metadata. Channel 1 is the MIB's, and 2 is SIB1's.
 pub fn gsmtap(channel: u8, pdu: &[u8]) -> Vec<u8> {
     [&[3, 0, 0, 2, 5, 3, 0, channel][..], pdu].concat()
@@ -85,6 +91,10 @@ pub fn rls(pdu: &[u8]) -> Vec<u8> {
 
 /// An open type of aligned PER.
 pub fn counted(value: &[u8]) -> Vec<u8> {
+    if let units @ 1.. = (value.len() >> 14).min(4) {
+        let (fragment, rest) = value.split_at(units << 14);
+        return [&[0xc0 | units as u8], fragment, &counted(rest)].concat();
+    }
     [
         &be16(0x8000 * usize::from(value.len() >= 128) + value.len())
             [usize::from(value.len() < 128)..],
@@ -104,11 +114,17 @@ pub const ONE_SSB: &str = "1010b3ee811e00";
 
 /// An F1 Setup Request for one TDD cell with PCI 1.
 pub fn f1_setup(mib: &[u8], sib1: &[u8], timing: &str) -> Vec<u8> {
+    f1_setup_of(1, mib, sib1, timing)
+}
+
+/// The same with that cell `count` times.
+pub fn f1_setup_of(count: usize, mib: &[u8], sib1: &[u8], timing: &str) -> Vec<u8> {
     // Its identity, PCI, PLMN, frequency and bandwidth.
     let cell = "4000 00f110 0000019b00 0001 00 00f110 4100 059f1a 00 0002 000000";
     let [cell, timing] = [cell, timing].map(|text| hex::decode(text.replace(' ', "")).unwrap());
     let item = [cell, counted(&timing), vec![0], counted(mib), counted(sib1)].concat();
-    initiating(1, 44, &[&[0, 0, 0, 43, 0][..], &counted(&item)].concat())
+    let items = [&[0, 43, 0][..], &counted(&item)].concat().repeat(count);
+    initiating(1, 44, &[&be16(count - 1)[..], &items].concat())
 }
 
 /// IPv4 and SCTP around DATA chunks, each with its flags and its sequence number.
@@ -294,4 +310,50 @@ pub fn fragment(v6: bool, id: u8, datagram: &[u8], part: Range<usize>) -> Vec<u8
     packet[5] = id;
     packet[6..8].copy_from_slice(&be16(more << 13 | (part.start / 8)));
     packet
+}
+
+/// The logs of a Qualcomm modem.
+pub mod diag {
+    /// A record of the log `code`, at `millis` from [`super::START`] in whole ticks of 1.25 ms.
+    pub fn item(code: u16, millis: u64, body: &[u8]) -> Vec<u8> {
+        let ticks = (u64::from(super::START) - 315_964_800) * 800 + millis * 4 / 5;
+        let length = u16::try_from(12 + body.len()).unwrap();
+        [&length.to_le_bytes()[..], &code.to_le_bytes(), &(ticks << 16).to_le_bytes(), body]
+            .concat()
+    }
+
+    /// A message with its CRC, escaped and closed.
+    pub fn frame(message: &[u8]) -> Vec<u8> {
+        let mut crc = u16::MAX;
+        for &byte in message {
+            crc ^= u16::from(byte);
+            for _ in 0..8 {
+                crc = (crc >> 1) ^ (0x8408 * (crc & 1));
+            }
+        }
+        let mut frame = Vec::new();
+        for &byte in message.iter().chain(&(!crc).to_le_bytes()) {
+            match byte {
+                0x7d | 0x7e => frame.extend([0x7d, byte ^ 0x20]),
+                _ => frame.push(byte),
+            }
+        }
+        frame.push(0x7e);
+        frame
+    }
+
+    /// The message that carries a record.
+    pub fn logged(item: &[u8]) -> Vec<u8> {
+        [&[0x10, 0], &item[..2], item].concat()
+    }
+
+    pub fn qmdl(items: &[Vec<u8>]) -> Vec<u8> {
+        items.iter().flat_map(|item| frame(&logged(item))).collect()
+    }
+
+    /// As a phone with two SIMs writes it.
+    pub fn mi2log(items: &[Vec<u8>]) -> Vec<u8> {
+        let wrapped = |item| [vec![0x98, 1, 0, 0, 2, 0, 0, 0], logged(item)].concat();
+        items.iter().flat_map(|item| frame(&wrapped(item))).collect()
+    }
 }

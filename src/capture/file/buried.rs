@@ -55,9 +55,14 @@ pub(super) fn may_hold_header(bytes: &[u8], epoch: [u8; 2]) -> bool {
     lanes.contains(&0)
 }
 
+/// Whether a file starts with `head`, which is as long as a block's head at least.
+pub(super) fn opens_file(head: &[u8]) -> bool {
+    pcap::opens(head) || pcapng::opens(head)
+}
+
 /// Whether a file starts after the first byte.
 pub(super) fn holds_file(bytes: &[u8]) -> bool {
-    bytes[1..].windows(pcapng::HEAD_BYTES).any(|head| pcap::opens(head) || pcapng::opens(head))
+    bytes[1..].windows(pcapng::HEAD_BYTES).any(opens_file)
 }
 
 /// Whether hex lines or gzip start somewhere. It would say so of too many whole packets.

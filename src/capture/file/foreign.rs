@@ -14,6 +14,19 @@ const FOREIGN: [(&[u8], &str, &str); 6] = [
     (b"SQLite format 3", "an SQLite database", "give a pcap or pcapng file, or lines of hex"),
 ];
 
+/// Whether `head` starts one of those formats.
+pub(super) fn has_magic(head: &[u8]) -> bool {
+    FOREIGN.iter().any(|(magic, ..)| head.starts_with(magic)) || is_tar(head)
+}
+
+fn is_tar(head: &[u8]) -> bool {
+    head.get(257..262) == Some(b"ustar")
+}
+
+pub(super) fn is_binary(head: &[u8]) -> bool {
+    head.iter().take(256).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
+}
+
 /// Names what a stream is, if its first bytes show that it is not lines of hex.
 pub(super) fn refuse(head: &[u8]) -> Result<()> {
     let head = &head[..head.len().min(1 << 14)];
@@ -24,8 +37,10 @@ pub(super) fn refuse(head: &[u8]) -> Result<()> {
         return Err(Error::input(format!("it is an fgauth `{kind}` file, not a capture"))
             .hint("check the order of the arguments"));
     }
-    let binary =
-        head.iter().take(256).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    let binary = is_binary(head);
+    if binary && is_tar(head) {
+        return Err(Error::input("it is a tar archive, not a capture").hint("unpack it first"));
+    }
     let (mut hex, mut prose, mut bytes) = (0, 0, Vec::new());
     for line in head.split(|byte| b"\r\n".contains(byte)) {
         prose += usize::from(hexlines::parse(line, &mut bytes).is_err());
@@ -37,9 +52,12 @@ pub(super) fn refuse(head: &[u8]) -> Result<()> {
             .hint("keep the column of messages alone, as with `cut -d, -f1`"));
     }
     if binary || (hex == 0 && prose > 2) {
-        let hint = "convert a capture with `editcap -F pcapng` and a modem log with SCAT or \
-                    QCSuper; text has one message in hex a line";
-        return Err(Error::input("it is not pcap, pcapng or lines of hex").hint(hint));
+        let hint = "convert a capture with `editcap -F pcapng` and the log of a modem that is \
+                    not Qualcomm's with SCAT; text has one message in hex a line";
+        return Err(Error::input(
+            "it is not pcap, pcapng or lines of hex, nor a Qualcomm diag log",
+        )
+        .hint(hint));
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The file formats. Records keep their raw bytes, so what is not changed is written back exactly.
 
 mod buried;
+pub(crate) mod diag;
 mod foreign;
 mod hexlines;
 pub(super) mod packet;

@@ -10,6 +10,8 @@ pub(super) const MAX_RECORD: usize = 16 << 20;
 pub(crate) enum Link {
     /// A pcap link type.
     Type(u16),
+    /// A frame of a Qualcomm modem's log.
+    Diag(super::diag::Content),
     /// A line of a hex file: the message itself. It is ragged if its groups of digits differ in
     /// length, as when one of them is a time.
     Hex { ragged: bool },

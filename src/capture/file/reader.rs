@@ -6,12 +6,13 @@ use fgauth_core::error::{Error, Result};
 
 use super::packet::{Link, MAX_RECORD, Packet};
 use super::record::{Record, Shape};
-use super::{buried, foreign, hexlines, pcap, pcapng};
+use super::{buried, diag, foreign, hexlines, pcap, pcapng};
 use crate::host::source::{Next, Source};
 
 enum Format {
     Pcap(pcap::State),
     Pcapng(pcapng::State),
+    Diag(diag::State),
     /// With the bytes of the current line.
     Hex(Vec<u8>),
 }
@@ -118,6 +119,8 @@ impl Reader {
         }
         Ok(if source.starts_with(pcapng::MAGIC)? {
             Format::Pcapng(pcapng::State::new(0))
+        } else if let Some(state) = diag::State::recognise(source)? {
+            Format::Diag(state)
         } else {
             source.decode_text()?;
             Format::Hex(Vec::new())
@@ -127,6 +130,11 @@ impl Reader {
     /// Whether this is text with lines of hex.
     pub fn is_text(&self) -> bool {
         matches!(self.format, Format::Hex(_))
+    }
+
+    /// Whether this is the log of a Qualcomm modem.
+    pub fn is_diag(&self) -> bool {
+        matches!(self.format, Format::Diag(_))
     }
 
     /// How many bytes have been read, after any unpacking.
@@ -177,7 +185,7 @@ impl Reader {
     #[inline]
     fn measure(&mut self) -> std::result::Result<Option<(usize, Shape)>, Stop> {
         let source = &mut self.source;
-        if !matches!(self.format, Format::Hex(_)) {
+        if matches!(self.format, Format::Pcap(_) | Format::Pcapng(_)) {
             self.format.follow_join(peek(source, pcapng::HEAD_BYTES)?);
         }
         Ok(match &mut self.format {
@@ -197,6 +205,10 @@ impl Reader {
                 let length = state.block_length(source.buffered())?;
                 let kind = state.admit(peek(source, length)?)?;
                 Some((length, Shape::Block(state.order, kind)))
+            }
+            Format::Diag(state) => {
+                let is_first = source.position() == 0;
+                Some((diag_length(state, source)?, Shape::Diag { is_first }))
             }
             Format::Hex(_) => None,
         })
@@ -223,6 +235,7 @@ impl Reader {
             (Format::Pcapng(state), Shape::Block(_, kind)) => {
                 state.packet(kind, raw, &mut self.frames)
             }
+            (Format::Diag(state), _) => state.packet(raw, &mut self.frames),
             _ => None,
         };
         Record { raw, shape, packet, fault: None }
@@ -258,6 +271,8 @@ impl Reader {
                 || rest.iter().all(|&byte| byte == 0)
                 || !buried::holds_other_format(rest)
                     && match &self.format {
+                        Format::Diag(state) => state.is_cut(rest),
+                        _ if diag::holds_nr_rrc(rest) => false,
                         Format::Pcap(state) => state.is_cut_record(rest),
                         Format::Pcapng(state) => state.is_cut_block(rest),
                         Format::Hex(_) => false,
@@ -282,6 +297,21 @@ impl Reader {
                 }
                 _ => return Ok(self.source.take(self.source.buffered().len())),
             }
+        }
+    }
+}
+
+/// The length of the next frame of a modem's log, which is then all buffered.
+#[inline]
+fn diag_length(state: &mut diag::State, source: &mut Source) -> std::result::Result<usize, Stop> {
+    loop {
+        if let Some(length) = state.length(source.buffered())? {
+            return Ok(length);
+        }
+        let held = source.buffered().len();
+        match read_on(source, held + 1) {
+            Err(Stop::Broken(_)) if state.is_whole(source.buffered()) => return Ok(held),
+            outcome => outcome?,
         }
     }
 }

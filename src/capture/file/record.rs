@@ -21,6 +21,10 @@ pub(crate) enum Shape {
     PcapPacket(pcap::Header),
     Block(Order, pcapng::Kind),
     Line,
+    /// A frame of a modem's log, which is never changed. The log has no header before its first.
+    Diag {
+        is_first: bool,
+    },
 }
 
 impl Shape {
@@ -49,6 +53,7 @@ impl Shape {
             Self::PcapPacket(header) => header.rewrite_packet(raw, edit, out)?,
             Self::Block(order, kind) => pcapng::rewrite(order, kind, raw, edit, growth, out)?,
             Self::Line => hexlines::rewrite(raw, edit.data, out),
+            Self::Diag { .. } => out.extend(raw),
         }
         Ok(())
     }

@@ -4,8 +4,10 @@
 //! header inside a record proves nothing, since anyone can broadcast those bytes. It counts only
 //! if no record follows the one that holds it, and that is not for a sender to decide.
 
+use fgauth_core::text::is_marked;
+
 use super::packet::MAX_RECORD;
-use super::{pcap, pcapng};
+use super::{foreign, pcap, pcapng};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 /// Enough to tell the start of a capture, in either format.
@@ -36,6 +38,8 @@ enum Format {
     Text {
         in_line: bool,
     },
+    /// Any other bytes, such as a modem's log, whose reader finds its own way after damage.
+    Other,
     Gzip,
 }
 
@@ -106,7 +110,9 @@ impl Seams {
                 }
                 // Otherwise a file was truncated under its writer, which goes on with no header.
                 if rest.iter().take(OPENING_BYTES).all(is_text) || !(is_binary || may_open(rest)) {
-                    self.format = Format::Text { in_line: false };
+                    let is_other = foreign::is_binary(rest) && !is_marked(rest);
+                    self.format =
+                        if is_other { Format::Other } else { Format::Text { in_line: false } };
                     return Piece::Start;
                 }
             }
@@ -141,7 +147,7 @@ impl Seams {
     fn end_writer(&mut self) -> Piece<'_> {
         (self.has_begun, self.is_lost) = (false, false);
         let in_line = matches!(self.format, Format::Text { in_line: true });
-        if matches!(self.format, Format::Text { .. } | Format::Gzip) {
+        if matches!(self.format, Format::Text { .. } | Format::Other | Format::Gzip) {
             self.format = Format::Unknown;
         }
         if in_line { Piece::OpenLine } else { Piece::Nothing }
@@ -152,6 +158,7 @@ impl Format {
     fn find(&mut self, rest: &[u8], is_lost: bool, is_over: bool) -> Found {
         match self {
             Self::Gzip => Found::Record(rest.len()),
+            Self::Other => Found::Record(opening_within(rest, rest.len()).unwrap_or(rest.len())),
             Self::Text { in_line } => {
                 let length = opening_within(rest, rest.len()).unwrap_or(rest.len());
                 *in_line = !matches!(rest[length - 1], b'\n' | b'\r');

@@ -1,5 +1,7 @@
 //! Aligned PER (X.691), and the outline of a message that NGAP and F1AP share.
 
+use std::borrow::Cow;
+
 use fgauth_core::nr::per::{BitReader, Flaw};
 
 /// The first byte of a message that starts a procedure. The procedure's code follows.
@@ -10,7 +12,7 @@ pub(super) fn is_message(data: &[u8]) -> bool {
     // Its kind, its procedure and its criticality come first.
     let [0x00 | 0x20 | 0x40, _, 0x00 | 0x40 | 0x80, value @ ..] = data else { return false };
     let mut reader = Aligned::new(value);
-    reader.open_type().is_ok() && reader.0.position() == 8 * value.len()
+    reader.long_type().is_ok() && reader.0.position() == 8 * value.len()
 }
 
 /// The information elements of a message, each with its identifier.
@@ -20,6 +22,21 @@ pub(super) fn elements(
     let mut reader = Aligned::new(Aligned::new(message.get(3..).ok_or(Flaw::Ended)?).open_type()?);
     let _extended = reader.0.bit()?;
     Ok((0..reader.word()?).map(move |_| reader.element()))
+}
+
+/// Hands `visit` each of them, in a message of any size.
+pub(super) fn each_element(
+    message: &[u8],
+    mut visit: impl FnMut(u64, &[u8]) -> Result<(), Flaw>,
+) -> Result<(), Flaw> {
+    let body = Aligned::new(message.get(3..).ok_or(Flaw::Ended)?).long_type()?;
+    let mut reader = Aligned::new(&body);
+    let _extended = reader.0.bit()?;
+    for _ in 0..reader.word()? {
+        let (id, value) = reader.long_element()?;
+        visit(id, &value)?;
+    }
+    Ok(())
 }
 
 /// The value of the element that has this identifier.
@@ -45,11 +62,34 @@ impl<'a> Aligned<'a> {
         self.0.bits(16)
     }
 
-    /// An open type, or an OCTET STRING of any size.
+    /// An open type, or an OCTET STRING with no bounds, of less than 16 KiB.
     pub fn open_type(&mut self) -> Result<&'a [u8], Flaw> {
         self.0.align();
         let length = self.0.length()?;
         self.0.octets(length)
+    }
+
+    /// The same of any size. From 16 KiB on it comes in fragments (X.691 §11.9.3.8).
+    pub fn long_type(&mut self) -> Result<Cow<'a, [u8]>, Flaw> {
+        const FRAGMENT_UNIT: usize = 1 << 14;
+        let mut joined = Vec::new();
+        self.0.align();
+        while let mark @ 0xc1..=0xc4 = self.0.clone().bits(8)? {
+            self.0.skip(8)?;
+            joined.extend(self.0.octets(FRAGMENT_UNIT * (mark & 7) as usize)?);
+        }
+        let last = self.open_type()?;
+        if joined.is_empty() {
+            return Ok(last.into());
+        }
+        joined.extend(last);
+        Ok(joined.into())
+    }
+
+    pub fn long_element(&mut self) -> Result<(u64, Cow<'a, [u8]>), Flaw> {
+        let id = self.word()?;
+        self.0.skip(2)?;
+        Ok((id, self.long_type()?))
     }
 
     /// An information element: its identifier and, past its criticality, its value.
@@ -70,7 +110,7 @@ impl<'a> Aligned<'a> {
         let value = fields(self, std::array::from_fn(|i| present >> (N - i) & 1 == 1))?;
         if present & 1 == 1 {
             for _ in 0..=self.word()? {
-                self.element()?;
+                self.long_element()?;
             }
         }
         if extended {

@@ -16,24 +16,24 @@ const SERVED: (u64, u64) = (44, 43);
 const TO_ADD: (u64, u64) = (58, 57);
 const TO_MODIFY: (u64, u64) = (62, 61);
 
-pub(super) struct Cell<'a> {
+pub(super) struct Cell {
     pub sender: Sender,
-    pub mib: &'a [u8],
-    sib1: &'a [u8],
+    pub mib: Vec<u8>,
+    sib1: Vec<u8>,
 }
 
-impl Cell<'_> {
+impl Cell {
     /// Its MIB and its wrapped SIB1. Both are meant to come bare, and some stacks wrap them.
     pub fn broadcasts(&self) -> (Option<Mib>, Vec<u8>) {
-        let (form, sib1) = unlabelled::best_reading(self.sib1).unzip();
+        let (form, sib1) = unlabelled::best_reading(&self.sib1).unzip();
         let spacing = sib1.and_then(|sib1| sib1.notes.subcarrier_spacing);
         let mib = self.mib.first_chunk().and_then(|bytes| Mib::bare_or_wrapped(*bytes, spacing));
-        (mib, if form == Some(Form::DlSch) { self.sib1.into() } else { wrap(self.sib1) })
+        (mib, if form == Some(Form::DlSch) { self.sib1.clone() } else { wrap(&self.sib1) })
     }
 }
 
 /// The cells whose broadcasts `message` announces. There is at least one.
-pub(super) fn cells(message: &[u8]) -> Result<Vec<Cell<'_>>, Miss> {
+pub(super) fn cells(message: &[u8]) -> Result<Vec<Cell>, Miss> {
     let ([INITIATING, F1_SETUP | CONFIGURATION_UPDATE, ..] | [INITIATING]) = message else {
         return Err(Miss::Other(OTHER));
     };
@@ -41,27 +41,27 @@ pub(super) fn cells(message: &[u8]) -> Result<Vec<Cell<'_>>, Miss> {
     if cells.is_empty() { Err(Miss::Other(OTHER)) } else { Ok(cells) }
 }
 
-fn served_cells(message: &[u8]) -> Result<Vec<Cell<'_>>, Flaw> {
+fn served_cells(message: &[u8]) -> Result<Vec<Cell>, Flaw> {
     let mut cells = Vec::new();
-    for element in aligned::elements(message)? {
-        let (id, value) = element?;
+    aligned::each_element(message, |id, value| {
         let Some(kind) = [SERVED, TO_ADD, TO_MODIFY].into_iter().find(|(list, _)| *list == id)
         else {
-            continue;
+            return Ok(());
         };
         let mut list = Aligned::new(value);
         for _ in 0..=list.word()? {
-            let (id, item) = list.element()?;
+            let (id, item) = list.long_element()?;
             if id == kind.1 {
-                cells.extend(Aligned::new(item).cell(kind == TO_MODIFY)?);
+                cells.extend(Aligned::new(&item).cell(kind == TO_MODIFY)?);
             }
         }
-    }
+        Ok(())
+    })?;
     Ok(cells)
 }
 
-impl<'a> Aligned<'a> {
-    fn cell(&mut self, modified: bool) -> Result<Option<Cell<'a>>, Flaw> {
+impl Aligned<'_> {
+    fn cell(&mut self, modified: bool) -> Result<Option<Cell>, Flaw> {
         self.sequence(|item, [has_system_information]| {
             if modified {
                 item.global_identity()?;
@@ -69,7 +69,8 @@ impl<'a> Aligned<'a> {
             let sender = item.cell_information()?;
             let read = || {
                 item.sequence(|system, []| {
-                    Ok(Cell { sender, mib: system.open_type()?, sib1: system.open_type()? })
+                    let (mib, sib1) = (system.open_type()?.into(), system.open_type()?.into());
+                    Ok(Cell { sender, mib, sib1 })
                 })
             };
             has_system_information.then(read).transpose()

@@ -43,9 +43,8 @@ pub(super) fn transfer(message: &[u8]) -> Result<Option<Transfer>, Flaw> {
         _ => return Ok(None),
     };
     let (mut ue, mut srb, mut container, mut complete) = (None, None, None, None);
-    for element in aligned::elements(message)? {
-        let (id, value) = element?;
-        let octets = || Aligned::new(value).open_type().map(Vec::from);
+    aligned::each_element(message, |id, value| {
+        let octets = || Aligned::new(value).long_type().map(Vec::from);
         match (id, value) {
             // A length comes before the number.
             (DU_UE_ID, [_, number @ ..]) => {
@@ -59,7 +58,8 @@ pub(super) fn transfer(message: &[u8]) -> Result<Option<Transfer>, Flaw> {
             (SETUP_COMPLETE, _) => complete = Some(octets()?),
             _ => {}
         }
-    }
+        Ok(())
+    })?;
     let mut messages = Vec::new();
     match (container.filter(|bytes| !bytes.is_empty()), procedure) {
         _ if direction.is_none() => messages.push((Dedicated::Released, Vec::new())),

@@ -2,6 +2,7 @@
 
 use fgauth_core::nr::{Radio, Sender};
 
+use super::phone::Uu;
 use super::{Form, Hit, Miss, Unreadable};
 use crate::capture::{be16, be32};
 
@@ -16,6 +17,7 @@ const BARE_SIB1: u16 = 0x0207;
 const ARFCN: u16 = 0x0002;
 const PCI: u16 = 0x0005;
 const END: u16 = 0xfffe;
+const DAMAGED: Unreadable = Unreadable::Damaged("GSMTAP");
 
 /// Whether a datagram on another port is NR RRC in GSMTAP all the same.
 pub(super) fn is_shaped_like(data: &[u8]) -> bool {
@@ -23,8 +25,7 @@ pub(super) fn is_shaped_like(data: &[u8]) -> bool {
 }
 
 pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
-    let damaged = Unreadable::Damaged("GSMTAP");
-    let form = match (data, be16(data, 4).ok_or(damaged)?, be16(data, 6).ok_or(damaged)?) {
+    let form = match (data, be16(data, 4).ok_or(DAMAGED)?, be16(data, 6).ok_or(DAMAGED)?) {
         ([3, 0, ..], NR_RRC, subtype) if subtype == u16::from(BCH) => Form::Bch,
         ([3, 0, ..], NR_RRC, subtype) if subtype == u16::from(DL_SCH) => Form::DlSch,
         ([3, 0, ..], NR_RRC, BARE_SIB1) => Form::BareSib1,
@@ -35,16 +36,27 @@ pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
         ([..=3, ..], ..) => return Err(Miss::Other("GSMTAP of 2G, 3G or LTE")),
         _ => return Err(Unreadable::Unsupported("a later version of GSMTAP").into()),
     };
+    let (start, sender) = metadata(data)?;
+    Ok(Hit { sender, ..Hit::new(form, start..data.len()) })
+}
+
+/// The phone's own message in a datagram that [is shaped like](is_shaped_like) NR RRC.
+pub(super) fn dedicated(data: &[u8]) -> Result<Uu<'_>, Miss> {
+    Uu::on(be16(data, 6).ok_or(DAMAGED)?, || Ok(&data[metadata(data)?.0..]))
+}
+
+/// Where the message starts, and the cell that the header names.
+fn metadata(data: &[u8]) -> Result<(usize, Option<Sender>), Unreadable> {
     // The stated length is rounded up and no padding is written, so the end marker decides.
-    let stated = 4 * usize::from(be16(data, 2).ok_or(damaged)?);
+    let stated = 4 * usize::from(be16(data, 2).ok_or(DAMAGED)?);
     let (mut at, mut pci, mut arfcn) = (8, None, None);
     while at < stated {
-        let tag = be16(data, at).ok_or(damaged)?;
+        let tag = be16(data, at).ok_or(DAMAGED)?;
         if tag == END {
             at += 2;
             break;
         }
-        let length = usize::from(be16(data, at + 2).ok_or(damaged)?);
+        let length = usize::from(be16(data, at + 2).ok_or(DAMAGED)?);
         match (tag, length) {
             (ARFCN, 4) => arfcn = be32(data, at + 4),
             (PCI, 2) => pci = be16(data, at + 4),
@@ -53,10 +65,10 @@ pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {
         at += 4 + length;
     }
     if at > data.len() {
-        return Err(damaged.into());
+        return Err(DAMAGED);
     }
     let sender = pci.zip(arfcn).and_then(|(pci, arfcn)| Radio::new(pci, arfcn)).map(Sender::Radio);
-    Ok(Hit { sender, ..Hit::new(form, at..data.len()) })
+    Ok((at, sender))
 }
 
 /// The datagram that carries `message` on the channel [`BCH`] or [`DL_SCH`].

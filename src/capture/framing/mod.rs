@@ -9,6 +9,7 @@ pub(crate) mod gsmtap;
 mod mac_nr;
 pub(crate) mod ngap;
 pub(super) mod pdu;
+pub(super) mod phone;
 mod qcsuper;
 mod rls;
 mod ssb;
@@ -114,7 +115,7 @@ impl Search<'_> {
     #[inline(never)]
     fn broadcasts_beside(&mut self) -> Result<(), Miss> {
         match transport::dissect(self.packet)? {
-            Carrier::Udp(_) | Carrier::Named(..) | Carrier::Bare => {
+            Carrier::Udp(_) | Carrier::Named(..) | Carrier::Diag(_) | Carrier::Bare => {
                 let &mut Self { packet, rebuilt, .. } = self;
                 let sought = Sought::Broadcasts;
                 Search { packet, rebuilt, sought, state: self.state, visit: self.visit }.search()
@@ -130,6 +131,7 @@ impl Search<'_> {
         let bare = |search: &Self| search.association(Ends::default());
         match (transport::dissect(self.packet)?, self.sought) {
             (Carrier::Fragment(packet), _) => self.fragment(packet),
+            (Carrier::Diag(content), _) => self.in_diag(content),
             (Carrier::Sctp(packet, addresses), _) => self.sctp(packet, addresses),
             (Carrier::Named(b"ngap", start), _) => {
                 self.signalling(Protocol::Ngap, exported(self), &data[start..])
@@ -139,7 +141,9 @@ impl Search<'_> {
             }
             (Carrier::Unnamed(_), _) if snapped => Err(Unreadable::Cut.into()),
             (Carrier::Unnamed(message), _) => self.unnamed(exported(self), message),
-            (Carrier::Udp(udp), Sought::Attach) => self.dedicated_in_udp(&udp),
+            (Carrier::Udp(udp), Sought::Attach) => {
+                self.phone_in_udp(&udp).unwrap_or_else(|| self.dedicated_in_udp(&udp))
+            }
             (Carrier::Named(name, start), Sought::Attach) => {
                 self.dedicated_in_named(name, &data[start..])
             }
@@ -164,6 +168,7 @@ impl Search<'_> {
             }
             (Carrier::Bare, _) => match link {
                 Link::Hex { ragged } => self.found(unlabelled::hex_line(data, ragged), 0, None),
+                Link::Diag(content) => self.in_diag(content),
                 Link::Type(unlabelled::F1AP) if data.first() == Some(&aligned::INITIATING) => {
                     self.signalling(Protocol::F1ap, bare(self), data)
                 }
@@ -261,7 +266,7 @@ impl Search<'_> {
             let sender = cell.sender;
             let (mib, sib1) = cell.broadcasts();
             if let Some(mib) = mib {
-                self.broadcast(sender, Channel::Mib(mib), cell.mib);
+                self.broadcast(sender, Channel::Mib(mib), &cell.mib);
             }
             self.broadcast(sender, Channel::Sib1(None), &sib1);
         }

@@ -10,6 +10,7 @@ use etherparse::{EtherType, IpNumber, LaxIpSlice};
 pub(crate) use self::exported::export;
 pub(super) use self::fragments::{Defragmenter, Fragment};
 pub(super) use self::udp::Udp;
+use super::file::diag::Content;
 use super::miss::{Miss, Unreadable};
 use super::{Link, Packet, be16};
 
@@ -42,6 +43,8 @@ pub(super) enum Carrier<'a> {
     Unnamed(&'a [u8]),
     /// An exported PDU for the dissector of this name, and where it starts.
     Named(&'a [u8], usize),
+    /// A frame of a modem's log.
+    Diag(Content),
     /// The whole packet, in a user link type or a line of hex.
     Bare,
 }
@@ -86,7 +89,11 @@ type Found<'a> = Option<Result<Carrier<'a>, Miss>>;
 #[inline]
 pub(super) fn dissect<'a>(packet: &Packet<'a>) -> Result<Carrier<'a>, Miss> {
     let data = packet.data;
-    let Link::Type(link) = packet.link else { return Ok(Carrier::Bare) };
+    let link = match packet.link {
+        Link::Type(link) => link,
+        Link::Diag(content) => return Ok(Carrier::Diag(content)),
+        _ => return Ok(Carrier::Bare),
+    };
     let found = match link {
         ETHERNET => after_ether_type(data, 12, 14),
         LINUX_SLL => after_ether_type(data, 14, 16),

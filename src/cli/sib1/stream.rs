@@ -10,7 +10,7 @@ use fgauth_core::text::joined;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::capture::{Census, Gap, Pdu, Reader, Record};
+use crate::capture::{Census, Gap, Generations, Pdu, Reader, Record};
 use crate::cli::output::Output;
 use crate::cli::{input, interrupt};
 use crate::host::source::Next;
@@ -39,6 +39,21 @@ impl<'a> Stream<'a> {
             size: input::stored_size(path),
             bad_lines: 0,
         })
+    }
+
+    /// Opens an input that is to be written back with its SIB1s signed.
+    pub fn open_to_sign(path: &'a Path) -> Result<Self> {
+        let stream = Self::open(path)?;
+        if stream.reader.is_diag() {
+            let hint = "make a pcap of it with SCAT, QCSuper or `fgauth sib1 inspect --annotate`, \
+                        and sign that";
+            return Err(Error::input(
+                "it is a Qualcomm diag log, which can be read but not signed",
+            )
+            .about(input::name(path))
+            .hint(hint));
+        }
+        Ok(stream)
     }
 
     /// Whether frames may arrive as they happen.
@@ -181,12 +196,34 @@ impl<'a> Stream<'a> {
             let holds = Some(self.contents())
                 .filter(|holds| !holds.is_empty())
                 .unwrap_or("no frames".into());
-            out.nothing_to_check(format_args!("{name} has no NR SIB1; it holds {holds}"));
-            out.note(
-                "SIB1 is in a 5G gNB's MAC or F1AP capture (srsRAN since November 2023, OAI's T \
-                 tracer), in UERANSIM's UDP port 4997, and in SCAT and QCSuper phone logs",
-            );
+            let (only, advice) = self.lack();
+            out.nothing_to_check(format_args!("{name} has no NR SIB1; it holds {only}{holds}"));
+            out.note(advice);
         }
+    }
+
+    /// For an input with no SIB1: what it is limited to, and where to look instead.
+    fn lack(&self) -> (&'static str, &'static str) {
+        if !self.reader.is_diag() {
+            let advice = "SIB1 is in a 5G gNB's MAC or F1AP capture (srsRAN since November 2023, \
+                          OAI's T tracer), in UERANSIM's UDP port 4997, and in phone logs: \
+                          Qualcomm's .qmdl, .mi2log and .dlf, and what SCAT and QCSuper write";
+            return ("", advice);
+        }
+        let only = match self.census.generations() {
+            Generations { nr: true, .. } => {
+                let advice = "a phone reads SIB1 when it camps on a standalone 5G cell, and not \
+                              when 5G is added to LTE (NSA); switch flight mode off while logging";
+                return ("", advice);
+            }
+            Generations { lte: true, older: false, .. } => "only LTE: ",
+            Generations { lte: true, older: true, .. } => "only LTE and older networks: ",
+            Generations { lte: false, .. } => "nothing of 5G: ",
+        };
+        (
+            only,
+            "fgauth reads 5G alone: log a phone on a standalone 5G cell, with log code 0xB821 on",
+        )
     }
 }
 

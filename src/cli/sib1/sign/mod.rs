@@ -130,10 +130,10 @@ impl Sign {
         // A file is opened first, so that a wrong name costs no passphrase. A pipe is opened last,
         // so that a co-process with a wrong key fails at once and not at its first line.
         if input::stored_size(&path).is_some() || !files::is_stdio(&path) && !path.exists() {
-            stream = Some(Stream::open(&path)?);
+            stream = Some(Stream::open_to_sign(&path)?);
         }
         let keys = self.keys(policy, stream.is_none(), out)?;
-        let mut stream = stream.map_or_else(|| Stream::open(&path), Ok)?;
+        let mut stream = stream.map_or_else(|| Stream::open_to_sign(&path), Ok)?;
         stream.census = Census::of(Sought::Signable);
         // A part of a stored file must never take the place of the whole.
         if stream.is_live() {

@@ -1,0 +1,3 @@
+#![no_main]
+
+fgauth_fuzz::target!("diag");
