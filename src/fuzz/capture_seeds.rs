@@ -1,6 +1,5 @@
 //! A packet in each framing, and a file in each container.
 
-#[allow(dead_code, reason = "the tests of the commands use the rest")]
 #[path = "../../tests/core/packets.rs"]
 pub(crate) mod packets;
 

@@ -1,5 +1,10 @@
 //! Builds captures from the formats' own descriptions, with none of the product's code.
 
+#![allow(
+    dead_code,
+    reason = "the crate's own tests use one part, and those of the commands another"
+)]
+
 use std::ops::Range;
 
 /// The SIB1 of made-up cell 0x19b0 of 001-01.

@@ -127,7 +127,10 @@ pub(in crate::capture) fn export(content: Content, data: &[u8]) -> Vec<u8> {
         in_udp(gsmtap::PORT, &gsmtap::frame(channel, radio, &log[hit.message]))
     } else if let Ok(uu) = qcsuper::dedicated(log) {
         transport::export(uu.dissector, uu.message)
-    } else {
+    } else if matches!(log, [_, 0, 0, 0, ..]) {
         in_udp(qcsuper::PORT, log)
+    } else {
+        // Such a version could be taken for the signature of another framing.
+        transport::export("", data)
     }
 }
