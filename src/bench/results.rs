@@ -76,12 +76,18 @@ impl Measurement {
         Summary::of(&self.samples)
     }
 
+    /// Its least and its greatest sample.
+    pub fn range(&self) -> (f64, f64) {
+        let samples = || self.samples.iter().copied();
+        (samples().fold(f64::MAX, f64::min), samples().fold(f64::MIN, f64::max))
+    }
+
     fn is_time(&self) -> bool {
         self.unit == NANOSECONDS
     }
 
     /// One of its values for people, for whom times are in µs.
-    fn scaled(&self, value: f64) -> f64 {
+    pub(super) fn scaled(&self, value: f64) -> f64 {
         if self.is_time() { value / 1e3 } else { value }
     }
 

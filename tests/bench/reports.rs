@@ -1,7 +1,7 @@
 //! `bench report`. The files in `samples/` never change.
 
 use crate::BRIEF;
-use crate::common::Sandbox;
+use crate::common::{Sandbox, shared};
 
 fn with_sample() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -24,7 +24,8 @@ fn version_1_results_give_every_papers_tables_plots_and_claims() {
     // Ours, with the paper's beside it, and the sizes that no machine changes.
     let e2ibs = markdown.lines().find(|line| line.starts_with("| E2IBS |")).unwrap();
     assert!(
-        e2ibs.contains(r" \[15.45\] |") && e2ibs.ends_with("| 48 | 32 | 111 | yes |"),
+        e2ibs.contains(r" \[15.45\] |")
+            && e2ibs.ends_with(r"| 48 \[64\] | 32 \[32\] | 111 | yes |"),
         "{e2ibs}"
     );
     let plots = run.records("bench-report")[0]["plots"].as_array().unwrap().clone();
@@ -33,6 +34,42 @@ fn version_1_results_give_every_papers_tables_plots_and_claims() {
         assert!(markdown.contains(&plot["report/".len()..]) && sandbox.text(plot).contains("<svg"));
     }
     sandbox.run("bench report v1.h5 -o report").exits(2).says("already exists");
+
+    // A hollow dot is always a quoted figure, and the paper on PDCP has none to quote.
+    let has_hollow = |plot: &str| {
+        let svg = sandbox.text(&format!("report/{plot}.svg"));
+        svg.lines().any(|line| line.starts_with("<circle") && line.contains(r#"fill="none""#))
+    };
+    assert!(has_hollow("e2ibs-schemes") && !has_hollow("pdcp-integrity-time"));
+}
+
+#[test]
+fn a_noisy_run_leaves_open_what_its_intervals_do() {
+    let Some(packed) = shared::path("faults/noisy-verdict/noisy.h5.gz") else { return };
+    let (sandbox, mut file) = (Sandbox::new(), Vec::new());
+    let mut packed = flate2::read::GzDecoder::new(std::fs::File::open(packed).unwrap());
+    std::io::copy(&mut packed, &mut file).unwrap();
+    sandbox.write("noisy.h5", file);
+    let claims = sandbox.ok("bench report noisy.h5 -o report --json").records("bench-claim");
+    let named = |name: &str| claims.iter().find(|it| it["claim"].to_string().contains(name));
+    let noisy = named("phone's secret faster than X25519").unwrap();
+    let [low, high] = [0, 1].map(|end| noisy["interval"][end].as_f64().unwrap());
+    assert!(noisy["verdict"] == "inconclusive" && low < 0.27 && high > 2.1, "{noisy}");
+    let size = named("output is larger").unwrap();
+    assert!(size["verdict"] == "held" && size["interval"].is_null(), "{size}");
+}
+
+#[test]
+fn energy_has_a_table_and_a_plot_if_it_is_known() {
+    let sandbox = Sandbox::new();
+    for (name, watts, is_known) in [("plain", "", false), ("watts", "--watts 10", true)] {
+        let measured = sandbox.ok(&format!("bench run {BRIEF} {watts} -o {name}.h5 --json"));
+        let is_known = is_known || measured.stdout.contains(r#""measured""#);
+        sandbox.ok(&format!("bench report {name}.h5 -o {name}"));
+        let has_table = sandbox.text(&format!("{name}/report.md")).contains("µJ for one operation");
+        let has_plot = sandbox.path(&format!("{name}/pdcp-integrity-energy.svg")).exists();
+        assert_eq!([has_table, has_plot], [is_known; 2], "{name}");
+    }
 }
 
 #[test]

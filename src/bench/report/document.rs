@@ -83,7 +83,7 @@ impl Block {
 fn numeric_columns(rows: &[Vec<String>]) -> Vec<bool> {
     let is_figure = |cell: &String| {
         cell.starts_with(super::MISSING)
-            || (cell.starts_with(|c: char| c.is_ascii_digit()) && cell.chars().count() < 20)
+            || (cell.starts_with(|c: char| c.is_ascii_digit()) && cell.chars().count() < 26)
     };
     let numeric = |column| rows[1..].iter().filter_map(|row| row.get(column)).all(is_figure);
     (0..rows[0].len()).map(|column| column > 0 && numeric(column)).collect()

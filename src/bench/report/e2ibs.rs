@@ -1,7 +1,8 @@
 //! The E2IBS paper's Tables II and III, the engines, and the sweep over (t, k).
 
+use super::claims::{Finding, Verdict, at_least, under};
 use super::plot::{self, Series};
-use super::{MISSING, Page, beside, cell, count, ratio, times};
+use super::{Estimate, MISSING, Page, beside, cell, count, ratio, size_beside};
 use crate::bench::{Measurement, figure};
 
 /// Quoted from Table II: µs to sign, to verify, and from end to end.
@@ -16,6 +17,17 @@ const TABLE_II: [(&str, Option<[f64; 3]>); 8] = [
     ("E2IBS", Some([6.04, 15.45, 21.48])),
 ];
 
+/// Quoted from the same rows: the bytes of a signature and of a public key.
+const SIZES: [(&str, [&str; 2]); 7] = [
+    ("ECDSA P-256", ["64", "32"]),
+    ("BLS", ["48", "96"]),
+    ("SCRA-BGLS", ["29", "85"]),
+    ("SchnorrQ", ["64", "32"]),
+    ("ARIS", ["64", "32 t"]),
+    ("Schnorr-HIBS", ["64", "32"]),
+    ("E2IBS", ["64", "32"]),
+];
+
 pub(super) fn section(page: &mut Page<'_>) {
     page.text(
         "Dong, Behnia, Yavuz and Hussain, \"Securing 5G Bootstrapping: A Two-Layer IBS \
@@ -24,6 +36,7 @@ pub(super) fn section(page: &mut Page<'_>) {
          processing of SIB1 and the time from signing to verifying cannot be redone.",
     );
     schemes(page);
+    page.energy("schemes", &["sign", "verify"]);
     if page.part("sign", "Extract and Sign", "With t = 1024 and k = 18.") {
         listed(page, "sign");
     }
@@ -45,18 +58,18 @@ fn listed(page: &mut Page<'_>, group: &str) {
 struct Line<'a> {
     name: String,
     sign: Option<&'a Measurement>,
-    verify: Option<f64>,
+    verify: Option<Estimate>,
     /// With the certificate, if the scheme needs one.
-    whole: Option<f64>,
+    whole: Option<Estimate>,
     quoted: Option<[f64; 3]>,
 }
 
 impl Line<'_> {
-    fn sign(&self) -> Option<f64> {
-        self.sign.map(Measurement::median)
+    fn sign(&self) -> Option<Estimate> {
+        self.sign.map(Estimate::of)
     }
 
-    fn with_sign(&self, verify: Option<f64>) -> Option<f64> {
+    fn with_sign(&self, verify: Option<Estimate>) -> Option<Estimate> {
         Some(self.sign()? + verify?)
     }
 
@@ -73,14 +86,15 @@ impl Line<'_> {
     }
 
     fn row(&self) -> Vec<String> {
+        let sizes = SIZES.iter().find(|(name, _)| *name == self.name).map(|(_, sizes)| sizes);
         vec![
             self.name.clone(),
             beside(self.sign(), self.quoted(0)),
             beside(self.verify, self.quoted(1)),
             beside(self.with_sign(self.verify), self.quoted(2)),
             cell(self.with_sign(self.whole)),
-            count(self.size("signature_bytes")),
-            count(self.size("public_key_bytes")),
+            size_beside(self.size("signature_bytes"), sizes.map(|it| it[0])),
+            size_beside(self.size("public_key_bytes"), sizes.map(|it| it[1])),
             count(self.size("on_air_bytes")),
             self.fits().map_or(MISSING, |fits| if fits { "yes" } else { "no" }).into(),
         ]
@@ -122,8 +136,8 @@ fn schemes(page: &mut Page<'_>) {
         Series::new("sign", 0, all().map(Line::sign)),
         Series::new("verify", 1, all().map(|line| line.verify)),
         Series::new("end to end", 2, all().map(|line| line.with_sign(line.whole))),
-        Series::new("sign, quoted", 0, all().map(|line| line.quoted(0))).faint(),
-        Series::new("verify, quoted", 1, all().map(|line| line.quoted(1))).faint(),
+        Series::new("sign, quoted", 0, all().map(|line| line.quoted(0).map(Into::into))).quoted(),
+        Series::new("verify, quoted", 1, all().map(|line| line.quoted(1).map(Into::into))).quoted(),
     ];
     let names: Vec<_> = all().map(|line| line.name.clone()).collect();
     let caption = "Table II. The warm verifier is the only one that has seen its key before.";
@@ -141,19 +155,26 @@ fn claims(page: &mut Page<'_>, lines: &[Line<'_>; 8]) {
     page.fact(
         "ARIS with a certificate verifies more slowly",
         "slower",
-        ratio(aris.whole, e2ibs.whole).map(|r| (format!("{} the time", times(Some(r))), r > 1.0)),
+        ratio(aris.whole, e2ibs.whole).map(|it| Finding::within(it, "× the time", at_least(1.0))),
     );
-    let least = |of: &dyn Fn(&Line<'_>) -> Option<f64>, unit: &str| {
-        let values = peers.iter().filter_map(|line| Some((of(line)?, &line.name)));
-        let ((best, name), ours) = (values.min_by(|a, b| a.0.total_cmp(&b.0))?, of(e2ibs)?);
-        Some((format!("{} {unit}; {name} {}", figure(ours), figure(best)), ours < best))
+    let least = |of: &dyn Fn(&Line<'_>) -> Option<Estimate>, unit: &str| {
+        let ours = of(e2ibs)?;
+        let others = || peers.iter().filter_map(|line| Some((of(line)?, &line.name)));
+        let (best, name) = others().min_by(|a, b| a.0.value.total_cmp(&b.0.value))?;
+        let verdicts = others().map(|(other, _)| Verdict::within(ours - other, under(0.0)));
+        Some(Finding {
+            text: format!("{} {unit}; {name} {}", ours.figure(), best.figure()),
+            figure: Some(ours),
+            verdict: verdicts.reduce(Verdict::and)?,
+        })
     };
     let delay = least(&|line| line.with_sign(line.whole), "µs");
     page.fact("It has the lowest end-to-end delay", "21.48 µs", delay);
-    let bytes = least(&|line| line.size("on_air_bytes").map(|bytes| bytes as f64), "bytes");
+    let bytes =
+        least(&|line| line.size("on_air_bytes").map(|bytes| (bytes as f64).into()), "bytes");
     page.fact("It puts the fewest bytes on air", "111 bytes", bytes);
     let room = format!("{} bytes are free", count(e2ibs.size("sib1_room_bytes")));
-    page.fact("It fits in SIB1", "fits", e2ibs.fits().map(|fits| (room, fits)));
+    page.fact("It fits in SIB1", "fits", e2ibs.fits().map(|fits| Finding::exact(room, fits)));
 }
 
 fn sweep(page: &mut Page<'_>) {
@@ -209,7 +230,7 @@ fn sib1(page: &mut Page<'_>) {
         ([name.to_owned()].into_iter().chain(cells).collect::<Vec<_>>(), added)
     });
     let added = |step: usize, most: f64| {
-        found[step].1.map(|added| (format!("{} µs", figure(added)), added < most))
+        found[step].1.map(|added| Finding::within(added, " µs", under(most)))
     };
     page.fact("Signing adds little to a SIB1 (under 1% of its 20 ms)", "0.73 µs", added(0, 200.0));
     page.fact("Verifying adds no more than 5 ms", "5159 µs", added(2, 5159.0));

@@ -1,8 +1,8 @@
 //! The TVPD-HORS paper's Table I, and its comparison with NIST's signatures.
 
-use super::claims::SAME;
+use super::claims::{Finding, SAME};
 use super::plot::{self, Series};
-use super::{Page, beside, count, ratio, times};
+use super::{Estimate, Page, beside, count, ratio, size_beside};
 use crate::bench::hors::group_name;
 use crate::hors::paper::{Set, TABLE_I};
 
@@ -32,7 +32,7 @@ struct Line {
 }
 
 impl Line {
-    fn median(&self, page: &Page<'_>, scheme: usize, operation: &str) -> Option<f64> {
+    fn median(&self, page: &Page<'_>, scheme: usize, operation: &str) -> Option<Estimate> {
         page.median(&self.group, &format!("{}, {operation}", SCHEMES[scheme]))
     }
 
@@ -48,6 +48,18 @@ impl Line {
     fn key_bytes(&self, page: &Page<'_>, scheme: usize) -> Option<u64> {
         page.find(&self.group, &format!("{}, verify", SCHEMES[scheme]))?
             .parameter("public_key_bytes")
+    }
+
+    /// The size of the key that the paper prints, in KiB.
+    fn quoted_key(&self, scheme: usize) -> Option<String> {
+        let [t, _, l] = self.set.tkl;
+        let hash_bytes = match (scheme, l) {
+            (2, _) => return Some(format!("{} KiB", self.set.printed_kib)),
+            (1, ..=64) => 16,
+            (1, 65..=72) => 20,
+            _ => 32,
+        };
+        Some(format!("{} KiB", t * hash_bytes / 1024))
     }
 
     /// The paper calls the levels up to 64 bits time-valid.
@@ -71,6 +83,7 @@ pub(super) fn section(page: &mut Page<'_>) {
         claims(page, &lines);
     }
     post_quantum(page);
+    page.energy("post-quantum", &["keygen", "sign", "verify"]);
 }
 
 fn table_i(page: &mut Page<'_>, lines: &[Line]) {
@@ -91,7 +104,12 @@ fn table_i(page: &mut Page<'_>, lines: &[Line]) {
         });
         let quoted = [0, 1, 2].map(|at| {
             let name = format!("{}, quoted", SCHEMES[at]);
-            Series::new(&name, at, lines.iter().map(|line| line.quoted(at, operation))).faint()
+            Series::new(
+                &name,
+                at,
+                lines.iter().map(|line| line.quoted(at, operation).map(Into::into)),
+            )
+            .quoted()
         });
         let series: Vec<_> = ours.into_iter().chain(quoted).collect();
         page.plot(operation, &format!("Table I: {title}."), plot::dots(&names, "µs", &series));
@@ -104,7 +122,7 @@ fn table_i(page: &mut Page<'_>, lines: &[Line]) {
     let row = |line: &Line| {
         let cases = [(0, "sign"), (2, "sign"), (0, "verify masked"), (2, "verify masked")];
         let medians = cases.map(|(at, operation)| super::cell(line.median(page, at, operation)));
-        let keys = [0, 1, 2].map(|at| count(line.key_bytes(page, at)));
+        let keys = [0, 1, 2].map(|at| size_beside(line.key_bytes(page, at), line.quoted_key(at)));
         [&[line.group.clone()][..], &medians, &keys].concat()
     };
     let header = [
@@ -120,9 +138,10 @@ fn table_i(page: &mut Page<'_>, lines: &[Line]) {
     page.table(&header, lines.iter().map(row).collect());
 }
 
-fn geometric_mean(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
-    let logs: Vec<_> = values.flatten().map(f64::ln).collect();
-    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+fn geometric_mean(values: impl Iterator<Item = Option<Estimate>>) -> Option<Estimate> {
+    let logs: Vec<_> = values.flatten().map(|value| value.map(f64::ln)).collect();
+    let sum = logs.iter().copied().reduce(|a, b| a + b)?;
+    Some(sum.map(|sum| (sum / logs.len() as f64).exp()))
 }
 
 /// Each ratio is the geometric mean over its sets, in the paper's table as in ours.
@@ -133,24 +152,24 @@ fn claims(page: &mut Page<'_>, lines: &[Line]) {
         for (time_valid, level) in [(true, "32 to 64 bits"), (false, "72 to 128 bits")] {
             let listed = |line: &&Line| line.set.parts.contains(['a', 'b'][peer]);
             let sets = || lines.iter().filter(listed).filter(|it| it.is_time_valid() == time_valid);
-            let mean = |of: &dyn Fn(&Line, usize) -> Option<f64>| {
+            let mean = |of: &dyn Fn(&Line, usize) -> Option<Estimate>| {
                 geometric_mean(sets().map(|line| ratio(of(line, peer), of(line, 2))))
             };
             let measured = mean(&|line, at| line.median(page, at, operation));
-            if let Some(quoted) = mean(&|line, at| line.quoted(at, operation)) {
+            if let Some(quoted) = mean(&|line, at| line.quoted(at, operation).map(Into::into)) {
                 let claim = format!("TVPD-HORS {does} faster than {} at {level}", SCHEMES[peer]);
-                page.speedup(&claim, quoted, measured);
+                page.speedup(&claim, quoted.value, measured);
             }
         }
     }
     let sign = |line: &Line| ratio(line.median(page, 2, "sign"), line.median(page, 0, "sign"));
-    let same = |ratio: f64| (times(Some(ratio)), (1.0 / SAME..SAME).contains(&ratio));
+    let same = |ratio| Finding::within(ratio, "×", 1.0 / SAME..SAME);
     page.fact("Both sign in the same time", "1×", geometric_mean(lines.iter().map(sign)).map(same));
     let is_smaller = |line: &Line| Some(line.key_bytes(page, 2)? < line.key_bytes(page, 0)?);
     let smaller: Vec<_> =
         lines.iter().filter(|it| it.set.tkl[2] < 128).filter_map(is_smaller).collect();
     let (yes, all) = (smaller.iter().filter(|&&smaller| smaller).count(), smaller.len());
-    let found = (all > 0).then(|| (format!("in {yes} of {all} sets"), yes == all));
+    let found = (all > 0).then(|| Finding::exact(format!("in {yes} of {all} sets"), yes == all));
     page.fact("Below 128 bits its key is smaller than uncut SHA-256 hashes", "in all sets", found);
 }
 

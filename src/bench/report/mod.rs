@@ -3,6 +3,8 @@
 mod claims;
 mod document;
 mod e2ibs;
+mod energy;
+mod estimate;
 mod hors;
 mod overview;
 mod pdcp;
@@ -12,6 +14,7 @@ mod suci;
 
 pub(crate) use self::claims::Claim;
 use self::document::{Block, Document};
+use self::estimate::Estimate;
 use super::{Run, figure};
 
 pub(crate) struct Report {
@@ -71,12 +74,12 @@ impl<'a> Page<'a> {
     }
 
     /// A case's median, in µs if it is a time.
-    fn median(&self, group: &str, case: &str) -> Option<f64> {
-        self.find(group, case).map(super::Measurement::median)
+    fn median(&self, group: &str, case: &str) -> Option<Estimate> {
+        self.find(group, case).map(Estimate::of)
     }
 
     /// One median divided by another of the same group.
-    fn ratio(&self, group: &str, above: &str, below: &str) -> Option<f64> {
+    fn ratio(&self, group: &str, above: &str, below: &str) -> Option<Estimate> {
         ratio(self.median(group, above), self.median(group, below))
     }
 
@@ -117,8 +120,8 @@ impl<'a> Page<'a> {
 
 const MISSING: &str = "–";
 
-fn cell(value: Option<f64>) -> String {
-    value.map_or(MISSING.into(), figure)
+fn cell(value: Option<Estimate>) -> String {
+    value.map_or(MISSING.into(), Estimate::figure)
 }
 
 fn count(value: Option<u64>) -> String {
@@ -126,14 +129,24 @@ fn count(value: Option<u64>) -> String {
 }
 
 /// Our figure, with the paper's in brackets if it has one.
-fn beside(ours: Option<f64>, quoted: Option<f64>) -> String {
+fn beside(ours: Option<Estimate>, quoted: Option<f64>) -> String {
     quoted.map_or(cell(ours), |quoted| format!("{} [{quoted}]", cell(ours)))
 }
 
-fn ratio(above: Option<f64>, below: Option<f64>) -> Option<f64> {
+/// The same for a size.
+fn size_beside(ours: Option<u64>, quoted: Option<impl std::fmt::Display>) -> String {
+    quoted.map_or(count(ours), |quoted| format!("{} [{quoted}]", count(ours)))
+}
+
+fn ratio(above: Option<Estimate>, below: Option<Estimate>) -> Option<Estimate> {
     Some(above? / below?)
 }
 
-fn times(ratio: Option<f64>) -> String {
-    ratio.map_or(MISSING.into(), |ratio| format!("{}×", figure(ratio)))
+/// A ratio with its interval.
+fn times(ratio: Option<Estimate>) -> String {
+    let Some(ratio) = ratio else { return MISSING.into() };
+    match ratio.interval() {
+        Some(ends) => format!("{}× ({})", ratio.figure(), ends.map(figure).join(" to ")),
+        None => format!("{}×", ratio.figure()),
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use fgauth_core::text::joined;
 
 use super::document::{Block, Document};
-use super::{MISSING, times};
+use super::{Estimate, MISSING, times};
 use crate::bench::{Measurement, Run};
 
 pub(super) fn introduce(document: &mut Document, runs: &[(String, Run)]) {
@@ -29,13 +29,20 @@ pub(super) fn introduce(document: &mut Document, runs: &[(String, Run)]) {
          speed-up held if nine tenths of it was measured, and held in part if over 1.1× was."
             .into(),
     ));
+    document.push(Block::Text(
+        "The bar through a dot is the median's 95% interval, or the range of fewer than six \
+         samples. The interval of a ratio runs from the least to the most that those of its parts \
+         allow. A claim is inconclusive if its interval spans a threshold: measure it again on a \
+         quieter machine."
+            .into(),
+    ));
 }
 
 /// How `later` compares with `first`, for a reader who wants to know whether anything changed.
 fn change(first: &Measurement, later: &Measurement) -> String {
     let intervals = first.summary().interval.zip(later.summary().interval);
     let apart = intervals.is_some_and(|(a, b)| a.1 < b.0 || b.1 < a.0);
-    let ratio = (first.unit == later.unit).then(|| later.median() / first.median());
+    let ratio = (first.unit == later.unit).then(|| Estimate::of(later) / Estimate::of(first));
     format!("{}{}", times(ratio), if apart { " †" } else { "" })
 }
 

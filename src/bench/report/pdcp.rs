@@ -1,8 +1,8 @@
 //! The user-plane paper's Figures 1 and 2, and the designs of its section 5.
 
-use super::claims::SAME;
+use super::claims::{Finding, SAME, Verdict, at_least, under};
 use super::plot::{self, Series};
-use super::{MISSING, Page, cell, times};
+use super::{Estimate, MISSING, Page, cell};
 use crate::bench::{Measurement, figure};
 
 /// The packet size at which claims are judged, or else the nearest that was measured.
@@ -30,6 +30,11 @@ fn at<'a>(page: &Page<'a>, group: &str, design: &str, size: u64) -> Option<&'a M
 fn typical<'a>(page: &Page<'a>, group: &str, design: &str) -> Option<&'a Measurement> {
     let size = sizes(page, group).into_iter().min_by_key(|size| size.abs_diff(TYPICAL))?;
     at(page, group, design, size)
+}
+
+/// MB/s.
+fn throughput(each: &Measurement) -> Option<Estimate> {
+    Some(Estimate::from(each.parameter("packet_bytes")? as f64) / Estimate::of(each))
 }
 
 pub(super) fn section(page: &mut Page<'_>) {
@@ -74,10 +79,10 @@ fn table(page: &mut Page<'_>, group: &str) {
         "at 1 Gbit/s".into(),
     ]);
     let row = |each: &Measurement| {
-        let time = |&size| cell(at(page, group, design(each), size).map(Measurement::median));
+        let time = |&size| cell(at(page, group, design(each), size).map(Estimate::of));
         let share = |rate| each.core_share(rate).map(|share| format!("{}%", figure(100.0 * share)));
         let mut row = vec![design(each).to_owned()];
-        row.extend(sizes.iter().map(time).chain([cell(each.throughput())]));
+        row.extend(sizes.iter().map(time).chain([cell(throughput(each))]));
         row.extend([100e6, 1e9].map(|rate| share(rate).unwrap_or(MISSING.into())));
         row
     };
@@ -88,22 +93,25 @@ fn table(page: &mut Page<'_>, group: &str) {
 }
 
 fn figures(page: &mut Page<'_>, group: &str, family: &str) {
-    type Value = fn(&Measurement) -> Option<f64>;
-    let views: [(&str, &str, Value); 2] = [
-        ("time", "µs", |each| Some(each.median())),
-        ("throughput", "MB/s", Measurement::throughput),
-    ];
+    type Value = fn(&Measurement) -> Option<Estimate>;
+    let views: [(&str, &str, Value); 2] =
+        [("time", "µs", |each| Some(Estimate::of(each))), ("throughput", "MB/s", throughput)];
     for (view, unit, value) in views {
         let line = |engine, id: usize| {
             let name = format!("{family}{id} {engine}");
             let point = |size| Some((size as f64, value(at(page, group, &name, size)?)?));
             Series::new(&name, id - 1, sizes(page, group).into_iter().filter_map(point))
         };
-        let (tuned, plain) =
-            ([1, 2, 3].map(|id| line("auto", id)), [1, 2, 3].map(|id| line("plain", id).faint()));
+        let (tuned, plain) = (
+            [1, 2, 3].map(|id| line("auto", id)),
+            [1, 2, 3].map(|id| line("plain", id).reference()),
+        );
         let series: Vec<_> = tuned.into_iter().chain(plain).collect();
         let caption = format!("{family}: {view} by packet size. Every point is measured.");
         page.plot(&format!("{group}-{view}"), &caption, plot::lines(["bytes", unit], &series));
+    }
+    if let Some(size) = sizes(page, group).into_iter().min_by_key(|size| size.abs_diff(TYPICAL)) {
+        page.energy(group, &[&format!("{size} B")]);
     }
 }
 
@@ -111,23 +119,28 @@ fn claims(page: &mut Page<'_>) {
     for (engine, code) in [("plain", "In reference code"), ("auto", "In tuned code")] {
         let macs = [1, 2, 3].map(|id| typical(page, "integrity", &format!("NIA{id} {engine}")));
         let [Some(one), Some(two), Some(three)] = macs else { continue };
-        let mut medians = [one, two, three].map(Measurement::median);
-        medians.sort_by(f64::total_cmp);
-        let (gap, slowest) = (medians[2] / medians[0], medians[2]);
+        let [a, b, c] = [one, two, three].map(Estimate::of);
+        let [fastest, slowest] = [f64::min, f64::max].map(|pick| a.with(b, pick).with(c, pick));
         let claim = |text: &str| format!("{code}, {text}");
-        let found = Some((format!("{} apart", times(Some(gap))), gap > 2.0));
+        let found = Some(Finding::within(slowest / fastest, "× apart", at_least(2.0)));
         page.fact(&claim("the three MACs differ greatly (over 2×)"), "greatly", found);
-        let found = Some((format!("at most {} µs", figure(slowest)), slowest < NETWORK.0 / 10.0));
+        let found = Finding::within(slowest, " µs", under(NETWORK.0 / 10.0));
+        let found = Some(Finding { text: format!("at most {}", found.text), ..found });
         page.fact(&claim("a MAC takes far less than a network's latency"), "36 ms", found);
-        let rates = [one, two, three].map(|mac| mac.throughput().unwrap_or(0.0));
-        let only_first = rates.map(|rate| rate < NETWORK.1) == [true, false, false];
-        let found = Some((format!("{} MB/s", rates.map(figure).join(", ")), only_first));
+        let rates = [one, two, three].map(|mac| throughput(mac).unwrap_or(0.0.into()));
+        let keeps_up = |rate| Verdict::within(rate, at_least(NETWORK.1));
+        let limits = Verdict::within(rates[0], under(NETWORK.1));
+        let found = Some(Finding {
+            text: format!("{} MB/s", rates.map(Estimate::figure).join(", ")),
+            figure: Some(rates[0]),
+            verdict: limits.and(keeps_up(rates[1])).and(keeps_up(rates[2])),
+        });
         page.fact(&claim("SNOW 3G alone may limit a network's throughput"), "18 MB/s", found);
     }
     let mut gains = |claim: &str, group, slow: &str, fast: &str| {
         let pair = typical(page, group, slow).zip(typical(page, group, fast));
-        let gain = pair.map(|(slow, fast)| slow.median() / fast.median());
-        page.fact(claim, "a gain", gain.map(|gain| (times(Some(gain)), gain > SAME)));
+        let gain = pair.map(|(slow, fast)| Estimate::of(slow) / Estimate::of(fast));
+        page.fact(claim, "a gain", gain.map(|gain| Finding::within(gain, "×", at_least(SAME))));
     };
     for id in 1..=3 {
         let [slow, fast] =

@@ -6,7 +6,10 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use super::Estimate;
+
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Pixel = (i32, i32);
 type Drawn = Result<(), Box<dyn std::error::Error>>;
 
 const WIDTH: u32 = 900;
@@ -24,29 +27,64 @@ const COLOURS: [RGBColor; 6] = [
     RGBColor(86, 180, 233),
 ];
 
+#[derive(Clone, Copy, PartialEq)]
+enum Look {
+    Dot,
+    /// A triangle on a dashed line, for measurements of reference code.
+    Reference,
+    /// Hollow, as nothing that was measured is.
+    Quoted,
+}
+
 /// Points that belong together.
 pub(super) struct Series<P> {
     name: String,
     colour: RGBColor,
-    /// Drawn hollow or dashed: a quoted figure, or a reference.
-    faint: bool,
+    look: Look,
     points: Vec<P>,
 }
 
 impl<P> Series<P> {
     pub fn new(name: &str, colour: usize, points: impl IntoIterator<Item = P>) -> Self {
         let (colour, points) = (COLOURS[colour % COLOURS.len()], points.into_iter().collect());
-        Self { name: name.into(), colour, faint: false, points }
+        Self { name: name.into(), colour, look: Look::Dot, points }
     }
 
-    pub fn faint(self) -> Self {
-        Self { faint: true, ..self }
+    pub fn quoted(self) -> Self {
+        Self { look: Look::Quoted, ..self }
     }
 
-    fn marker<C>(&self, at: C) -> Circle<C, i32> {
-        let style = if self.faint { self.colour.stroke_width(2) } else { self.colour.filled() };
-        Circle::new(at, if self.faint { 5 } else { 4 }, style)
+    pub fn reference(self) -> Self {
+        Self { look: Look::Reference, ..self }
     }
+
+    /// Draws its mark at a pixel of `area`.
+    fn mark(&self, area: &Area<'_>, at: Pixel) -> Drawn {
+        match self.look {
+            Look::Dot => area.draw(&Circle::new(at, 4, self.colour.filled()))?,
+            Look::Reference => area.draw(&TriangleMarker::new(at, 6, self.colour.filled()))?,
+            Look::Quoted => area.draw(&Circle::new(at, 5, self.colour.stroke_width(2)))?,
+        }
+        Ok(())
+    }
+
+    /// Draws an estimate as a mark with its error bar. `place` gives a value's pixel in the image.
+    fn draw(&self, area: &Area<'_>, point: Estimate, place: impl Fn(f64) -> Pixel) -> Drawn {
+        const CAP: i32 = 3;
+        let (left, top) = area.get_base_pixel();
+        let [at, low, high] =
+            [point.value, point.low, point.high].map(place).map(|(x, y)| (x - left, y - top));
+        if low != high {
+            let (dx, dy) = if low.0 == high.0 { (CAP, 0) } else { (0, CAP) };
+            let cap = |(x, y): Pixel| [(x, y), (x - dx, y - dy), (x + dx, y + dy), (x, y)];
+            area.draw(&PathElement::new([cap(low), cap(high)].concat(), self.colour))?;
+        }
+        self.mark(area, at)
+    }
+}
+
+fn ends(point: &Estimate) -> [f64; 2] {
+    [point.low, point.high]
 }
 
 /// A little more than the values cover, if there are any and a logarithmic axis can show them.
@@ -81,7 +119,7 @@ fn canvas<P>(
         for (index, each) in series.iter().enumerate() {
             let x = 80 + 270 * (index % LEGEND_COLUMNS) as i32;
             let y = 14 + (LEGEND_ROW as usize * (index / LEGEND_COLUMNS)) as i32;
-            root.draw(&each.marker((x, y)))?;
+            each.mark(&root, (x, y))?;
             root.draw_text(&each.name, &style, (x + 12, y))?;
         }
         draw(&root.margin(legend, 4, 4, 24))?;
@@ -92,9 +130,13 @@ fn canvas<P>(
 }
 
 /// A row for each name, with a dot for each series that has a value for it.
-pub(super) fn dots(rows: &[String], unit: &str, series: &[Series<Option<f64>>]) -> Option<String> {
-    let across = span(series.iter().flat_map(|each| each.points.iter().flatten().copied()))?;
-    canvas(series, 60 + 30 * rows.len() as u32, |area| {
+pub(super) fn dots(
+    rows: &[String],
+    unit: &str,
+    series: &[Series<Option<Estimate>>],
+) -> Option<String> {
+    let across = span(series.iter().flat_map(|each| each.points.iter().flatten().flat_map(ends)))?;
+    canvas(series, 60 + 34 * rows.len() as u32, |area| {
         let marks = ticks(&across);
         let mut chart = ChartBuilder::on(area)
             .x_label_area_size(48)
@@ -121,20 +163,24 @@ pub(super) fn dots(rows: &[String], unit: &str, series: &[Series<Option<f64>>]) 
                 (chart.backend_coord(&(across.start, y)), area.get_base_pixel());
             area.draw_text(name, &style, (x - left - 10, y - top))?;
         }
-        for each in series {
-            let dot = |(row, value): (usize, &Option<f64>)| {
-                Some(each.marker(((*value)?, row as f64 + 0.5)))
-            };
-            chart.draw_series(each.points.iter().enumerate().filter_map(dot))?;
+        for (index, each) in series.iter().enumerate() {
+            // Each has a level of its own within the row, so that no bar hides another.
+            let level = 0.2 + 0.6 * (index as f64 + 0.5) / series.len() as f64;
+            for (row, point) in each.points.iter().enumerate() {
+                if let Some(point) = *point {
+                    each.draw(area, point, |x| chart.backend_coord(&(x, row as f64 + level)))?;
+                }
+            }
         }
         Ok(())
     })
 }
 
 /// A line for each series, through points that are in order from left to right.
-pub(super) fn lines(axes: [&str; 2], series: &[Series<(f64, f64)>]) -> Option<String> {
+pub(super) fn lines(axes: [&str; 2], series: &[Series<(f64, Estimate)>]) -> Option<String> {
     let all = || series.iter().flat_map(|each| &each.points);
-    let (across, up) = (span(all().map(|point| point.0))?, span(all().map(|point| point.1))?);
+    let (across, up) =
+        (span(all().map(|point| point.0))?, span(all().flat_map(|point| ends(&point.1)))?);
     let mut measured: Vec<_> = all().map(|point| point.0).collect();
     measured.sort_by(f64::total_cmp);
     // Labels any closer than this would run into each other.
@@ -158,13 +204,16 @@ pub(super) fn lines(axes: [&str; 2], series: &[Series<(f64, f64)>]) -> Option<St
             .y_desc(axes[1])
             .draw()?;
         for each in series {
-            let (points, pen) = (each.points.clone(), each.colour.stroke_width(2));
-            if each.faint {
+            let (points, pen) =
+                (each.points.iter().map(|(x, y)| (*x, y.value)), each.colour.stroke_width(2));
+            if each.look != Look::Dot {
                 chart.draw_series(DashedLineSeries::new(points, 5, 5, pen))?;
             } else {
                 chart.draw_series(LineSeries::new(points, pen))?;
             }
-            chart.draw_series(each.points.iter().map(|&point| each.marker(point)))?;
+            for &(x, point) in &each.points {
+                each.draw(area, point, |y| chart.backend_coord(&(x, y)))?;
+            }
         }
         Ok(())
     })

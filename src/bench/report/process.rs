@@ -1,7 +1,7 @@
 //! Whole commands, against the targets that fgauth sets itself.
 
-use super::claims::SAME;
-use super::{Page, times};
+use super::claims::{Finding, SAME, Verdict, at_least, under};
+use super::{Estimate, Page, times};
 use crate::bench::{Measurement, figure};
 
 pub(super) fn section(page: &mut Page<'_>) {
@@ -10,8 +10,7 @@ pub(super) fn section(page: &mut Page<'_>) {
          `serve` are for a running server, over loopback with TLS and the ledger synced.",
     );
     let row = |each: &Measurement| {
-        let least = each.samples.iter().copied().fold(f64::MAX, f64::min);
-        let most = each.samples.iter().copied().fold(0.0, f64::max);
+        let (least, most) = each.range();
         let (median, range) =
             (figure(each.median()), format!("{} to {}", figure(least), figure(most)));
         vec![each.group.clone(), each.case.clone(), median, range, each.unit.clone()]
@@ -49,7 +48,7 @@ fn engines(page: &mut Page<'_>) {
         page.table(&["Engine", "Meant for", LOADS[0].1, LOADS[1].1], rows);
     }
     for (target, gain, least) in facts {
-        let found = gain.map(|gain| (times(Some(gain)), gain >= least));
+        let found = gain.map(|gain| Finding::within(gain, "×", at_least(least)));
         page.fact(&target, &format!("{least}× or more"), found);
     }
 }
@@ -60,12 +59,13 @@ fn threads(page: &mut Page<'_>) {
     let over = |engine| page.ratio("verify", &format!("{engine}, one thread"), THREADS);
     let gain = ["ifma", "avx512", "portable"].into_iter().find_map(over);
     let share = page.ratio("verify", "auto, two processes", THREADS);
-    let found = gain.map(|gain| match share {
-        Some(share) => {
-            let text = format!("{}, or {:.0}%", times(Some(gain)), 100.0 * share);
-            (text, gain >= 1.8 || share >= 0.95)
+    let found = gain.map(|gain| {
+        let mut found = Finding::within(gain, "×", at_least(1.8));
+        if let Some(share) = share {
+            found.text += &format!(", or {:.0}%", 100.0 * share.value);
+            found.verdict = found.verdict.or(Verdict::within(share, at_least(0.95)));
         }
-        None => (times(Some(gain)), gain >= 1.8),
+        found
     });
     page.fact("Two threads over one", "1.8×, or 95% of two processes", found);
 }
@@ -79,9 +79,11 @@ fn flat(page: &mut Page<'_>) {
             "after ten records",
         ),
         ("Peak memory for 5 GB, over 500 MB", "memory", "5 GB stream", "500 MB stream"),
+        ("Peak memory for ten times the diag log", "diag-memory", "ten times as much", "a log"),
     ];
     for (target, group, large, small) in flat {
-        let found = page.ratio(group, large, small).map(|rise| (times(Some(rise)), rise <= SAME));
+        let found =
+            page.ratio(group, large, small).map(|rise| Finding::within(rise, "×", under(SAME)));
         page.fact(target, &format!("{SAME}× or less"), found);
     }
 }
@@ -89,22 +91,23 @@ fn flat(page: &mut Page<'_>) {
 fn limits(page: &mut Page<'_>) {
     const CROWD: &str = "A thousand at once";
     for each in page.run.measurements.iter().filter(|each| each.suite == "process") {
-        let median = each.median();
-        let (what, wanted, met) = match (each.group.as_str(), each.case.as_str()) {
-            ("start-up", "auto") => ("Start-up", "under 20 ms", median < 20.0),
-            ("no-sib1", _) => ("Reading with no SIB1", "1 GB/s or more", median >= 1.0),
-            ("extract-network", _) => ("Extraction", "20000 keys/s or more", median >= 20e3),
-            ("memory", _) => ("Peak memory", "under 100 MB", median < 100.0),
-            ("serve-rate", _) => ("Serving", "5000 keys/s or more", median >= 5e3),
+        let (what, wanted, range) = match (each.group.as_str(), each.case.as_str()) {
+            ("start-up", "auto") => ("Start-up", "under 20 ms", under(20.0)),
+            ("no-sib1", _) => ("Reading with no SIB1", "1 GB/s or more", at_least(1.0)),
+            ("extract-network", _) => ("Extraction", "20000 keys/s or more", at_least(20e3)),
+            ("diag", _) => ("Reading a diag log", "200 MB/s or more", at_least(200.0)),
+            ("memory", _) => ("Peak memory", "under 100 MB", under(100.0)),
+            ("serve-rate", _) => ("Serving", "5000 keys/s or more", at_least(5e3)),
             ("serve-renewal", _) => {
-                ("One renewal", "under 5 ms (the authors quote 0.41 ms)", median < 5.0)
+                ("One renewal", "under 5 ms (the authors quote 0.41 ms)", under(5.0))
             }
-            ("serve-crowd", "stations served") => (CROWD, "all 1000", median >= 1e3),
-            ("serve-crowd", "the server's peak memory") => (CROWD, "under 200 MB", median < 200.0),
-            ("serve-archive", _) => ("Longest stall", "under 1000 ms", median < 1e3),
-            ("relay-delay", _) => ("Added delay", "under 100 µs", median < 100.0),
+            ("serve-crowd", "stations served") => (CROWD, "all 1000", at_least(1e3)),
+            ("serve-crowd", "the server's peak memory") => (CROWD, "under 200 MB", under(200.0)),
+            ("serve-archive", _) => ("Longest stall", "under 1000 ms", under(1e3)),
+            ("relay-delay", _) => ("Added delay", "under 100 µs", under(100.0)),
             _ => continue,
         };
-        page.fact(&format!("{what}: {}", each.case), wanted, Some((each.median_text(), met)));
+        let found = Finding::within(Estimate::of(each), &format!(" {}", each.unit), range);
+        page.fact(&format!("{what}: {}", each.case), wanted, Some(found));
     }
 }

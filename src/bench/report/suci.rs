@@ -1,15 +1,16 @@
 //! The post-quantum SUCI paper's Figure 2 and Table IV.
 
+use super::claims::Finding;
 use super::plot::{self, Series};
-use super::{Page, beside, cell, count, ratio, times};
+use super::{Estimate, Page, beside, cell, ratio, size_beside, times};
 use crate::suci::Scheme;
 
 /// Quoted: µs to make a key on an Intel N95, then for the shared key at the phone and at the core
-/// on "a computer"; and the bytes of the scheme's output.
-const QUOTED: [(&str, [f64; 3], u64); 3] = [
-    ("a", [42.66, 32.93, 32.0], 111),
-    ("b", [35.8, 90.64, 93.42], 112),
-    ("mlkem512", [6.038, 13.47, 19.16], 847),
+/// on "a computer"; and the bytes of the public key, the ciphertext and the scheme's output.
+const QUOTED: [(&str, [f64; 3], [u64; 3]); 3] = [
+    ("a", [42.66, 32.93, 32.0], [32, 32, 111]),
+    ("b", [35.8, 90.64, 93.42], [33, 33, 112]),
+    ("mlkem512", [6.038, 13.47, 19.16], [800, 768, 847]),
 ];
 
 /// The bare steps, each with its case for a curve and for a KEM.
@@ -19,12 +20,12 @@ const STEPS: [(&str, [&str; 2]); 3] = [
     ("gets the core's secret", ["bare key agreement", "bare decapsulation"]),
 ];
 
-fn median(page: &Page<'_>, scheme: &str, case: &str) -> Option<f64> {
+fn median(page: &Page<'_>, scheme: &str, case: &str) -> Option<Estimate> {
     page.median("schemes", &format!("{scheme}, {case}"))
 }
 
 /// A hybrid scheme does both halves of a step.
-fn bare(page: &Page<'_>, scheme: &str, step: usize) -> Option<f64> {
+fn bare(page: &Page<'_>, scheme: &str, step: usize) -> Option<Estimate> {
     STEPS[step].1.iter().filter_map(|case| median(page, scheme, case)).reduce(|a, b| a + b)
 }
 
@@ -71,10 +72,15 @@ pub(super) fn section(page: &mut Page<'_>) {
         Series::new("conceal", 0, whole("conceal")),
         Series::new("deconceal", 1, whole("deconceal")),
         Series::new("bare, core", 2, keyed.iter().map(|name| bare(page, name, 2))),
-        Series::new("bare, core, quoted", 2, keyed.iter().map(|name| Some(quoted(name)?.1[2])))
-            .faint(),
+        Series::new(
+            "bare, core, quoted",
+            2,
+            keyed.iter().map(|name| Some(quoted(name)?.1[2].into())),
+        )
+        .quoted(),
     ];
     page.plot("schemes", "The time for one SUCI.", plot::dots(keyed, "µs", &series));
+    page.energy("schemes", &["keygen", "conceal", "deconceal"]);
 
     page.heading("Table IV: bytes");
     page.text(
@@ -82,10 +88,11 @@ pub(super) fn section(page: &mut Page<'_>) {
          15 bytes for the identity and 64 for the tag.",
     );
     let row = |scheme: &String| {
-        let [key, ephemeral, output] = ["public_key_bytes", "ephemeral_bytes", "output_bytes"]
-            .map(|name| count(size(page, scheme, name)));
-        let quoted = quoted(scheme).map_or(String::new(), |it| format!(" [{}]", it.2));
-        vec![scheme.clone(), key, ephemeral, output + &quoted]
+        let sizes = ["public_key_bytes", "ephemeral_bytes", "output_bytes"];
+        let cell = |at: usize| {
+            size_beside(size(page, scheme, sizes[at]), quoted(scheme).map(|it| it.2[at]))
+        };
+        vec![scheme.clone(), cell(0), cell(1), cell(2)]
     };
     let header = ["Scheme", "Public key", "Ephemeral key or ciphertext", "Output"];
     page.table(&header, names.iter().map(row).collect());
@@ -104,6 +111,7 @@ fn claims(page: &mut Page<'_>) {
         }
     }
     let outputs = size(page, kem, "output_bytes").zip(size(page, "a", "output_bytes"));
-    let larger = outputs.map(|(kem, a)| (format!("{kem} bytes against {a}"), kem > a));
+    let larger =
+        outputs.map(|(kem, a)| Finding::exact(format!("{kem} bytes against {a}"), kem > a));
     page.fact("Its output is larger than X25519's", "847 bytes against 111", larger);
 }
