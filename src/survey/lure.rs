@@ -153,13 +153,16 @@ impl Norm {
     }
 
     /// How one of the cells stands out, if it is a lure: by two rare signs, or three uncommon ones.
+    /// Among few cells any sign that another has is common, so there one with all three need only
+    /// stand out by its threshold.
     pub fn judge(&self, pose: &Pose) -> Option<String> {
         // No phone camps on a cell without a TAC (TS 38.331 §5.2.2.4.2), which only aids another.
         if pose.tacs.is_empty() {
             return None;
         }
+        let shown = Vec::from_iter(SIGNS.into_iter().filter(|&sign| self.shows(pose, sign)));
         let (mut signs, mut rare) = (Vec::new(), 0);
-        for sign in SIGNS.into_iter().filter(|&sign| self.shows(pose, sign)) {
+        for &sign in &shown {
             // A sender that keeps changing its identity must not make itself usual.
             let alike = if pose.radio.is_some() { self.showing[&(sign, pose.radio)] } else { 1 };
             let (others, sharing) = (self.cells - alike, self.showing[&(sign, None)] - alike);
@@ -168,6 +171,9 @@ impl Norm {
                 // Each such TAC is one cell's alone, however many there are.
                 rare += usize::from(sign == Sign::PassingTac || sharing <= RARE + others / 100);
             }
+        }
+        if shown == SIGNS && self.cells <= UNCOMMON_ONE_IN && signs.contains(&Sign::Threshold) {
+            signs = shown;
         }
         if rare < 2 && signs.len() < SIGNS.len() {
             return None;

@@ -257,13 +257,13 @@ impl<'a> Survey<'a> {
         // An intruder that found no room in a flood is reported under the cell that it displaced.
         let (network, cell, (other_plmn, other), who) = if self.cells.contains_key(&(cell, network))
         {
-            (network, cell, (resident_plmn, resident), "it")
+            (network, cell, (resident_plmn, resident), "its")
         } else {
-            (Network { plmn: resident_plmn, npn: None }, resident, (plmn, cell), "that cell")
+            (Network { plmn: resident_plmn, npn: None }, resident, (plmn, cell), "that cell's")
         };
         let came = intruder.since.cited_from(&at);
         let detail = format!(
-            "it takes turns with cell {other} of {other_plmn} as {radio}; {who} came in {came}"
+            "it takes turns with cell {other} of {other_plmn} as {radio}; {who} turn began in {came}"
         );
         let finding = self.report(RADIO_SHARED, network, cell, detail, at)?;
         Some(Finding { earlier: Some(intruder.since), ..finding })

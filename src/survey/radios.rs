@@ -18,6 +18,8 @@ const MAX_INTERFACES: usize = 1024;
 const MAX_USERS: usize = 4;
 /// A cell comes into range when its identity is new on its radio, or that was silent for this long.
 const OUT_OF_RANGE: Duration = Duration::from_secs(30);
+/// A scanner comes round to each cell at a steady pace, which may be as slow as this.
+const SLOWEST_SWEEP: Duration = Duration::from_secs(5 * 60);
 /// After a longer gap than this, the receiver may be anywhere. A phone that stays on its cell need
 /// not read SIB1 again for three hours (TS 38.331 §5.2.2.2.1).
 const SAME_PLACE: Gap = Gap { arrivals: 8, silence: Duration::from_secs(3 * 3600) };
@@ -84,6 +86,8 @@ struct Use {
     current: usize,
     heard: Timestamp,
     arrivals: u64,
+    /// For how long the radio can be silent, and still be in range.
+    patience: Duration,
     /// Whether one of them has followed another closely.
     close: bool,
 }
@@ -119,13 +123,16 @@ impl Radios {
         // Clocks and files can be out of order.
         let silence = at.time.since(used.heard).max(used.heard.since(at.time));
         let gap = Gap { arrivals: arrivals.since(used.arrivals), silence };
-        if silence > OUT_OF_RANGE || !used.users.iter().any(|known| names.contains(&known.name)) {
+        let is_known = used.users.iter().any(|known| names.contains(&known.name));
+        if silence > used.patience || !is_known {
             arrivals.add(radio);
         }
+        let is_swept = is_known && silence <= SLOWEST_SWEEP;
+        used.patience = if is_swept { OUT_OF_RANGE.max(silence * 3 / 2) } else { OUT_OF_RANGE };
         (used.heard, used.arrivals) = (at.time, arrivals.count);
 
         if !gap.is_within(SAME_PLACE) {
-            *used = Use::new(user(), at.time, arrivals.count);
+            *used = Use { patience: used.patience, ..Use::new(user(), at.time, arrivals.count) };
         }
         if names.contains(&used.users[used.current].name) {
             return None;
@@ -147,6 +154,13 @@ impl Radios {
 
 impl Use {
     fn new(user: User, heard: Timestamp, arrivals: u64) -> Self {
-        Self { users: vec![user], current: 0, heard, arrivals, close: false }
+        Self {
+            users: vec![user],
+            current: 0,
+            heard,
+            arrivals,
+            patience: OUT_OF_RANGE,
+            close: false,
+        }
     }
 }

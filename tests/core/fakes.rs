@@ -90,6 +90,9 @@ fn two_identities_that_take_turns_share_a_radio() {
     let round = Vec::from_iter((1..=20).map(cell));
     let scanned = [&round[..], &round[..10], &[fake], &round[10..], &round].concat();
     assert_eq!(checks(&inspect(&scanned)), ["radio-shared"]);
+    let slowly = [&round[..], &round, &scanned].concat();
+    let slowly = Vec::from_iter((0..).step_by(10 * SECOND as usize).zip(slowly));
+    assert_eq!(checks(&inspect_at(&slowly)), ["radio-shared"]);
     let camped = [(0, own), (90 * MINUTE, fake), (92 * MINUTE, own)];
     assert_eq!(checks(&inspect_at(&camped)), ["radio-shared"]);
     let searched = [&[own, fake][..], &round[1..7], &[own]].concat();
@@ -147,6 +150,11 @@ fn a_lure_takes_several_signs() {
 fn a_lure_is_one_only_beside_cells_that_differ() {
     let lure = Cell { tac: 9, fields: LOWEST_AND_BARE, ..cell(9) };
     assert!(checks(&inspect(&[lure, lure])).is_empty());
+    // The only other cell also passes, with a TAC of its own and no other system information.
+    let other = Cell { fields: BARE, ..cell(1) };
+    assert_eq!(inspect(&[other, other, lure, lure]).column("finding", "cell"), ["0x000000009"]);
+    let low = Cell { fields: LOWEST, ..lure };
+    assert!(checks(&inspect(&[cell(1), cell(1), low, low])).is_empty());
     // Lab software has these settings by default.
     let lab = |number| Cell { fields: LOWEST_AND_BARE, ..cell(number) };
     assert!(checks(&inspect(&[lab(1), lure, lab(2)])).is_empty());
@@ -347,7 +355,7 @@ fn a_drive_through_an_untidy_network_raises_nothing() {
     // At each border the phone goes back to the last cell once.
     let out = Vec::from_iter(road.windows(2).flat_map(|pair| [pair[0], pair[1]].repeat(2)));
     let back = Vec::from_iter(out.iter().rev().copied());
-    for step in [40, 160, 5 * SECOND] {
+    for step in [40, 5 * SECOND, MINUTE] {
         let times = (0..).step_by(step as usize);
         let run = inspect_at(&Vec::from_iter(times.zip([&out[..], &back].concat())));
         assert_eq!((run.records("cell").len(), checks(&run)), (300, Vec::new()));

@@ -27,22 +27,39 @@ fn the_report_opens_with_its_findings_and_tells_them_from_cells_that_never_sign(
     in_order(
         &text,
         &[
+            "✕ signing-stopped, of high severity, in 1 cell: 0x0000019b1",
+            "▲ several-radios, of medium",
+            "○ 1 cell that never signed",
             "Inputs drive.pcap 4677 frames",
             "--inventory &lt;b&gt;.csv",
             "no signature was checked",
             "2026-01-01 00:00:00",
             "cell 0x0000019b1 of 001-01",
-            "○ block, not verified",
-            "▲ no block 50",
+            "○ signed, not verified",
+            "▲ unsigned 50",
             "✕ signing-stopped",
             "cell 0x0000019b2 of 001-01",
-            "○ no block 750",
+            "○ unsigned 750",
+            "Innocent explanations radio-shared two cells",
         ],
     );
     for finding in findings {
         in_order(&text, &[&format!("drive.pcap, frame {}: ", finding["frame"])]);
     }
     sandbox.run("sib1 inspect drive.pcap --report page").exits(2).says("--force");
+    sandbox.run("sib1 inspect drive.pcap --report - --annotate -").exits(2).says("both name");
+}
+
+#[test]
+fn one_lure_among_a_thousand_cells_is_all_that_is_unfolded() {
+    let sandbox = Sandbox::new();
+    let drive = "duration = '1000s'\nperiod = '1s'\nmib = false\n[drive]\ncells = 1000\n";
+    sandbox.synth("many", &format!("{drive}[[attack]]\nkind = 'lure'\nat = '500s'"));
+    sandbox.ok("sib1 inspect many.pcap --report page");
+    let page = sandbox.text("page");
+    let (unfolded, folded) = page.split_once("<details class=\"group\">").unwrap();
+    assert_eq!([unfolded, folded].map(|part| part.matches("<h3>").count()), [1, 1000]);
+    assert!(unfolded.contains("cell 0x0fa4e0001") && page.len() < 1 << 20);
 }
 
 #[test]
@@ -66,6 +83,8 @@ fn what_was_not_looked_into_never_reads_as_no_findings() {
     sandbox
         .ok("sib1 inspect cut")
         .prints("incomplete: 1 SIB1 did not decode; 0 findings in the rest");
+    sandbox.write("cut.hex", hex::encode(&sib1()[..40]));
+    sandbox.ok("sib1 inspect cut.hex").prints("incomplete: 1 SIB1 did not decode");
     sandbox.run("sib1 inspect in missing --annotate copy").exits(2).says("no annotated copy");
     assert!(!sandbox.path("copy").exists());
 }

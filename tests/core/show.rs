@@ -207,7 +207,7 @@ fn differences_name_each_field_once_and_in_order() {
             "cellSelectionInfo.q-RxLevMin was -70, and is now -60",
             "cellSelectionInfo.q-RxLevMinOffset was absent, and is now 2",
             "connEstFailureControl was {connEstFailCount: n1, connEstFailOffsetValidity: s30, \
-             connEstFailOffset..., and is now absent",
+             connEstFailOffset: 1}, and is now absent",
             "si-SchedulingInfo.schedulingInfoList[0].sib-MappingInfo[1] was absent, and is now \
              {type: sibType2, valueTag: 0}",
             "servingCellConfigCommon.downlinkConfigCommon.pcch-Config.nAndPagingFrameOffset was \

@@ -40,6 +40,7 @@ pub(super) enum Command {
     /// List the cells in a capture and what is odd about them, with no keys
     #[command(after_help = "Examples:
   fgauth sib1 inspect drive.pcap
+  fgauth sib1 inspect monday.qmdl tuesday.qmdl --together --report week.html
   fgauth sib1 inspect drive.pcap --inventory cells.csv --strict")]
     Inspect(inspect::Inspect),
     /// Print every field of each distinct MIB and SIB1 in a capture

@@ -25,6 +25,8 @@ const MAX_STEPS: i64 = 5;
 const MAX_STRETCHES: usize = 256;
 /// The narrowest mark, and the narrowest gap between two, in per cent of the axis.
 const THINNEST: f64 = 0.5;
+/// Outlines that lie closer than this would read as a row of letters.
+const OUTLINE_GRAIN: f64 = 2.0;
 /// How many marks the tracks of one table share.
 const MARKS: usize = 20_000;
 /// Further subjects of a table are folded away, and those past the limit are only counted.
@@ -47,10 +49,6 @@ impl Timeline {
                 *self.counts.entry(index >> 1).or_default() += count;
             }
         }
-    }
-
-    pub fn count(&self) -> u64 {
-        self.counts.values().sum()
     }
 }
 
@@ -157,14 +155,14 @@ impl Axis {
 
     /// The marks of one row. Pointing at a mark shows how many frames it stands for.
     pub fn track(&self, tone: Tone, timeline: &Timeline) -> String {
+        let grain = if tone == Tone::Plain { self.grain.max(OUTLINE_GRAIN) } else { self.grain };
         let mut marks = Vec::<Mark>::new();
         for (&index, &count) in &timeline.counts {
             let start = (index << timeline.shift).max(self.frames.0);
             let end = (((index + 1) << timeline.shift) - 1).min(self.frames.1);
             match marks.last_mut() {
                 Some(last)
-                    if self.per_cent(start - 1) - self.per_cent(last.end)
-                        < self.grain + THINNEST =>
+                    if self.per_cent(start - 1) - self.per_cent(last.end) < grain + THINNEST =>
                 {
                     (last.end, last.count) = (end, last.count + count);
                 }

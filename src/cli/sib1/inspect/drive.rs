@@ -206,6 +206,8 @@ impl<'a> Drive<'a> {
                 self.inputs.iter().try_for_each(|input| out.line(&input.heading))?;
                 if !rows.is_empty() {
                     cells::print_table(out, &rows)?;
+                }
+                if self.inputs.iter().any(|input| input.sib1 > 0) {
                     out.line(self.conclusion())?;
                 }
             }

@@ -1,5 +1,6 @@
 //! `--report`.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,9 @@ use crate::host::report::{Axis, Report, Timeline, Tone, badge, group};
 use crate::host::text::counted;
 use crate::survey::{Change, Check, FieldChange, Finding, MAX_CELLS, Place, Row, Severity};
 
+/// The conclusion names this many of the cells that have one finding.
+const MAX_NAMED: usize = 3;
+
 /// What a cell's findings amount to, the worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Standing {
@@ -34,7 +38,7 @@ impl Standing {
             Self::Suspect => (
                 Tone::Bad,
                 "with a finding of high severity",
-                "Honest networks hardly do this. It is still no proof: see the innocent explanations.",
+                "Honest networks hardly do this. It is still no proof: see the innocent explanations below.",
             ),
             Self::Odd => (
                 Tone::Doubt,
@@ -80,6 +84,22 @@ struct History {
     events: Vec<Event>,
 }
 
+/// The findings of one check.
+struct Raised {
+    check: Check,
+    count: usize,
+    first_cells: Vec<CellId>,
+}
+
+impl Raised {
+    fn in_words(&self) -> String {
+        let Self { check: Check { name, severity, .. }, count, first_cells } = self;
+        let (cells, named) = (counted(*count, "cell"), joined(first_cells, ", "));
+        let more = if *count > first_cells.len() { ", ..." } else { "" };
+        format!("{name}, of {severity} severity, in {cells}: {named}{more}")
+    }
+}
+
 /// The report, as it grows from frame to frame.
 pub(super) struct Page {
     file: NewFile,
@@ -87,7 +107,8 @@ pub(super) struct Page {
     /// The cells of the present drive, and its first and last time.
     histories: HashMap<(Plmn, CellId), History>,
     span: Option<(Timestamp, Timestamp)>,
-    findings: BTreeMap<&'static str, (Check, u64)>,
+    /// The gravest first.
+    findings: BTreeMap<(Reverse<Severity>, &'static str), Raised>,
     /// How many cells have each standing. One that is in two drives counts twice.
     cells: BTreeMap<Standing, usize>,
     /// How many inputs were read with nothing left unchecked.
@@ -139,7 +160,11 @@ impl Page {
     }
 
     pub fn finding(&mut self, Finding { check, plmn, cell, detail, at, fields, .. }: &Finding) {
-        self.findings.entry(check.name).or_insert((*check, 0)).1 += 1;
+        let none = || Raised { check: *check, count: 0, first_cells: Vec::new() };
+        let raised =
+            self.findings.entry((Reverse(check.severity), check.name)).or_insert_with(none);
+        raised.count += 1;
+        raised.first_cells.extend((raised.count <= MAX_NAMED).then_some(*cell));
         let event = Event::new(tone_of(*check), check.name, at, detail.clone());
         self.event((*plmn, *cell), event, fields);
     }
@@ -219,17 +244,25 @@ impl Page {
         let (tone, conclusion) = self.conclusion(options.inputs.len());
         let report = &mut self.report;
         notes.iter().for_each(|note| report.note(note));
-        for (&standing, &count) in &self.cells {
-            report.point(standing.in_words().0, heading(standing, count));
+        let mut glossary = String::new();
+        for raised @ Raised { check, .. } in self.findings.values() {
+            report.point(tone_of(*check), raised.in_words());
+            glossary += &format!("<tr><th>{}<td>{}\n", check.name, escaped(check.benign));
+        }
+        if !glossary.is_empty() {
+            report.section(
+                "Innocent explanations",
+                &format!("<table class=\"glossary\">\n{glossary}</table>\n"),
+            );
+        }
+        for (&standing, &count) in self.cells.range(Standing::Signs..) {
+            report.point(Tone::Plain, heading(standing, count));
         }
         report.point(
             Tone::Plain,
             "A finding proves no attack, and the lack of one proves no cell genuine.",
         );
-        for (name, (Check { severity, benign, .. }, count)) in &self.findings {
-            let text = format!("{count} of {severity} severity. It can be innocent: {benign}.");
-            report.fact("Findings and their innocent explanations", name, text);
-        }
+
         let inventory = options.inventory.as_deref().map_or("none".into(), input::name);
         report.fact("Settings", "--inventory", inventory);
         let together = if options.together { "yes" } else { "no: each input stands alone" };
@@ -239,8 +272,8 @@ impl Page {
     }
 
     fn conclusion(&self, inputs: usize) -> (Tone, String) {
-        let findings: u64 = self.findings.values().map(|(_, count)| count).sum();
-        let worst = self.findings.values().map(|(check, _)| tone_of(*check)).min();
+        let findings: usize = self.findings.values().map(|raised| raised.count).sum();
+        let worst = self.findings.values().map(|raised| tone_of(raised.check)).min();
         let cells: usize = self.cells.values().sum();
         let found = if findings == 0 { "no findings".into() } else { counted(findings, "finding") };
         let found = format!("{found} among {}", counted(cells, "cell"));
@@ -265,8 +298,8 @@ fn cell_rows(axis: &Axis, row: &Row<'_>, history: &History, events: &[&Event]) -
     let mut rows = Vec::new();
     let unsigned_tone = if log.with_block > 0 { Tone::Doubt } else { Tone::Plain };
     for (tone, label, count, timeline) in [
-        (Tone::Plain, "block, not verified", log.with_block, &history.with_block),
-        (unsigned_tone, "no block", log.sib1 - log.with_block, &history.without),
+        (Tone::Plain, "signed, not verified", log.with_block, &history.with_block),
+        (unsigned_tone, "unsigned", log.sib1 - log.with_block, &history.without),
     ] {
         if count > 0 {
             rows.push(format!(

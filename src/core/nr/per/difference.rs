@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Value;
 
 /// A longer value is cut short in a sentence.
-const MAX_SHOWN: usize = 72;
+const MAX_SHOWN: usize = 400;
 
 /// One field that changed, came or went.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
