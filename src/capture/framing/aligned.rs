@@ -6,6 +6,8 @@ use fgauth_core::nr::per::{BitReader, Flaw};
 
 /// The first byte of a message that starts a procedure. The procedure's code follows.
 pub(super) const INITIATING: u8 = 0x00;
+/// A value of this many bytes or more is sent in fragments.
+const FRAGMENT_UNIT: usize = 1 << 14;
 
 /// Whether `data` is exactly one message of NGAP, F1AP or another of their relatives.
 pub(super) fn is_message(data: &[u8]) -> bool {
@@ -37,6 +39,31 @@ pub(super) fn each_element(
         visit(id, &value)?;
     }
     Ok(())
+}
+
+/// A message of 16 KiB or more without the elements `unwanted`, if that makes it shorter than that.
+pub(super) fn shortened(message: &[u8], unwanted: &[u64]) -> Option<Vec<u8>> {
+    let (head, [0xc1..=0xc4, ..]) = message.split_at_checked(3)? else { return None };
+    let (mut count, mut elements) = (0u16, Vec::new());
+    let keep = |id, value: &[u8]| {
+        if !unwanted.contains(&id) {
+            count += 1;
+            // Its criticality, which nothing here reads, becomes "reject".
+            elements.extend([&(id as u16).to_be_bytes()[..], &[0], &counted(value)?].concat());
+        }
+        Ok(())
+    };
+    each_element(message, keep).ok()?;
+    let body = [&[0][..], &count.to_be_bytes(), &elements].concat();
+    Some([head, &counted(&body).ok()?].concat())
+}
+
+/// An open type, with its length in two bytes.
+fn counted(value: &[u8]) -> Result<Vec<u8>, Flaw> {
+    if value.len() >= FRAGMENT_UNIT {
+        return Err(Flaw::TooLong);
+    }
+    Ok([&(0x8000 | value.len() as u16).to_be_bytes(), value].concat())
 }
 
 /// The value of the element that has this identifier.
@@ -71,7 +98,6 @@ impl<'a> Aligned<'a> {
 
     /// The same of any size. From 16 KiB on it comes in fragments (X.691 §11.9.3.8).
     pub fn long_type(&mut self) -> Result<Cow<'a, [u8]>, Flaw> {
-        const FRAGMENT_UNIT: usize = 1 << 14;
         let mut joined = Vec::new();
         self.0.align();
         while let mark @ 0xc1..=0xc4 = self.0.clone().bits(8)? {

@@ -34,6 +34,8 @@ use super::{Link, Packet};
 pub(crate) const BCH_DISSECTOR: &str = "nr-rrc.bcch.bch";
 pub(crate) const DL_SCH_DISSECTOR: &str = "nr-rrc.bcch.dl.sch";
 const GTP_U_PORT: u16 = 2152;
+/// The elements that take a message of NGAP past 16 KiB. Nothing here reads them.
+const NGAP_RADIO_CAPABILITIES: [u64; 3] = [117, 118, 265];
 
 /// The PDUs that a consumer selects. A frame is unreadable only if it may hold one of them.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -248,6 +250,8 @@ impl Search<'_> {
     ) -> Result<(), Miss> {
         match (protocol, self.sought) {
             (Protocol::Ngap, Sought::Ngap | Sought::Attach) => {
+                let short = aligned::shortened(message, &NGAP_RADIO_CAPABILITIES);
+                let message = short.as_deref().unwrap_or(message);
                 let (direction, ue) = (ngap::direction(message), ngap::ue(message));
                 self.emit(sender, (direction, ue), Channel::Ngap, message)
             }

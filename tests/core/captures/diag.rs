@@ -168,6 +168,25 @@ fn whatever_may_hide_a_sib1_keeps_a_log_from_passing() {
 }
 
 #[test]
+fn no_changed_byte_of_a_framed_log_lets_a_forgery_pass() {
+    let sandbox = Sandbox::with_pkg();
+    let (good, forged) = good_and_forged(&sandbox);
+    let log = mi2log(&[lte(), broadcast(0, &forged), broadcast(20, &good)]);
+    let mut names = Vec::new();
+    // The headers and the ends of the first two frames.
+    let end = log.len() - mi2log(&[broadcast(20, &good)]).len();
+    for at in (0..100).chain(end - 4..end) {
+        for byte in [0x7e, 0x7d, !log[at]] {
+            names.push(format!("{at}-{byte}"));
+            sandbox.write(names.last().unwrap(), [&log[..at], &[byte], &log[at + 1..]].concat());
+        }
+    }
+    names.dedup();
+    let run = sandbox.run(&format!("{VERIFY} {}", names.join(" "))).exits(1);
+    assert_eq!(run.column("summary", "passed"), vec!["false"; names.len()]);
+}
+
+#[test]
 fn a_log_without_5g_says_so() {
     let sandbox = Sandbox::new();
     for container in CONTAINERS {

@@ -62,6 +62,20 @@ fn f1ap_of_any_size_is_read() {
 }
 
 #[test]
+fn ngap_with_a_long_radio_capability_is_read_and_other_long_ngap_is_counted() {
+    let registration = hex::decode("7e004179000d0100f110f0ff00001032547698").unwrap();
+    let scan = |long_element: u8| {
+        let long = [&[0, long_element, 0x40][..], &counted(&counted(&[7; 20_000]))].concat();
+        let nas = [&[0, 38, 0][..], &counted(&counted(&registration))].concat();
+        let body = [&[0, 0, 2][..], &long, &nas].concat();
+        let message = [&[0, 15, 0x40][..], &counted(&body)].concat();
+        Sandbox::new().pipe("suci scan -", &pcap(152, &[message]))
+    };
+    scan(117).prints("0123456789");
+    scan(116).prints("incomplete: ");
+}
+
+#[test]
 fn ip_fragments_are_put_together_or_counted() {
     let sandbox = Sandbox::with_pkg();
     let datagram = udp(9999, &mac_nr(4, &sib1()));
