@@ -329,6 +329,8 @@ mod tests {
     #[test]
     fn a_capture_inside_a_packet_is_only_a_packet() {
         for inner in [pcap_of(&[&[7; 40]]).concat(), pcapng_of(&[&[7; 40]]).concat()] {
+            // The fields of a block come before its packet.
+            let inner = [vec![0; 20], inner].concat();
             for outer in [pcap_of(&[&inner, &[9; 40], &inner]), pcapng_of(&[&inner, &[9; 40]])] {
                 for step in [1, 1000] {
                     assert_eq!(split(&[&outer.concat()], step), (vec![outer.concat()], vec![]));
