@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use fgauth_core::error::{Error, Result};
 use serde::Serialize;
+use serde_json::json;
 
 use super::output::Output;
 use super::{interrupt, now};
@@ -33,6 +34,9 @@ pub(super) fn log(out: &mut Output, level: Level, record: &impl Serialize, text:
         record: &'a T,
         time: Timestamp,
     }
+    if out.json && matches!(level, Level::Warning) {
+        out.count_warning();
+    }
     match level {
         _ if out.json => drop(out.record(&Timed { record, time: now().whole_millis() })),
         Level::Result => drop(out.line(text)),
@@ -40,6 +44,11 @@ pub(super) fn log(out: &mut Output, level: Level, record: &impl Serialize, text:
         Level::Warning => out.warn(text),
     }
     let _ = out.flush();
+}
+
+/// Logs a warning that has no record of its own.
+pub(super) fn log_warning(out: &mut Output, message: &str) {
+    log(out, Level::Warning, &json!({"type": "warning", "message": message}), message);
 }
 
 /// An error and its hint, on one line.

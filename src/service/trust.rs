@@ -117,7 +117,6 @@ pub(crate) struct TrustFiles {
 
 impl TrustFiles {
     /// Reads every file, and fails if one cannot be used.
-    #[allow(dead_code)]
     pub fn open(paths: &TrustPaths) -> Result<Self> {
         Self::resume(paths, Enforced::default())
     }
@@ -236,7 +235,10 @@ impl TrustFiles {
                     let file = &mut self.files[at];
                     let was_reported = file.reported.take().is_some();
                     file.bad_looks = 0;
-                    if is_new || was_reported {
+                    // An older list is not taken up, and is told as a rollback.
+                    let kept = &self.enforced.lists;
+                    let is_outranked = |list: &Arc<_>| kept.iter().any(|kept| kept.outranks(list));
+                    if (is_new || was_reported) && !file.list.as_ref().is_some_and(is_outranked) {
                         let list = file.list.as_ref().map(|list| list.number);
                         self.notices.push(Notice::Taken { path: file.path.clone(), list });
                     }

@@ -228,3 +228,31 @@ fn the_grant_that_srsran_needed() {
     sandbox.fetch("live/srsenb-unsigned.pcap");
     assert_eq!(sandbox.ok("sib1 sign in -o out --pkg pkg --json").summary()["tbs_bits"], 1544);
 }
+
+#[test]
+fn the_verifier_takes_up_a_new_list_and_keeps_it_against_a_bad_or_old_one() {
+    let (sandbox, expiry) = cell();
+    let at = expiry - 300_000;
+    let signed = ask(&sandbox, SIGN, &[request(SIB1_HEX, at, "")]).column("reply", "hex");
+    sandbox.ok("pkg revocations --pkg pkg -o list.toml");
+    let old = sandbox.read("list.toml");
+    let mut session = Session::start(&sandbox, &format!("{VERIFY} --revocations list.toml"));
+    let mut until = |word: &str| {
+        for _ in 0..1000 {
+            let reply = session.ask(request(&signed[0], at, "").as_bytes());
+            if reply.contains(word) {
+                return reply;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        panic!("no reply had `{word}`");
+    };
+    until("passed verdict=valid");
+    sandbox.ok("pkg revoke --pkg pkg --cell 0x19b0");
+    sandbox.ok("pkg revocations --pkg pkg -o list.toml --force");
+    until("failed verdict=revoked");
+    for (content, warning) in [(&old[..50], "file-refused"), (&old[..], "list-rollback")] {
+        sandbox.write("list.toml", content);
+        assert!(until(&format!("warnings={warning} ")).starts_with("failed verdict=revoked"));
+    }
+}

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::cli::load;
 use crate::cli::output::Output;
-use crate::cli::service::{Level, in_line, log};
+use crate::cli::service::{Level, in_line, log, log_warning};
 use crate::host::files;
 use crate::service::trust::{Notice, TrustPaths};
 
@@ -138,8 +138,8 @@ pub(in crate::cli) fn log_notice(out: &mut Output, notice: &Notice) {
                 json!({"type": "error", "file": path.to_string_lossy(), "message": message});
             log(out, Level::Warning, &record, message);
         }
-        Notice::Rollback(rollback) => out.warn(rollback),
-        Notice::Warning(warning) => out.warn(warning),
+        Notice::Rollback(rollback) => log_warning(out, &rollback.to_string()),
+        Notice::Warning(warning) => log_warning(out, warning),
     }
 }
 

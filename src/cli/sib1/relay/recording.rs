@@ -7,11 +7,10 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use fgauth_core::error::{Error, Result};
-use serde_json::json;
 
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
-use crate::cli::service::{Level, log};
+use crate::cli::service::log_warning;
 use crate::host::text::counted;
 use crate::service::relay::Tap;
 
@@ -44,7 +43,7 @@ impl Recording {
     }
 
     pub fn report(&mut self, out: &mut Output) {
-        self.warnings.try_iter().for_each(|message| warn(out, &message));
+        self.warnings.try_iter().for_each(|message| log_warning(out, &message));
     }
 
     /// Writes the rest. Fails if the file could not be written to its end.
@@ -52,14 +51,10 @@ impl Recording {
         drop(self.running);
         let missed = self.writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         if missed > 0 {
-            warn(out, &format!("the pcap lacks {}", counted(missed, "datagram")));
+            log_warning(out, &format!("the pcap lacks {}", counted(missed, "datagram")));
         }
         Ok(())
     }
-}
-
-fn warn(out: &mut Output, message: &str) {
-    log(out, Level::Warning, &json!({"type": "warning", "message": message}), message);
 }
 
 /// A file gets its name at once, with the header in it.

@@ -187,13 +187,7 @@ impl Verify {
             [path] => path,
             _ => return Err(Error::input("--coprocess reads one input").hint("give - for stdin")),
         };
-        let mut responder = Replies {
-            options: &self,
-            policy: &self.judging.policy(),
-            verifier: self.verifier(out)?,
-            memory: Default::default(),
-            overdue: Overdue::default(),
-        };
+        let mut responder = Replies::new(&self, out)?;
         coprocess::serve(path, replies, &mut responder, out)
     }
 

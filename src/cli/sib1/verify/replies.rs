@@ -1,5 +1,6 @@
 //! The verifier's half of `--coprocess`.
 
+use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::{Arrival, CellId, Mib, Plmn};
 use fgauth_core::sib1::Verifier;
 use fgauth_core::sib1::verifier::{Memory, Policy};
@@ -9,13 +10,50 @@ use super::{Overdue, Verify};
 use crate::Timestamp;
 use crate::cli::output::Output;
 use crate::cli::sib1::coprocess::{Reply, Responder, Sib1Request, Status};
+use crate::cli::sib1::judging::log_notice;
+use crate::service::trust::TrustFiles;
 
 pub(super) struct Replies<'a> {
-    pub options: &'a Verify,
-    pub policy: &'a Policy,
-    pub verifier: Verifier,
-    pub memory: Memory,
-    pub overdue: Overdue,
+    options: &'a Verify,
+    policy: Policy,
+    files: TrustFiles,
+    verifier: Verifier,
+    memory: Memory,
+    overdue: Overdue,
+}
+
+impl<'a> Replies<'a> {
+    pub fn new(options: &'a Verify, out: &mut Output) -> Result<Self> {
+        let (judging, engine) = (&options.judging, options.engine.into());
+        let files = TrustFiles::open(&judging.paths())?;
+        let verifier = Verifier::with_engine(files.trust().clone(), &judging.options(), engine)
+            .map_err(|why| Error::input(why).hint("leave --engine out"))?;
+        let (policy, memory, overdue) = (judging.policy(), Memory::default(), Overdue::default());
+        let mut replies = Self { options, policy, files, verifier, memory, overdue };
+        replies.take_up_files(out);
+        Ok(replies)
+    }
+
+    /// A stack keeps its co-process for as long as it runs, so a new list must not need a restart.
+    fn take_up_files(&mut self, out: &mut Output) {
+        for notice in self.files.refresh(&mut self.verifier) {
+            log_notice(out, &notice);
+        }
+    }
+
+    fn warnings(&self, now: Timestamp) -> Vec<&'static str> {
+        let mut warnings = Vec::new();
+        if self.verifier.trust().overdue(now).next().is_some() {
+            warnings.push("list-overdue");
+        }
+        if !self.files.rollbacks().is_empty() {
+            warnings.push("list-rollback");
+        }
+        if self.files.refused() > 0 {
+            warnings.push("file-refused");
+        }
+        warnings
+    }
 }
 
 #[derive(Serialize)]
@@ -27,7 +65,7 @@ struct Fields {
     seq: Option<u32>,
     mib: &'static str,
     radio: &'static str,
-    warnings: &'static [&'static str],
+    warnings: Vec<&'static str>,
 }
 
 impl Responder for Replies<'_> {
@@ -41,6 +79,7 @@ impl Responder for Replies<'_> {
 
     fn sib1(&mut self, sib1: &Sib1Request<'_>, out: &mut Output) -> Reply {
         let &Sib1Request { arrival, wrapped, request, .. } = sib1;
+        self.take_up_files(out);
         let batch = self.verifier.checker().check(&mut self.memory, &[wrapped]);
         let checked = batch.get(0);
         let judgement = self.verifier.judge_with(checked, arrival, request.mib, request.radio);
@@ -53,7 +92,6 @@ impl Responder for Replies<'_> {
         };
         let (trust, judgement) = (self.verifier.trust(), &outcome.judgement);
         self.overdue.warn(trust, arrival.time, out);
-        let is_overdue = trust.overdue(arrival.time).next().is_some();
         let fields = Fields {
             verdict: judgement.verdict().name(),
             cell: judgement.cell(),
@@ -61,7 +99,7 @@ impl Responder for Replies<'_> {
             seq: judgement.seq(),
             mib: judgement.mib().name(),
             radio: judgement.radio().name(),
-            warnings: if is_overdue { &["list-overdue"] } else { &[] },
+            warnings: self.warnings(arrival.time),
         };
         let status = if outcome.passed { Status::Passed } else { Status::Failed };
         Reply::new(status, fields, outcome.reason().map(String::from))
