@@ -165,7 +165,8 @@ fn the_signer_changes_only_sib1s_and_writes_what_it_carried() {
     let Some(sent) = recorded("live/ueransim-unsigned.pcap") else { return };
     let sandbox = Sandbox::with_keys(CELL, "001-01");
     let (gnb, address) = socket("127.0.0.1");
-    let (signer, address) = sandbox.relay("sign --key keys --pcap cell.pcap", &address);
+    let (signer, address) =
+        sandbox.relay("sign --key keys --warn-before 1h --pcap cell.pcap", &address);
     let mut air = Air::new(gnb, &address);
     let arrived = air.play(&sent);
     assert_eq!(arrived.len(), sent.len());
@@ -178,6 +179,7 @@ fn the_signer_changes_only_sib1s_and_writes_what_it_carried() {
         }
     }
     assert_eq!(signer.next("signing")["seq"], 1);
+    assert_eq!(signer.next("key-expiring")["seq"], 1);
 
     // The file is whole while the relay runs.
     let verify = "sib1 verify cell.pcap --trust anchor.toml --require mib --json";
@@ -310,7 +312,7 @@ fn a_revocation_shuts_a_cell_before_its_next_sib1_and_no_bad_or_old_file_reopens
     assert_eq!(guard.next("error")["file"], "list.toml");
     assert_eq!(air.play(&all), []);
     sandbox.write("list.toml", before);
-    guard.next("trust");
+    assert!(guard.next("warning")["message"].as_str().unwrap().contains("older list 1"));
     assert_eq!(air.play(&all), []);
 }
 
@@ -399,6 +401,8 @@ fn mistakes_are_named_and_cost_no_file() {
             format!("sign --key keys --listen {taken} --gnb {gnb} --pcap old.pcap --force"),
             "cannot listen",
         ),
+        (format!("guard {TRUST} {free} --pcap list.toml --force"), "list.toml"),
+        (format!("sign --key keys {free} --pcap keys/cell.key --force"), "cell.key"),
         (format!("guard --trust old.pcap {free}"), "old.pcap"),
         (format!("guard {TRUST} {free} --revocations absent"), "absent"),
         (format!("guard {TRUST} {free} --require radio"), "no PCI"),

@@ -107,7 +107,7 @@ impl Live<'_> {
         let [signer] = self.stage.listen(
             self.out,
             "signer",
-            &format!("{relay} --key keys --pcap cell.pcap"),
+            &format!("{relay} --key keys --warn-before 2s --pcap cell.pcap"),
         )?;
         let monitor = format!("sib1 monitor cell.pcap {TRUST} --state monitor");
         self.stage.start(self.out, "monitor", &monitor)?;

@@ -47,9 +47,11 @@ impl Demo {
         // So that the commands that are shown are exactly the ones that are run.
         std::env::set_current_dir(dir).map_err(|cause| Error::io("enter", dir, &cause))?;
 
-        let files = self.keep.map_or("`fgauth demo --keep DIR` leaves the files".into(), |dir| {
-            format!("The files are in {}", dir.display())
-        });
+        let files = match self.keep {
+            Some(dir) => format!("The files are in {}", dir.display()),
+            None if self.live => "`fgauth demo --live --keep DIR` leaves the files".into(),
+            None => "`fgauth demo --keep DIR` leaves the files".into(),
+        };
         if self.live { live::run(out, &files) } else { recorded::run(out, &files) }
     }
 }

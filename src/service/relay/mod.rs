@@ -12,11 +12,11 @@ mod tap;
 mod tests;
 
 use std::net::SocketAddr;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use fgauth_core::nr::CellId;
 use fgauth_core::sib1::SignError;
-use fgauth_core::sib1::block::Header;
+use fgauth_core::sib1::block::{Header, KeyName};
 
 pub(crate) use self::guard::{Guard, Refusal, Rules, Standing};
 use self::rls::Token;
@@ -89,6 +89,12 @@ pub(crate) enum Event {
     Signing {
         route: usize,
         header: Header,
+    },
+    /// The key in use signs for only this long more. Told once for a key.
+    KeyExpiring {
+        route: usize,
+        key: KeyName,
+        left: Duration,
     },
     /// A cell's SIB1s pass as they are from now on.
     NotSigning {

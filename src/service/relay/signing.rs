@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::mem::{Discriminant, discriminant};
+use std::time::Duration;
 
 use fgauth_core::bounded::Recent;
 use fgauth_core::nr::{Arrival, CellId, Sender};
@@ -19,7 +20,10 @@ const MAX_CELLS: usize = 1024;
 
 pub(crate) trait Keys {
     /// The keys of this moment.
-    fn ring(&mut self) -> &Keyring;
+    fn ring(&self) -> &Keyring;
+
+    /// Looks for new ones. No datagram waits for this.
+    fn refresh(&mut self) {}
 }
 
 /// How a cell's SIB1s fare. A change of it is told.
@@ -29,28 +33,38 @@ enum State {
     Unsigned(Discriminant<SignError>),
 }
 
+/// What has been told of a cell.
+#[derive(Default)]
+struct Told {
+    state: Option<State>,
+    expiring: Option<KeyName>,
+}
+
 pub(crate) struct Signing<K> {
     keys: K,
     given: SignOptions,
     period: Period,
+    /// How long before a key's last signature to warn.
+    notice: Duration,
     mibs: MibLog,
     decoder: Decoder,
     planner: Planner<Vec<u8>>,
-    states: Recent<(usize, Option<CellId>), Option<State>>,
+    told: Recent<(usize, Option<CellId>), Told>,
     /// The routes whose gNB has sent something that is not RLS as we know it.
     foreign: BTreeSet<usize>,
 }
 
 impl<K: Keys> Signing<K> {
-    pub fn new(keys: K, given: SignOptions, period: Period) -> Self {
+    pub fn new(keys: K, given: SignOptions, period: Period, notice: Duration) -> Self {
         Self {
             keys,
             given,
             period,
+            notice,
             mibs: MibLog::default(),
             decoder: Decoder::default(),
             planner: Planner::new(MAX_CELLS),
-            states: Recent::new(MAX_CELLS),
+            told: Recent::new(MAX_CELLS),
             foreign: BTreeSet::new(),
         }
     }
@@ -73,9 +87,15 @@ impl<K: Keys> Signing<K> {
         };
 
         let (route, cell) = (arrival.interface as usize, networks.names.first().map(|name| name.1));
+        let (told, mut warning) = (self.told.entry((route, cell), Told::default), None);
         let (state, event, signed) = match planned {
             Ok(planned) => {
                 let header = planned.header;
+                let (key, last_signature) = (header.key, header.key.expires() - header.window());
+                let left = last_signature.since(arrival.time);
+                if left < self.notice && told.expiring.replace(key) != Some(key) {
+                    warning = Some(Event::KeyExpiring { route, key, left });
+                }
                 let state = State::Signed { key: header.key, covers_mib: header.mib.is_some() };
                 (state, Event::Signing { route, header }, Some(planned.sealed))
             }
@@ -83,11 +103,11 @@ impl<K: Keys> Signing<K> {
                 (State::Unsigned(discriminant(&why)), Event::NotSigning { route, cell, why }, None)
             }
         };
-        let told = self.states.entry((route, cell), || None);
-        if told.as_ref() != Some(&state) {
-            *told = Some(state);
+        if told.state.as_ref() != Some(&state) {
+            told.state = Some(state);
             effects.events.push(event);
         }
+        effects.events.extend(warning);
         signed
     }
 }
@@ -114,5 +134,9 @@ impl<K: Keys> Filter for Signing<K> {
             return Fate::Replace(head.pdu(Pdu { message: &signed, ..pdu }));
         }
         Fate::Pass
+    }
+
+    fn tick(&mut self, _: Now, _: &mut Vec<Event>) {
+        self.keys.refresh();
     }
 }

@@ -278,7 +278,7 @@ fn what_the_policy_leaves_out_or_misses_is_refused() {
 }
 
 impl Keys for Keyring {
-    fn ring(&mut self) -> &Keyring {
+    fn ring(&self) -> &Keyring {
         self
     }
 }
@@ -287,7 +287,7 @@ impl Keys for Keyring {
 fn the_signer_covers_each_senders_own_mib_and_tells_once_when_its_key_runs_out() {
     let mut rig = Rig::new(Policy { require: vec![Part::Mib], ..Policy::default() });
     let keys = Keyring::new(vec![Arc::new(issue().1)]);
-    let mut signer = Signing::new(keys, SignOptions::default(), Period::None);
+    let mut signer = Signing::new(keys, SignOptions::default(), Period::None, KEY_LASTS);
     let (link, mut effects) = (rig.links[0], Effects::default());
     let mut send = |datagram: &[u8], now| signer.downlink(link, datagram, now, &mut effects);
 
@@ -308,7 +308,11 @@ fn the_signer_covers_each_senders_own_mib_and_tells_once_when_its_key_runs_out()
     }
     assert!(matches!(
         effects.events[..],
-        [Event::Signing { .. }, Event::NotSigning { why: SignError::KeyExpired { .. }, .. }]
+        [
+            Event::Signing { .. },
+            Event::KeyExpiring { .. },
+            Event::NotSigning { why: SignError::KeyExpired { .. }, .. }
+        ]
     ));
 }
 

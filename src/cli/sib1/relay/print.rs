@@ -12,6 +12,7 @@ use crate::Timestamp;
 use crate::cli::output::Output;
 use crate::cli::service::{Level, log};
 use crate::cli::sib1::judging::log_notice;
+use crate::cli::sib1::sign::warnings::expiring_text;
 use crate::host::text::counted;
 use crate::service::relay::rls::{Flaw, Token};
 use crate::service::relay::{Cause, Counts, Event, Link, Refusal, Route, Standing};
@@ -38,6 +39,12 @@ enum Record<'a> {
         seq: u32,
         expiry: Timestamp,
         covers_mib: bool,
+    },
+    KeyExpiring {
+        gnb: SocketAddr,
+        cell: CellId,
+        seq: u32,
+        expiry: Timestamp,
     },
     NotSigning {
         gnb: SocketAddr,
@@ -83,6 +90,11 @@ pub(super) fn event(out: &mut Output, routes: &[Route], event: Event) {
             let lack = if covers_mib { "" } else { "; its MIB is not covered" };
             let text = format!("signing cell {cell} at {gnb} with key {seq}, until {expiry}{lack}");
             log(out, Level::Result, &Record::Signing { gnb, cell, seq, expiry, covers_mib }, text);
+        }
+        Event::KeyExpiring { route, key, left } => {
+            let (gnb, cell, seq, expiry) = (routes[route].gnb, key.cell, key.seq, key.expires());
+            let record = Record::KeyExpiring { gnb, cell, seq, expiry };
+            log(out, Level::Warning, &record, expiring_text(key, left));
         }
         Event::NotSigning { route, cell, why } => {
             not_signing(out, routes[route].gnb, cell, &why.to_string());

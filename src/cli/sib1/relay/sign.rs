@@ -35,6 +35,9 @@ pub(in crate::cli) struct Sign {
     mib: Option<Mib>,
     #[command(flatten)]
     radio: RadioArgs,
+    /// Warn this long before a key runs out
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = parse_duration)]
+    warn_before: Duration,
 }
 
 /// The key files, with somewhere to warn of them on the relay's own thread.
@@ -44,9 +47,12 @@ struct Followed {
 }
 
 impl Keys for Followed {
-    fn ring(&mut self) -> &Keyring {
-        self.files.refresh(&mut self.out);
+    fn ring(&self) -> &Keyring {
         &self.files.ring
+    }
+
+    fn refresh(&mut self) {
+        self.files.refresh(&mut self.out);
     }
 }
 
@@ -66,8 +72,10 @@ impl Sign {
         }
         let given = SignOptions::new(self.mib, self.radio.get(), window);
         let period = self.period.map_or(Period::None, Period::Lasting);
+        let notice = self.warn_before;
         let filter = move || {
-            Signing::new(Followed { files, out: Output::new(&Global::default()) }, given, period)
+            let keys = Followed { files, out: Output::new(&Global::default()) };
+            Signing::new(keys, given, period, notice)
         };
         self.relay.serve(&routes, clock(), filter, out)
     }

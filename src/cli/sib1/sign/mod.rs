@@ -5,7 +5,7 @@ pub(super) mod keys;
 mod mib_source;
 mod replies;
 mod tally;
-mod warnings;
+pub(super) mod warnings;
 mod write;
 
 use std::path::{Path, PathBuf};

@@ -33,6 +33,17 @@ impl Warnings {
     }
 }
 
+pub(in crate::cli::sib1) fn expiring_text(key: KeyName, left: Duration) -> String {
+    format!(
+        "key {} of cell {} runs out in {}, and expires at {}; give the signer a new one, as \
+         `fgauth key renew --follow` does",
+        key.seq,
+        key.cell,
+        Span::rough(left),
+        key.expires()
+    )
+}
+
 #[derive(Default)]
 struct Cell {
     has_had_mib: bool,
@@ -70,14 +81,7 @@ impl Lookout {
         let left = last_signature.since(at);
         let key_expiring = self.live && self.notice.is_some_and(|notice| left < notice);
         if key_expiring && cell.expiring.replace(key) != Some(key) {
-            out.warn(format_args!(
-                "key {} of cell {} runs out in {}, and expires at {}; give the signer a new one, \
-                 as `fgauth key renew --follow` does",
-                key.seq,
-                key.cell,
-                Span::rough(left),
-                key.expires()
-            ));
+            out.warn(expiring_text(key, left));
         }
 
         cell.has_had_mib |= header.mib.is_some() || (self.live && obstacle != Obstacle::NeverHeard);
