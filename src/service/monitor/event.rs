@@ -56,6 +56,8 @@ pub(crate) enum Cause {
     Verdict(String),
     /// The detail of a finding, and its innocent explanations.
     Finding(String, &'static str),
+    /// The cell has signed with a key of this expiry, and now does not.
+    Signed(Timestamp),
     /// It stands for unknown cells, of which there are too many to name.
     Crowd,
     Silence(Duration),
@@ -89,6 +91,8 @@ pub(crate) enum Trouble {
     Unreadable(Gap),
     /// The rest of a capture.
     Abandoned(Error),
+    /// Cells for whose history there was no room. It comes once.
+    Crowded,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -111,6 +115,9 @@ pub(crate) struct Status {
     /// How many alerts stand now.
     pub alerts: usize,
     pub lists: Vec<ListInForce>,
+    /// How many anchors and lists cannot be used now, and what cannot be written.
+    pub refused_files: usize,
+    pub failing: Vec<Task>,
 }
 
 impl Status {

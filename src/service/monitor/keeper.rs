@@ -13,6 +13,7 @@ use super::{Event, Monitor, Task};
 use crate::Timestamp;
 use crate::service::metrics::Metrics;
 use crate::service::trust::NewList;
+use crate::survey::findings;
 
 const METRICS_EVERY: Duration = Duration::from_secs(1);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
@@ -24,7 +25,7 @@ const REST: u32 = 20;
 struct Edition {
     retirements: Retirements,
     keys: u64,
-    heard: usize,
+    roll: u64,
 }
 
 pub(super) struct Keeper {
@@ -33,7 +34,7 @@ pub(super) struct Keeper {
     has_new_list: bool,
     next_save: Instant,
     next_metrics: Instant,
-    failing: Vec<Task>,
+    pub failing: Vec<Task>,
     started: Timestamp,
     pub last_sib1: Option<Timestamp>,
 }
@@ -98,7 +99,7 @@ impl Monitor<'_> {
         Edition {
             retirements: self.files.enforced().retirements.clone(),
             keys: self.verifier.keys_edition(),
-            heard: self.roll.heard().len(),
+            roll: self.roll.edition,
         }
     }
 
@@ -108,6 +109,7 @@ impl Monitor<'_> {
             enforced: self.files.enforced().clone(),
             keys: self.verifier.keys_seen(),
             heard: self.roll.heard().clone(),
+            signed: self.roll.signed(),
         })?;
         (self.keeper.saved, self.keeper.has_new_list) = (Some(self.edition()), false);
         Ok(())
@@ -139,7 +141,7 @@ impl Monitor<'_> {
         let help = "When the list in force is overdue.";
         metrics.by("pkg", "monitor_list_next_update_timestamp_seconds", help, due);
         let help = "Anchors and lists whose files cannot be used.";
-        metrics.one("monitor_refused_files", help, self.files.refused());
+        metrics.one("monitor_refused_files", help, status.refused_files);
 
         self.add_alerts(&mut metrics);
         metrics.save(path)
@@ -148,6 +150,8 @@ impl Monitor<'_> {
     fn add_alerts(&self, metrics: &mut Metrics) {
         let verdicts = Verdict::ALL.into_iter().filter(|verdict| *verdict != Verdict::Valid);
         let names = verdicts.map(Verdict::name).chain([SILENT, LIST_OVERDUE, LIST_ROLLBACK, UNMET]);
+        // Prometheus sees no increase in a counter that first appears at 1.
+        let names = names.chain(findings::ALL.map(|check| check.name));
         let mut raised: BTreeMap<_, _> = names.map(|name| (name, 0)).collect();
         raised.extend(&self.alerts.raised);
         let mut standing: BTreeMap<_, _> = raised.keys().map(|name| (*name, 0)).collect();

@@ -3,8 +3,10 @@
 mod alerts;
 mod event;
 mod feed;
+mod frames;
 mod keeper;
 mod lookout;
+mod on_air;
 mod pace;
 mod roll;
 mod state;
@@ -15,24 +17,25 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use fgauth_core::error::{Error, Result};
-use fgauth_core::nr::{Arrival, CellId, Mib, Plmn};
-use fgauth_core::sib1::verifier::{Checked, Memory, Outcome, Policy};
+use fgauth_core::nr::CellId;
+use fgauth_core::sib1::verifier::{Memory, Policy};
 use fgauth_core::sib1::{Verdict, Verifier, VerifyOptions};
 
 pub(crate) use self::alerts::MAX_STRANGERS;
-use self::alerts::{Alerts, Subject, Who};
+use self::alerts::{Alerts, Subject};
 pub(crate) use self::event::{Alert, Cause, Event, ListInForce, Status, Task, Trouble};
-use self::event::{LIST_OVERDUE, LIST_ROLLBACK, SILENT, UNMET};
-use self::feed::{Batch, Broadcast, Feed, News};
+use self::event::{LIST_OVERDUE, LIST_ROLLBACK, SILENT};
+use self::feed::{Feed, News};
 use self::keeper::Keeper;
 use self::lookout::Lookout;
+use self::on_air::{OnAir, Revoked};
 use self::pace::Pace;
 use self::roll::Roll;
 use self::state::State;
 use super::trust::{Notice, TrustFiles, TrustPaths};
 use super::{Clock, TICK};
 use crate::Timestamp;
-use crate::survey::{Finding, Inventory};
+use crate::survey::Inventory;
 
 /// What the verifier may keep of the keys that pass by, month after month.
 const VERIFIER_BYTES: usize = 16 << 20;
@@ -82,6 +85,7 @@ pub(crate) struct Monitor<'a> {
     memory: Memory,
     lookout: Lookout<'a>,
     roll: Roll,
+    on_air: OnAir,
     pace: Pace,
     alerts: Alerts,
     keeper: Keeper,
@@ -89,6 +93,7 @@ pub(crate) struct Monitor<'a> {
     /// Those that have yet to be handed out. Later ones wait in `alerts`.
     events: Vec<Event>,
     told_reasons: BTreeSet<String>,
+    told_overflow: bool,
     /// When the alerts were last swept, by the time elapsed.
     swept: Duration,
     ticked: Instant,
@@ -99,7 +104,16 @@ pub(crate) struct Monitor<'a> {
 impl<'a> Monitor<'a> {
     /// Locks the state, and writes every file once, so that a bad path is found at the start.
     pub fn open(mut settings: Settings<'a>, clock: Clock) -> Result<Self> {
+        let is_judged = |name| roll::counts(&settings.policy, name);
+        if settings.inventory.is_some_and(|inventory| !inventory.cells().any(is_judged)) {
+            return Err(Error::input("--plmn or --cell leaves out every cell of the inventory")
+                .hint("check the networks in both; 001-01 and 001-001 differ"));
+        }
         let (state, kept) = State::open(&settings.state)?;
+        if let Some(metrics) = settings.metrics.as_ref().filter(|path| state.is_own(path)) {
+            return Err(Error::input(format!("{} is a part of the state", metrics.display()))
+                .hint("give --metrics another name, such as monitor.prom"));
+        }
         let files = TrustFiles::resume(&settings.trust, kept.enforced)?;
         settings.options.memory.get_or_insert(VERIFIER_BYTES);
         let mut verifier = Verifier::new(files.trust().clone(), &settings.options);
@@ -108,13 +122,15 @@ impl<'a> Monitor<'a> {
         let mut monitor = Self {
             memory: Memory::default(),
             lookout: Lookout::new(&settings),
-            roll: Roll::new(&settings, kept.heard),
+            roll: Roll::new(&settings, kept.heard, kept.signed),
+            on_air: OnAir::new(settings.clear_after),
             pace: Pace::new(settings.silence, settings.clear_after),
             alerts: Alerts::new(settings.clear_after),
             keeper: Keeper::new(state, clock()),
             status: Status::default(),
             events: Vec::new(),
             told_reasons: BTreeSet::new(),
+            told_overflow: false,
             swept: Duration::ZERO,
             ticked: now,
             last_sib1: now,
@@ -146,6 +162,7 @@ impl<'a> Monitor<'a> {
                 Ok(News::Capture) => {
                     self.status.captures += 1;
                     self.pace.start_capture();
+                    self.lookout.start_capture(self.status.captures);
                 }
                 Ok(News::Batch(batch)) => self.hear_batch(&batch),
                 Ok(News::Trouble(trouble)) => self.note(trouble),
@@ -165,9 +182,9 @@ impl<'a> Monitor<'a> {
 
     /// Does what is due, and hands out what has happened. Call it several times a second.
     pub fn tick(&mut self) -> Vec<Event> {
-        self.take_up_files();
         let (now, time) = (Instant::now(), (self.clock)());
         self.pace.wait(now - std::mem::replace(&mut self.ticked, now));
+        self.take_up_files();
         let silence = self.settings.silence;
         if now - self.last_sib1 >= silence {
             self.alerts.raise(SILENT, Subject::Nobody, time, Cause::Silence(silence));
@@ -183,7 +200,18 @@ impl<'a> Monitor<'a> {
     }
 
     pub fn status(&self) -> Status {
-        Status { alerts: self.alerts.standing().count(), lists: self.lists(), ..self.status }
+        Status {
+            alerts: self.alerts.standing().count(),
+            lists: self.lists(),
+            refused_files: self.files.refused(),
+            failing: self.keeper.failing.clone(),
+            ..self.status
+        }
+    }
+
+    /// The cells that ought to be heard, and have not been in this run.
+    pub fn missing(&self) -> Vec<CellId> {
+        self.roll.missing().map(|(_, cell)| cell).collect()
     }
 
     fn tell(&mut self, event: Event) {
@@ -205,18 +233,27 @@ impl<'a> Monitor<'a> {
                     return;
                 }
             }
-            Trouble::Cut | Trouble::NotHex(..) => {}
+            Trouble::Cut | Trouble::NotHex(..) | Trouble::Crowded => {}
         }
         self.tell(Event::Input(trouble));
     }
 
     fn take_up_files(&mut self) {
+        let mut has_changed = false;
         for notice in self.files.refresh(&mut self.verifier) {
+            has_changed |= matches!(notice, Notice::Taken { .. });
             if !matches!(notice, Notice::Rollback(_)) {
                 self.tell(Event::Trust(notice));
             }
         }
         self.keeper.add_lists(self.files.take_new_lists());
+        if has_changed && !self.settings.policy.allow.contains(&Verdict::Revoked) {
+            let revoked = self.on_air.take_revoked(&mut self.verifier, self.pace.elapsed);
+            for Revoked { plmn, cell, time, reason } in revoked {
+                let (who, when) = (self.who(plmn, cell), (time, self.pace.listened));
+                self.alerts.see(Verdict::Revoked.name(), who, when, || Cause::Verdict(reason));
+            }
+        }
     }
 
     /// One for each PKG. Of two with one number, it is the one that lasts longer.
@@ -232,7 +269,6 @@ impl<'a> Monitor<'a> {
 
     fn check_lists(&mut self) {
         let (time, in_force) = ((self.clock)(), self.lists());
-        let latest = self.pace.latest().map_or(time, |latest| latest.max(time));
         for pkg in self.files.enforced().lists.iter().map(|list| list.authority) {
             let (subject, list) = (Subject::Pkg(pkg), in_force.iter().find(|list| list.pkg == pkg));
             let listed = || Cause::Listed(list.map(|list| list.number));
@@ -242,7 +278,7 @@ impl<'a> Monitor<'a> {
                 }
                 None => self.alerts.clear(LIST_ROLLBACK, subject, time, listed()),
             }
-            match list.filter(|list| list.next_update < latest) {
+            match list.filter(|list| list.next_update < time) {
                 Some(&list) => self.alerts.raise(LIST_OVERDUE, subject, time, Cause::Overdue(list)),
                 None => self.alerts.clear(LIST_OVERDUE, subject, time, listed()),
             }
@@ -257,114 +293,12 @@ impl<'a> Monitor<'a> {
             return;
         }
         self.swept = self.pace.elapsed;
-        self.review(time);
+        if self.lookout.is_due(self.pace.elapsed) {
+            self.review(time);
+        }
         self.alerts.sweep((time, self.pace.listened));
         for name in self.roll.silent(self.pace.elapsed, silence) {
             self.alerts.raise(SILENT, Subject::Cell(name), time, Cause::Silence(silence));
         }
-    }
-
-    fn review(&mut self, time: Timestamp) {
-        for finding in self.lookout.review(&self.roll, &self.pace) {
-            if self.counts(finding.plmn, finding.cell) {
-                self.see_finding(finding, time);
-            }
-        }
-    }
-
-    fn hear_batch(&mut self, batch: &Batch) {
-        self.take_up_files();
-        self.status.frames += batch.frames;
-        self.status.unreadable += batch.unreadable;
-        let mut messages = Vec::new();
-        for (.., broadcast) in &batch.broadcasts {
-            if let Broadcast::Sib1(message) = broadcast {
-                messages.push(&message[..]);
-            }
-        }
-        let checked = self.verifier.checker().check(&mut self.memory, &messages);
-        let mut index = 0;
-        for (frame, arrival, broadcast) in &batch.broadcasts {
-            let time = Timestamp::from_nanos(arrival.time.nanos() + self.settings.clock_offset);
-            let arrival = Arrival { time, ..*arrival };
-            match broadcast {
-                Broadcast::Mib(mib) => self.hear_mib(*frame, arrival, *mib),
-                Broadcast::Sib1(message) => {
-                    self.hear_sib1(*frame, arrival, message, checked.get(index));
-                    index += 1;
-                }
-            }
-        }
-    }
-
-    fn hear_mib(&mut self, frame: u64, arrival: Arrival, mib: Mib) {
-        self.verifier.hear_mib(mib, arrival);
-        if let Some(finding) = self.lookout.mib(frame, arrival, mib)
-            && self.counts(finding.plmn, finding.cell)
-        {
-            self.see_finding(finding, arrival.time);
-        }
-    }
-
-    fn hear_sib1(&mut self, frame: u64, arrival: Arrival, message: &[u8], checked: Checked<'_>) {
-        let time = arrival.time;
-        self.pace.sib1(time);
-        let judgement = self.verifier.judge(checked, arrival);
-        let findings = match checked.decoded() {
-            Ok(sib1) => self.lookout.sib1(frame, arrival, sib1, message),
-            Err(_) => Vec::new(),
-        };
-        if let Some(outcome) = self.settings.policy.apply(checked.networks(), judgement) {
-            let names = &checked.networks().names;
-            self.note_life(names, time);
-            self.see_outcome(&outcome, names, time);
-            findings.into_iter().for_each(|finding| self.see_finding(finding, time));
-        }
-        self.sweep(time);
-    }
-
-    /// Ends the silence of the input, and of these cells.
-    fn note_life(&mut self, names: &[(Plmn, CellId)], time: Timestamp) {
-        (self.last_sib1, self.keeper.last_sib1) = (Instant::now(), Some(time));
-        self.alerts.clear(SILENT, Subject::Nobody, time, Cause::HeardAgain);
-        for &(plmn, cell) in names {
-            for name in self.roll.hear(plmn, cell, self.pace.elapsed).into_iter().flatten() {
-                self.alerts.clear(SILENT, Subject::Cell(name), time, Cause::HeardAgain);
-            }
-        }
-    }
-
-    fn see_outcome(&mut self, outcome: &Outcome, names: &[(Plmn, CellId)], time: Timestamp) {
-        let (judgement, verdict) = (&outcome.judgement, outcome.judgement.verdict());
-        let named = judgement.plmn().zip(judgement.cell());
-        if let Some((plmn, cell)) = named.filter(|_| judgement.signed().is_some()) {
-            self.roll.note_signature(plmn, cell);
-        }
-        self.status.verdicts[verdict.rank()] += 1;
-        if outcome.passed {
-            return;
-        }
-        self.status.failed += 1;
-        let is_unmet = verdict == Verdict::Valid || self.settings.policy.allow.contains(&verdict);
-        let name = if is_unmet { UNMET } else { verdict.name() };
-        // A forger cannot hide behind a made-up cell that it lists first.
-        let mut all = named.into_iter().chain(names.iter().copied());
-        let known = all.find(|&(plmn, cell)| self.roll.known(plmn, cell).is_some());
-        let who = known.or(named).map_or(Who::Nobody, |(plmn, cell)| self.who(plmn, cell));
-        let cause = || Cause::Verdict(outcome.reason().unwrap_or_default().into());
-        self.alerts.see(name, who, (time, self.pace.listened), cause);
-    }
-
-    fn see_finding(&mut self, Finding { check, plmn, cell, detail, .. }: Finding, time: Timestamp) {
-        let (who, when) = (self.who(plmn, cell), (time, self.pace.listened));
-        self.alerts.see(check.name, who, when, || Cause::Finding(detail, check.benign));
-    }
-
-    fn who(&self, plmn: Plmn, cell: CellId) -> Who {
-        self.roll.known(plmn, cell).map_or(Who::Stranger(plmn, cell), |name| Who::Known(name, plmn))
-    }
-
-    fn counts(&self, plmn: Plmn, cell: CellId) -> bool {
-        roll::counts(&self.settings.policy, (Some(plmn), cell))
     }
 }

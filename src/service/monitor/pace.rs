@@ -41,10 +41,6 @@ impl Pace {
         self.latest = None;
     }
 
-    pub fn latest(&self) -> Option<Timestamp> {
-        self.latest.map(|(time, _)| time)
-    }
-
     pub fn sib1(&mut self, time: Timestamp) {
         let (latest, by_frames) = self.latest.get_or_insert((time, self.elapsed));
         *by_frames += time.since(*latest).min(self.longest_step);

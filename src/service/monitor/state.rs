@@ -21,13 +21,14 @@ use fgauth_core::sib1::trust::{Authority, RevocationList};
 use fgauth_core::sib1::verifier::KeySeen;
 use serde::Deserialize;
 
-use super::roll::Name;
+use super::roll::{Name, Signed};
 use crate::Timestamp;
 use crate::host::files::{self, Access, NewFile};
 use crate::service::trust::{Enforced, NewList};
 
 const MONITOR: Format = Format { name: "monitor", version: 1, made_by: "sib1 monitor" };
 const MONITOR_FILE: &str = "monitor.toml";
+const LOCK_FILE: &str = "lock";
 const LIST_PREFIX: &str = "list-";
 const END: &str = "[end]";
 
@@ -42,6 +43,8 @@ struct Stored {
     key: Vec<KeySeen>,
     #[serde(default)]
     heard: Vec<StoredCell>,
+    #[serde(default)]
+    signed: Vec<StoredSigner>,
     end: End,
 }
 
@@ -71,6 +74,14 @@ struct StoredCell {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+struct StoredSigner {
+    plmn: Plmn,
+    cell: CellId,
+    expiry: Timestamp,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct End {
     sha256: Hex<32>,
 }
@@ -81,6 +92,7 @@ pub(super) struct Kept {
     pub enforced: Enforced,
     pub keys: Vec<KeySeen>,
     pub heard: BTreeSet<Name>,
+    pub signed: Signed,
 }
 
 /// The directory, which is ours alone until this is dropped.
@@ -104,7 +116,7 @@ fn file_name(list: &RevocationList) -> String {
 impl State {
     pub fn open(dir: &Path) -> Result<(Self, Kept)> {
         files::create_dir(dir, Access::Secret)?;
-        let path = dir.join("lock");
+        let path = dir.join(LOCK_FILE);
         let lock = crate::service::lock_file(&path)?;
         lock.try_lock().map_err(|failure| match failure {
             TryLockError::Error(cause) => Error::io("lock", &path, &cause),
@@ -117,6 +129,13 @@ impl State {
         let kept = state.load()?;
         crate::service::sweep(dir, |_| true);
         Ok((state, kept))
+    }
+
+    /// Whether a file of that name could take the place of one of the state's.
+    pub fn is_own(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_here = path.with_file_name(".").canonicalize().ok() == self.dir.canonicalize().ok();
+        is_here && ([MONITOR_FILE, LOCK_FILE].contains(&&*name) || name.starts_with(LIST_PREFIX))
     }
 
     fn list_files(&self) -> Result<Vec<PathBuf>> {
@@ -175,6 +194,7 @@ impl State {
             }
         }
         kept.heard = stored.heard.iter().map(|heard| (heard.plmn, heard.cell)).collect();
+        kept.signed = stored.signed.iter().map(|it| ((it.plmn, it.cell), it.expiry)).collect();
         Ok(kept)
     }
 
@@ -213,7 +233,7 @@ impl State {
         Ok(())
     }
 
-    fn write(&self, Kept { enforced, keys, heard }: &Kept) -> Result<()> {
+    fn write(&self, Kept { enforced, keys, heard, signed }: &Kept) -> Result<()> {
         let mut writer = MONITOR.writer("What a monitor has enforced and heard. Do not edit it.");
         for list in &enforced.lists {
             writer.entry("list").text("authority", list.authority).bare("number", list.number);
@@ -232,6 +252,9 @@ impl State {
         }
         for (plmn, cell) in heard {
             writer.entry("heard").optional("plmn", *plmn).text("cell", cell);
+        }
+        for ((plmn, cell), expiry) in signed {
+            writer.entry("signed").text("plmn", plmn).text("cell", cell).text("expiry", expiry);
         }
         let text = writer.finish();
         let text = format!("{}\n{END}\nsha256 = \"{}\"\n", *text, checksum(&text));

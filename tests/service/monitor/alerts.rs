@@ -53,6 +53,8 @@ fn a_cell_of_the_inventory_falls_silent_and_returns() {
         ["raised silent 0x0000019b2", "raised silent 0x0000019b1", "cleared silent 0x0000019b1"];
     assert_eq!(alerts(&with("").exits(0)), changes);
     assert_eq!(alerts(&with("--expect heard")), changes[1..]);
+    with("").says("no SIB1 of cell 0x0000019b2");
+    with("--cell 0x77").exits(2).says("every cell of the inventory");
 }
 
 #[test]
@@ -60,6 +62,70 @@ fn a_flood_of_made_up_cells_drowns_no_known_one() {
     let sandbox = Sandbox::new();
     let flood = "[[cell]]\ncell = \"0x100000\"\ncount = 3000\nsigned = false\n";
     let capture = sandbox.scenario(&(cell(0, 3) + flood + &attack("forged", 2, 1)));
-    let raised = alerts(&sandbox.monitor_pipe(TRUST, &capture).exits(1));
+    // So that no busy machine lets the first clear before the last is read.
+    let patient = format!("{TRUST} --clear-after 1h --silence 1h");
+    let raised = alerts(&sandbox.monitor_pipe(&patient, &capture).exits(1));
     assert_eq!(raised[100..], ["raised unsigned".into(), format!("raised bad-signature {CELL}")]);
+}
+
+#[test]
+fn each_kind_of_fake_cell_is_raised_and_cleared_as_inspect_finds_it() {
+    let sandbox = Sandbox::with_probe();
+    let fakes = include_str!("../../../configs/scenario-fakes.toml");
+    sandbox.write("fakes.toml", fakes.replace("\"80s\"", "\"120s\""));
+    sandbox.ok("sib1 synth fakes.toml -o fakes.pcap");
+    let options = "--trust anchor.toml --state state --allow unsigned";
+    let mut changes = alerts(&sandbox.monitor_pipe(options, &sandbox.read("fakes.pcap")).exits(0));
+
+    let mut expected = Vec::new();
+    for finding in sandbox.ok("sib1 inspect fakes.pcap --json").records("finding") {
+        let [check, cell] = ["check", "cell"].map(|field| finding[field].as_str().unwrap());
+        expected.extend(["raised", "cleared"].map(|state| format!("{state} {check} {cell}")));
+    }
+    for check in ["radio-shared", "band-mismatch", "lure", "barring-flips", "tac-changed"] {
+        assert!(expected.iter().any(|it| it.contains(check)), "{check}: {expected:?}");
+    }
+    changes.sort();
+    expected.sort();
+    assert_eq!(changes, expected);
+}
+
+#[test]
+fn a_fake_cell_that_stays_is_raised_once_and_again_when_it_returns() {
+    let sandbox = Sandbox::with_probe();
+    let honest =
+        cell(0, 200) + "count = 4\nband = 3\npci = 1\nssb-arfcn = 368410\nsigned = false\n";
+    for kind in ["radio-shared", "band-mismatch", "lure"] {
+        let capture = sandbox.scenario(&(honest.clone() + &attack(kind, 20, 60)));
+        let options = "--trust anchor.toml --state state --allow unsigned";
+        let changes = alerts(&sandbox.monitor_pipe(options, &capture.repeat(2)));
+        let states: Vec<_> = changes.iter().map(|it| it.rsplit_once(' ').unwrap().0).collect();
+        let once = ["raised", "cleared"].map(|state| format!("{state} {kind}"));
+        assert_eq!(states, [once.clone(), once].concat());
+    }
+}
+
+#[test]
+fn a_fake_in_a_signing_cells_place_stands_though_unsigned_is_allowed_and_after_a_restart() {
+    let sandbox = Sandbox::new();
+    let signed = sandbox.scenario(&cell(0, 5));
+    let unsigned = |start| sandbox.scenario(&(cell(start, 60) + "signed = false"));
+    let with = |it: &[u8]| alerts(&sandbox.monitor_pipe(&format!("{TRUST} --allow unsigned"), it));
+    let stands = [format!("raised signing-stopped {CELL}")];
+    assert_eq!(with(&[signed, unsigned(5)].concat()), stands);
+    assert_eq!(with(&unsigned(3600)), stands);
+    assert!(with(&unsigned(2 * 86_400)).is_empty());
+}
+
+#[test]
+fn a_flood_that_fills_the_survey_is_told_and_makes_way_when_it_has_gone() {
+    let sandbox = Sandbox::with_probe();
+    let other = "[[cell]]\ncell = \"0x100000\"\nsigned = false\n";
+    let start = |start, seconds| cell(start, seconds).split("[[").next().unwrap().to_string();
+    let mut capture = sandbox.scenario(&(start(0, 1) + other + "count = 20001"));
+    let late = cell(1, 90) + "signed = false\n" + &attack("tac-changed", 60, 1);
+    capture.extend(sandbox.scenario(&late));
+    let run = sandbox.monitor_pipe("--trust anchor.toml --state state --allow unsigned", &capture);
+    assert_eq!(run.records("skipped").len(), 1);
+    assert!(alerts(&run).contains(&format!("raised tac-changed {CELL}")), "{:?}", alerts(&run));
 }

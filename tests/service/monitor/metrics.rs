@@ -2,7 +2,7 @@
 
 use super::{CELL, FILES};
 use crate::common::{Run, Sandbox, shared};
-use crate::eventually;
+use crate::{PATIENCE, eventually};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -35,5 +35,21 @@ fn promtool_accepts_the_metrics_and_the_rules_that_read_them() {
     let words = rules.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
     for name in words.filter(|word| word.starts_with("fgauth_")) {
         assert!(metrics.contains(&format!("# TYPE {name} ")), "{name} is not written");
+    }
+}
+
+#[test]
+fn the_metrics_replace_no_file_that_it_reads() {
+    let sandbox = Sandbox::with_probe();
+    sandbox.write("cells.csv", format!("cell\n{CELL}\n"));
+    sandbox.write("probe.pcap", sandbox.broadcast("1.key", 0, 1));
+    for file in ["anchor.toml", "list.toml", "cells.csv", "probe.pcap", "state/monitor.toml"] {
+        let before = sandbox.path(file).exists().then(|| sandbox.read(file));
+        let options = format!("probe.pcap {FILES} --inventory cells.csv --metrics {file}");
+        let mut monitor = sandbox.service(&format!("sib1 monitor {options}"));
+        let first = monitor.log.recv_timeout(PATIENCE).unwrap();
+        assert_eq!(first["type"], "error", "{file}: {first}");
+        assert_eq!(monitor.child.wait().unwrap().code(), Some(2));
+        assert!(before.is_none_or(|before| before == sandbox.read(file)));
     }
 }

@@ -93,6 +93,7 @@ fn a_second_monitor_is_refused_and_a_state_that_cannot_be_saved_stops_nothing() 
     sandbox.publish();
     monitor.reports("trust");
     assert_eq!(monitor.reports("failing")["task"], "state");
+    assert_eq!(monitor.next("heartbeat")["failing"][0], "state");
     sandbox.send(&sandbox.broadcast("1.key", 0, 1));
     monitor.reports(&format!("raised revoked {CELL}"));
     fs::rename(sandbox.path("away"), sandbox.path("state")).unwrap();
@@ -120,7 +121,7 @@ fn the_newest_keys_and_the_retirements_outlast_a_restart() {
 #[test]
 fn the_state_of_version_1_opens_whole() {
     let sandbox = Sandbox::new();
-    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/monitor-v1/.");
+    let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/service/samples/monitor-v1/.");
     assert!(sandbox.program("cp").args(["-r", samples, "."]).status().unwrap().success());
     let options = format!("{FILES} --inventory cells.csv --expect heard");
     let mut raised = alerts(&sandbox.monitor_pipe(&options, &sandbox.read("air.pcap")));

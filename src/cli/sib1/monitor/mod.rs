@@ -14,6 +14,7 @@ use crate::cli::args::OutputPath;
 use crate::cli::output::{Output, Status};
 use crate::cli::service::{clock, stopped};
 use crate::cli::{input, interrupt, load};
+use crate::host::text::counted;
 use crate::pkg::table::CellTable;
 use crate::service::monitor::{Event, Monitor, Settings};
 use crate::survey::Inventory;
@@ -111,6 +112,13 @@ impl MonitorCommand {
 
         let status = monitor.status();
         words::summary(out, path, &status)?;
+        if let [first, ref others @ ..] = monitor.missing()[..] {
+            let others = match others.len() {
+                0 => String::new(),
+                count => format!(", nor of {}", counted(count, "other listed cell")),
+            };
+            out.warn(format_args!("{name} had no SIB1 of cell {first}{others}"));
+        }
         if status.sib1() == 0 {
             out.nothing_to_check(format_args!("{name} has ended with no SIB1 to judge"));
         } else if status.failed > 0 || status.unreadable > 0 {

@@ -21,6 +21,8 @@ use crate::host::text::counted;
 use crate::service::monitor::{
     Alert, Cause, Event, ListInForce, MAX_STRANGERS, Status, Task, Trouble,
 };
+use crate::survey::MAX_CELLS;
+use crate::survey::findings::SIGNING_STOPPED;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
@@ -75,6 +77,8 @@ struct Counts {
     verdicts: Map<String, Value>,
     alerts: usize,
     lists: Vec<ListRecord>,
+    refused_files: usize,
+    failing: Vec<Task>,
 }
 
 fn list_records(lists: &[ListInForce]) -> Vec<ListRecord> {
@@ -87,17 +91,35 @@ fn list_records(lists: &[ListInForce]) -> Vec<ListRecord> {
 }
 
 fn counts(status: &Status) -> Counts {
-    let Status { frames, failed, unreadable, alerts, .. } = *status;
+    let Status { frames, failed, unreadable, alerts, refused_files, .. } = *status;
     let verdicts = Verdict::ALL.into_iter().zip(status.verdicts);
     let verdicts = verdicts.map(|(verdict, count)| (verdict.name().into(), count.into())).collect();
     let (sib1, lists) = (status.sib1(), list_records(&status.lists));
-    Counts { frames, sib1, failed, unreadable, verdicts, alerts, lists }
+    let failing = status.failing.clone();
+    Counts { frames, sib1, failed, unreadable, verdicts, alerts, lists, refused_files, failing }
 }
 
 fn counts_text(status: &Status) -> String {
     let (frames, alerts) = (counted(status.frames, "frame"), counted(status.alerts, "alert"));
     let (sib1, Status { failed, unreadable, .. }) = (status.sib1(), status);
-    format!("{frames}, {sib1} SIB1, {failed} failed, {unreadable} unreadable; {alerts} standing")
+    let mut text = format!(
+        "{frames}, {sib1} SIB1, {failed} failed, {unreadable} unreadable; {alerts} standing"
+    );
+    // Each was told once, perhaps weeks ago.
+    if status.refused_files > 0 {
+        text += &format!("; {} cannot be used", counted(status.refused_files, "trust file"));
+    }
+    for &task in &status.failing {
+        text += &format!("; {} is failing", doing(task));
+    }
+    text
+}
+
+fn doing(task: Task) -> &'static str {
+    match task {
+        Task::State => "saving the state",
+        Task::Metrics => "writing the metrics",
+    }
 }
 
 pub(super) fn summary(out: &mut Output, path: &Path, status: &Status) -> Result<()> {
@@ -106,10 +128,6 @@ pub(super) fn summary(out: &mut Output, path: &Path, status: &Status) -> Result<
 }
 
 pub(super) fn event(out: &mut Output, file: &str, event: &Event) -> Result<()> {
-    let doing = |task| match task {
-        Task::State => "saving the state",
-        Task::Metrics => "writing the metrics",
-    };
     match *event {
         Event::Alert(ref it) => return alert(out, it),
         Event::Started { ref lists } => {
@@ -155,6 +173,10 @@ fn trouble_text(trouble: &Trouble) -> String {
         Trouble::Abandoned(error) => {
             format!("{}; it is skipped up to the next capture", in_line(error))
         }
+        Trouble::Crowded => format!(
+            "it names over {MAX_CELLS} cells, so some get verdicts and no findings until those \
+             that have gone are forgotten"
+        ),
     }
 }
 
@@ -162,7 +184,11 @@ fn alert(out: &mut Output, alert: &Alert) -> Result<()> {
     let Alert { name, plmn, cell, .. } = *alert;
     let (state, style) = if alert.raised { ("raised", BAD) } else { ("cleared", GOOD) };
     let (time, detail) = (alert.time.whole_millis(), &detail(alert));
-    let benign = if let Cause::Finding(_, benign) = alert.cause { Some(benign) } else { None };
+    let benign = match alert.cause {
+        Cause::Finding(_, benign) => Some(benign),
+        Cause::Signed(_) => Some(SIGNING_STOPPED.benign),
+        _ => None,
+    };
     if alert.raised {
         out.count_warning();
     }
@@ -186,6 +212,9 @@ fn detail(alert: &Alert) -> String {
     let pkg = alert.pkg.map(|pkg| pkg.fingerprint().to_string()).unwrap_or_default();
     match &alert.cause {
         Cause::Verdict(detail) | Cause::Finding(detail, _) => detail.clone(),
+        Cause::Signed(expiry) => {
+            format!("it has signed with a key that lasts until {expiry}, and now has no signature")
+        }
         Cause::Crowd => format!(
             "unknown cells have caused {MAX_STRANGERS} alerts, and this one stands for all further \
              such cells; they are a flood, or neighbours that --plmn would leave out"
