@@ -9,6 +9,7 @@ mod hors;
 mod machine;
 mod measure;
 mod meter;
+mod monitor;
 mod pdcp;
 mod process;
 mod relay;

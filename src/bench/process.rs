@@ -34,7 +34,7 @@ impl Trial {
     }
 }
 
-pub(crate) const TRIALS: [Trial; 15] = [
+pub(crate) const TRIALS: [Trial; 17] = [
     Trial { name: "verify", run: verify },
     Trial { name: "new-keys", run: new_keys },
     Trial { name: "start-up", run: start_up },
@@ -50,6 +50,8 @@ pub(crate) const TRIALS: [Trial; 15] = [
     Trial { name: "serve-crowd", run: service::crowd },
     Trial { name: "serve-archive", run: service::archive },
     Trial { name: "relay-delay", run: super::relay::delay },
+    Trial { name: "monitor-memory", run: super::monitor::memory },
+    Trial { name: "monitor-revocation", run: super::monitor::revocation },
 ];
 
 /// Twenty cells for forty minutes, each with a new key every five: 300,000 signatures.

@@ -80,6 +80,12 @@ fn flat(page: &mut Page<'_>) {
         ),
         ("Peak memory for 5 GB, over 500 MB", "memory", "5 GB stream", "500 MB stream"),
         ("Peak memory for ten times the diag log", "diag-memory", "ten times as much", "a log"),
+        (
+            "A monitor's peak memory after ten hours' stream, over one",
+            "monitor-memory",
+            "after ten hours' stream",
+            "after one hour's stream",
+        ),
     ];
     for (target, group, large, small) in flat {
         let found =
@@ -96,7 +102,7 @@ fn limits(page: &mut Page<'_>) {
             ("no-sib1", _) => ("Reading with no SIB1", "1 GB/s or more", at_least(1.0)),
             ("extract-network", _) => ("Extraction", "20000 keys/s or more", at_least(20e3)),
             ("diag", _) => ("Reading a diag log", "200 MB/s or more", at_least(200.0)),
-            ("memory", _) => ("Peak memory", "under 100 MB", under(100.0)),
+            ("memory" | "monitor-memory", _) => ("Peak memory", "under 100 MB", under(100.0)),
             ("serve-rate", _) => ("Serving", "5000 keys/s or more", at_least(5e3)),
             ("serve-renewal", _) => {
                 ("One renewal", "under 5 ms (the authors quote 0.41 ms)", under(5.0))
@@ -105,6 +111,7 @@ fn limits(page: &mut Page<'_>) {
             ("serve-crowd", "the server's peak memory") => (CROWD, "under 200 MB", under(200.0)),
             ("serve-archive", _) => ("Longest stall", "under 1000 ms", under(1e3)),
             ("relay-delay", _) => ("Added delay", "under 100 µs", under(100.0)),
+            ("monitor-revocation", _) => ("Revocation", "under 2000 ms", under(2e3)),
             _ => continue,
         };
         let found = Finding::within(Estimate::of(each), &format!(" {}", each.unit), range);
