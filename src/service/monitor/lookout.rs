@@ -79,3 +79,47 @@ impl<'a> Lookout<'a> {
         findings
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fgauth_core::nr::{CellId, Sender};
+    use fgauth_core::sib1::{Entry, sample};
+
+    use super::*;
+    use crate::survey::MAX_CELLS;
+
+    /// How many cells one SIB1 can name.
+    const NAMES: usize = 12;
+
+    /// The names of the findings of a SIB1 of these cells.
+    fn hear(
+        lookout: &mut Lookout<'_>,
+        second: i64,
+        tac: u32,
+        cells: &[usize],
+    ) -> Vec<&'static str> {
+        let entry = |&cell: &usize| {
+            let cell = CellId::from_low_bits(cell as u64);
+            Entry::new(vec!["001-01".parse().unwrap()], Some(tac), cell)
+        };
+        let message = sample::sample(&cells.iter().map(entry).collect::<Vec<_>>(), 3);
+        let time = Timestamp::from_secs(second);
+        let arrival = Arrival { interface: 0, sender: Sender::Token(1), time };
+        let findings = lookout.sib1(1, arrival, &Sib1::decode(&message).unwrap(), &message);
+        findings.iter().map(|finding| finding.check.name).collect()
+    }
+
+    #[test]
+    fn a_flood_that_has_gone_makes_way_for_a_cell_that_found_no_room() {
+        let settings = Settings::new(Default::default(), Default::default());
+        let lookout = &mut Lookout::new(&settings);
+        for cells in Vec::from_iter(1..=MAX_CELLS).chunks(NAMES) {
+            hear(lookout, 0, 1, cells);
+        }
+        hear(lookout, 40, 1, &[0]);
+        assert!(hear(lookout, 41, 2, &[0]).is_empty() && lookout.has_overflowed());
+        lookout.review(Duration::from_secs(41));
+        hear(lookout, 42, 1, &[0]);
+        assert_eq!(hear(lookout, 43, 2, &[0]), ["tac-changed"]);
+    }
+}

@@ -116,16 +116,3 @@ fn a_fake_in_a_signing_cells_place_stands_though_unsigned_is_allowed_and_after_a
     assert_eq!(with(&unsigned(3600)), stands);
     assert!(with(&unsigned(2 * 86_400)).is_empty());
 }
-
-#[test]
-fn a_flood_that_fills_the_survey_is_told_and_makes_way_when_it_has_gone() {
-    let sandbox = Sandbox::with_probe();
-    let other = "[[cell]]\ncell = \"0x100000\"\nsigned = false\n";
-    let start = |start, seconds| cell(start, seconds).split("[[").next().unwrap().to_string();
-    let mut capture = sandbox.scenario(&(start(0, 1) + other + "count = 20001"));
-    let late = cell(1, 90) + "signed = false\n" + &attack("tac-changed", 60, 1);
-    capture.extend(sandbox.scenario(&late));
-    let run = sandbox.monitor_pipe("--trust anchor.toml --state state --allow unsigned", &capture);
-    assert_eq!(run.records("skipped").len(), 1);
-    assert!(alerts(&run).contains(&format!("raised tac-changed {CELL}")), "{:?}", alerts(&run));
-}
