@@ -93,6 +93,11 @@ fn two_identities_that_take_turns_share_a_radio() {
     let slowly = [&round[..], &round, &scanned].concat();
     let slowly = Vec::from_iter((0..).step_by(10 * SECOND as usize).zip(slowly));
     assert_eq!(checks(&inspect_at(&slowly)), ["radio-shared"]);
+    // The fake is there from the scanner's first sweep, in which all cells are new.
+    let sweep = [&round[..10], &[fake], &round[10..]].concat();
+    assert_eq!(checks(&inspect(&sweep.repeat(4))), ["radio-shared"]);
+    let lost = [&round[..7], &[fake, own]].concat();
+    assert_eq!(checks(&inspect(&lost)), ["radio-shared"]);
     let camped = [(0, own), (90 * MINUTE, fake), (92 * MINUTE, own)];
     assert_eq!(checks(&inspect_at(&camped)), ["radio-shared"]);
     let searched = [&[own, fake][..], &round[1..7], &[own]].concat();
@@ -361,6 +366,21 @@ fn a_drive_through_an_untidy_network_raises_nothing() {
         assert_eq!((run.records("cell").len(), checks(&run)), (300, Vec::new()));
     }
     assert!(checks(&inspect(&[&road[..], &road, &road].concat())).is_empty());
+}
+
+/// The way back is through cells that are still in range, so only the way out tells the distance.
+#[test]
+fn errands_between_two_cells_with_one_pci_raise_nothing() {
+    for pcis in [7, 12] {
+        let road = Vec::from_iter((0..=2 * pcis).map(|at| Cell { pci: at % pcis, ..cell(at) }));
+        let back = Vec::from_iter(road.iter().rev().copied());
+        let errands = [&road[..], &back, &road, &back].concat();
+        assert!(checks(&inspect(&errands)).is_empty(), "{pcis}");
+        // A fake on a radio that has had other cells still shows.
+        let fake = Cell { id: 99, ..road[0] };
+        let run = inspect(&[&errands[..], &[fake, road[1], road[0]]].concat());
+        assert_eq!(run.column("finding", "cell"), ["0x000000063"]);
+    }
 }
 
 #[test]
