@@ -217,7 +217,9 @@ impl Page {
             ));
         }
         let mut html = String::new();
-        for (standing, cells) in groups {
+        for (standing, mut cells) in groups {
+            // A thousand cells that an inventory lacks must not bury the one with more to tell.
+            cells.sort_by_key(|(.., events)| Reverse(events.len()));
             *self.cells.entry(standing).or_default() += cells.len();
             let table = Axis::new(first, last).long_table(
                 &["cell", "seen", "SIB1"],
