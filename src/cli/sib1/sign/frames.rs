@@ -147,6 +147,7 @@ impl Frames {
     }
 
     /// Plans a signature, or says why not, with the first cell that the message names.
+    #[allow(clippy::result_large_err, reason = "both callers take it apart at once")]
     pub fn sign(
         &mut self,
         asked: &Asked<'_>,
