@@ -34,6 +34,10 @@ pub(crate) enum Unreadable {
     Unsupported(&'static str),
     #[error("more than one message in hex; take out any time or other column")]
     Columns,
+    #[error("{0}")]
+    Disguised(crate::host::paste::Disguise),
+    #[error("what decodes as the SIB1 of an LTE cell, and not of an NR one")]
+    Lte,
     #[error("in damaged {0}")]
     Damaged(&'static str),
 }

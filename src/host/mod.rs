@@ -5,6 +5,7 @@ pub(crate) mod files;
 pub(crate) mod handover;
 pub(crate) mod html;
 pub(crate) mod parallel;
+pub(crate) mod paste;
 pub(crate) mod process;
 pub(crate) mod report;
 pub(crate) mod source;

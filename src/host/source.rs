@@ -5,8 +5,10 @@
 
 use std::io::{self, Cursor, Read};
 
-/// The longest line of text.
+/// The longest line of text that is used. Its reader refuses a longer one, and goes on.
 pub(crate) const MAX_LINE: usize = 1 << 20;
+/// A line that has not ended by now may never end, and so ends the stream.
+const ENDLESS_LINE: usize = 32 << 20;
 const CHUNK: usize = 1 << 18;
 
 /// What a stream has to offer.
@@ -18,7 +20,7 @@ pub(crate) enum Next<T> {
     End,
 }
 
-/// One line of text.
+/// One line of text, or those of a paragraph.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Line<'a> {
     /// Counted from 1.
@@ -38,7 +40,9 @@ pub(crate) struct Source {
     paused: bool,
     position: u64,
     lines: u64,
-    /// How much of the buffer is known to hold no line ending.
+    /// How many bytes and lines of a paragraph are buffered.
+    gathered: (usize, u64),
+    /// How much of the buffer is known to hold no further line ending.
     searched: usize,
     after_return: bool,
     is_text: bool,
@@ -59,6 +63,7 @@ impl Source {
             paused: false,
             position: 0,
             lines: 0,
+            gathered: (0, 0),
             searched: 0,
             after_return: false,
             is_text: false,
@@ -170,38 +175,82 @@ impl Source {
 
     /// The next line, as UTF-8 if the stream is UTF-16. Lines end with LF, CRLF or CR.
     pub fn line(&mut self) -> io::Result<Next<Line<'_>>> {
+        self.paragraph(|_| false, |_, _| false)
+    }
+
+    /// The next line. If it `opens` a paragraph, the result also holds each further line that
+    /// `continues` the earlier ones, and so waits for the first that does not.
+    pub fn paragraph(
+        &mut self,
+        opens: impl Fn(&[u8]) -> bool,
+        continues: impl Fn(&[u8], &[u8]) -> bool,
+    ) -> io::Result<Next<Line<'_>>> {
         self.decode_text()?;
-        let length = loop {
-            // A CR ends its line at once. If its LF comes with a later read, it is dropped here.
-            if self.after_return && !self.buffered().is_empty() {
+        loop {
+            let end = match self.line_end()? {
+                Next::Item(end) => end,
+                Next::Pause => return Ok(Next::Pause),
+                Next::End if self.gathered.0 == 0 => return Ok(Next::End),
+                Next::End => break,
+            };
+            let (earlier, line) = self.buffered()[..end].split_at(self.gathered.0);
+            if !earlier.is_empty() && (earlier.len() > MAX_LINE || !continues(earlier, line)) {
+                break;
+            }
+            let is_whole = earlier.is_empty() && !opens(line);
+            self.after_return = line.ends_with(b"\r") && end == self.buffered().len();
+            (self.gathered, self.searched) = ((end, self.gathered.1 + 1), end);
+            if is_whole {
+                break;
+            }
+        }
+        let ((length, lines), number) = (std::mem::take(&mut self.gathered), self.lines + 1);
+        self.searched = 0;
+        self.lines += lines;
+        Ok(Next::Item(Line { number, raw: self.take(length) }))
+    }
+
+    /// Where in the buffer the line ends that follows those gathered.
+    fn line_end(&mut self) -> io::Result<Next<usize>> {
+        loop {
+            // A CR ends its line at once. If its LF comes with a later read, it is passed over here.
+            if self.after_return
+                && let Some(&next) = self.buffered().get(self.gathered.0)
+            {
                 self.after_return = false;
-                self.take(usize::from(self.buffered()[0] == b'\n'));
+                let feed = usize::from(next == b'\n');
+                if self.gathered.0 == 0 {
+                    self.take(feed);
+                } else {
+                    self.gathered.0 += feed;
+                    self.searched = self.gathered.0;
+                }
             }
             let held = self.buffered();
             let found = held[self.searched..].iter().position(|byte| matches!(byte, b'\n' | b'\r'));
             if let Some(at) = found.map(|at| self.searched + at) {
-                let length = at + 1 + usize::from(held[at..].starts_with(b"\r\n"));
-                self.after_return = held[at..] == *b"\r";
-                break length;
+                return Ok(Next::Item(at + 1 + usize::from(held[at..].starts_with(b"\r\n"))));
             }
             self.searched = held.len();
-            if self.searched > MAX_LINE {
-                let (line, most) = (self.lines + 1, MAX_LINE >> 20);
-                return Err(io::Error::other(format!("line {line} is longer than {most} MiB")));
+            if self.searched > ENDLESS_LINE {
+                return Err(io::Error::other(format!(
+                    "line {} is longer than {} MiB, and does not end within {}",
+                    self.lines + self.gathered.1 + 1,
+                    MAX_LINE >> 20,
+                    ENDLESS_LINE >> 20
+                )));
             }
             match self.need(self.searched + 1)? {
                 Next::Item(()) => {}
                 Next::Pause => return Ok(Next::Pause),
-                Next::End if self.searched == 0 || (self.stopped)() => {
-                    (self.start, self.searched) = (self.end, 0);
+                Next::End if (self.stopped)() => {
+                    (self.start, self.gathered, self.searched) = (self.end, (0, 0), 0);
                     return Ok(Next::End);
                 }
-                Next::End => break self.searched,
+                Next::End if self.searched == self.gathered.0 => return Ok(Next::End),
+                Next::End => return Ok(Next::Item(self.searched)),
             }
-        };
-        self.searched = 0;
-        self.lines += 1;
-        Ok(Next::Item(Line { number: self.lines, raw: self.take(length) }))
+        }
     }
 }
 

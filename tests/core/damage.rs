@@ -86,9 +86,9 @@ fn each_way_to_hide_a_sib1_is_named_by_every_command() {
         (then(127, datagram.clone()), "link type 127"),
         (then(154, f1_setup(&MIB, &bare(&forged), ONE_SSB)[..90].into()), "damaged F1AP"),
         (then(252, exported("", &gsmtap(2, &forged))), "names no protocol"),
-        (lines(format!("1767225600 {}", hex::encode(&forged))), "time or other column"),
-        (lines(format!("12:00:01,{}", hex::encode(bare(&forged)))), "time or other column"),
-        (lines(format!("12:00:01 {}", hex::encode(&forged[..40]))), "time or other column"),
+        (lines(format!("176722560000 {}", hex::encode(&forged))), "time or other column"),
+        (lines(format!("12:00,{}", hex::encode(bare(&forged)))), "time or other column"),
+        (lines(format!("12:00 {}", hex::encode(&forged[..40]))), "time or other column"),
         (lines(format!("17 {spaced}")), "time or other column"),
         (lines(hex::encode([&good[..], &forged].concat())), "time or other column"),
     ] {

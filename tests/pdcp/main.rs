@@ -4,6 +4,7 @@
 mod common;
 mod keys;
 mod message;
+mod pasted;
 mod streams;
 mod wireshark;
 

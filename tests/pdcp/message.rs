@@ -106,7 +106,7 @@ fn mistakes() {
     let sandbox = Sandbox::new();
     for (command, complaint) in [
         (format!("{MAC} abc"), "odd number of hex digits"),
-        (format!("{MAC} 0000: ab cd"), "the offset of a hex dump"),
+        (format!("{MAC} 0010: ab cd"), "has offset 0x10, where 0x0 is due"),
         (format!("{MAC} message.bin"), "character 1 is not a hex digit"),
         (format!("{MAC} --bits 17 abcd"), "--bits is 17, but the message has 16"),
         (format!("{MAC} --bits 18446744073709551615 ab"), "but the message has 8"),
@@ -118,8 +118,8 @@ fn mistakes() {
     }
     assert_eq!(sandbox.run(&format!("{MAC} -")).exits(3).says("no message").stdout, "");
     sandbox
-        .pipe(&format!("{MAC} -"), b"  0000: ab cd\n")
+        .pipe(&format!("{MAC} -"), b"  0010: ab cd\n")
         .exits(2)
-        .says("line 1: it starts with what");
+        .says("line 1: row 1 of the hex dump");
     sandbox.pipe(&format!("{MAC} -"), b"ab\nxy\n").exits(2).says("stdin, line 2");
 }

@@ -233,7 +233,7 @@ fn columns_and_offsets_are_never_taken_for_data() {
     for (line, cause) in [
         ("10\t45000014\n", "more than one column"),
         ("800000aabb,800001ccdd\n", "more than one column"),
-        ("000000 68 65 6c 6c\n", "offset of a hex dump"),
+        ("000010 68 65 6c 6c\n", "hex dump has offset"),
         ("a,45000014,x\nb,45000014,y\nc,45000014,z\n", "several columns"),
     ] {
         let run = sandbox().pipe(&format!("pdcp protect {DRB}"), line.as_bytes());

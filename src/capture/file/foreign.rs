@@ -3,6 +3,7 @@
 use fgauth_core::error::{Error, Result};
 
 use super::hexlines;
+use crate::host::paste;
 
 /// Formats that we do not read, by magic number, and the tool that turns them into one we do.
 const FOREIGN: [(&[u8], &str, &str); 6] = [
@@ -44,12 +45,23 @@ pub(super) fn refuse(head: &[u8]) -> Result<()> {
     let (mut hex, mut prose, mut bytes) = (0, 0, Vec::new());
     for line in head.split(|byte| b"\r\n".contains(byte)) {
         prose += usize::from(hexlines::parse(line, &mut bytes).is_err());
-        hex += usize::from(!bytes.is_empty());
+        hex += usize::from(paste::holds_hex(line));
     }
     let mut lines = head.split(|byte| b"\r\n".contains(byte));
     if !binary && hex == 0 && prose > 2 && lines.any(crate::host::text::has_columns) {
         return Err(Error::input("it is a table with several columns, not lines of hex")
             .hint("keep the column of messages alone, as with `cut -d, -f1`"));
+    }
+    if paste::is_openssl_text(head) {
+        return Err(Error::input("it is a key as `openssl pkey -text` prints it, not a capture")
+            .hint("check the order of the arguments"));
+    }
+    if let Some(cause) = paste::lines(head).next().and_then(paste::named)
+        && !binary
+        && hex == 0
+        && prose > 2
+    {
+        return Err(Error::input(cause).hint("give one message a line, in hex"));
     }
     if binary || (hex == 0 && prose > 2) {
         let hint = "convert a capture with `editcap -F pcapng` and the log of a modem that is \

@@ -4,7 +4,7 @@ use std::io;
 
 use fgauth_core::error::{Error, Result};
 
-use super::packet::{Link, MAX_RECORD, Packet};
+use super::packet::{MAX_RECORD, Packet};
 use super::record::{Record, Shape};
 use super::{buried, diag, foreign, hexlines, pcap, pcapng};
 use crate::host::source::{Next, Source};
@@ -244,7 +244,7 @@ impl Reader {
     fn line(&mut self) -> Result<Next<Record<'_>>> {
         let Format::Hex(data) = &mut self.format else { unreachable!("only text has lines") };
         let place = (self.frames, self.source.position());
-        let line = match self.source.line() {
+        let line = match crate::host::paste::next(&mut self.source) {
             Ok(Next::Item(line)) => line,
             Ok(Next::Pause) => return Ok(Next::Pause),
             Ok(Next::End) => return Ok(Next::End),
@@ -252,10 +252,10 @@ impl Reader {
                 return Stop::from(cause).settle(place, true, &mut self.broken, &mut self.doubt);
             }
         };
-        let fault = hexlines::parse(line.raw, data).err().map(|why| (line.number, why));
-        let packet = (!data.is_empty()).then(|| {
+        let parsed = hexlines::parse(line.raw, data);
+        let fault = parsed.as_ref().err().map(|why| (line.number, why.clone()));
+        let packet = parsed.ok().filter(|_| !data.is_empty()).map(|link| {
             self.frames += 1;
-            let link = Link::Hex { ragged: hexlines::is_ragged(line.raw, data.len()) };
             Packet { number: line.number, time: None, link, interface: 0, data, snapped: false }
         });
         Ok(Next::Item(Record { raw: line.raw, shape: Shape::Line, packet, fault }))

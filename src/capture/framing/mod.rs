@@ -6,6 +6,7 @@ mod dedicated;
 mod f1ap;
 mod f1ap_rrc;
 pub(crate) mod gsmtap;
+mod lte;
 mod mac_nr;
 pub(crate) mod ngap;
 pub(super) mod pdu;

@@ -4,8 +4,9 @@ use fgauth_core::sib1::Sib1;
 use fgauth_core::sib1::block::GROWTH;
 use fgauth_core::sib1::message::{announces_sib1, wrap};
 
-use super::{Direction, Form, Hit, Miss, Unreadable, mac_nr, ngap};
+use super::{Direction, Form, Hit, Miss, Unreadable, lte, mac_nr, ngap};
 use crate::capture::Link;
+use crate::host::paste::Disguise;
 
 /// The link types in which srsRAN writes these.
 const MAC_LTE: u16 = 147;
@@ -29,6 +30,16 @@ pub(super) fn hex_line(data: &[u8], ragged: bool) -> Result<Hit, Miss> {
         None if data.first() >= Some(&0x80) => (Form::BareSib1, false),
         None => (Form::DlSch, false),
     };
+    // Other bytes often decode by chance, but seldom to their very end.
+    let is_sure = reading
+        .as_ref()
+        .is_some_and(|(_, sib1)| has_whole_block(sib1) || explained && !sib1.notes.open_ended);
+    if !is_sure && let Some(disguise) = Disguise::of(data) {
+        return Err(Unreadable::Disguised(disguise).into());
+    }
+    if !is_sure && lte::is_sib1(data) {
+        return Err(Unreadable::Lte.into());
+    }
     let unread = form == Form::DlSch && !announces_sib1(data);
     if unread && ragged || !explained && has_sib1_further_on(data) {
         return Err(Unreadable::Columns.into());

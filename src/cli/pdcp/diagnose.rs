@@ -1,4 +1,4 @@
-//! Why a MAC-I failed: the one setting, if there is one, whose change makes it verify.
+//! Why a MAC-I failed: the setting, if there is one, whose change makes it verify.
 //!
 //! This only ever yields a hint. The PDU stays refused.
 
@@ -41,8 +41,9 @@ pub(super) fn bad_mac(bearer: &Bearer, keys: &Keys, count: u32, pdu: &[u8]) -> O
     })
 }
 
-/// The bearers that differ in one setting, each with the flag that makes the difference.
+/// The bearers that differ in one setting or in their layout, each with the flags that make the difference.
 fn neighbours(bearer: &Bearer) -> Vec<(String, Bearer)> {
+    let has_sdap = bearer.channel().is_ok_and(|channel| channel.sdap_header);
     let mut all = Vec::new();
     let mut with = |flag: String, change: &dyn Fn(&mut Bearer)| {
         let mut other = bearer.clone();
@@ -67,9 +68,17 @@ fn neighbours(bearer: &Bearer) -> Vec<(String, Bearer)> {
         return all;
     }
     (1..=32).for_each(|id| with(format!("--drb {id}"), &|b| b.drb = Some(id)));
-    with("--sn-bits 12".into(), &|b| b.sn_bits = Some(SnBits::Twelve));
-    with("--sn-bits 18".into(), &|b| b.sn_bits = Some(SnBits::Eighteen));
-    with("--sdap none".into(), &|b| b.sdap = None);
-    with(format!("--sdap {}", direction_name(bearer.direction)), &|b| b.sdap = Some(Sdap::Both));
+    // At COUNT 0, 18 bits with no SDAP header also verify as 12 bits with a header of zeros. That
+    // header would name QFI 0, which no flow has, so the layouts with no header come first.
+    let lengths = [("12", SnBits::Twelve), ("18", SnBits::Eighteen)];
+    for (sdap, name) in [(None, "none"), (Some(Sdap::Both), direction_name(bearer.direction))] {
+        with(format!("--sdap {name}"), &|b| b.sdap = sdap);
+        for (bits, length) in lengths {
+            let also = if has_sdap == sdap.is_some() { "" } else { &format!(" --sdap {name}") };
+            with(format!("--sn-bits {bits}{also}"), &|b| {
+                (b.sn_bits, b.sdap) = (Some(length), sdap)
+            });
+        }
+    }
     all
 }

@@ -8,6 +8,7 @@ use zeroize::Zeroizing;
 
 use crate::cli::input;
 use crate::host::files;
+use crate::host::paste::{self, Disguise, Shape};
 use crate::pdcp::{Algorithm, Key, Purpose};
 
 /// A key of the hierarchy in TS 33.501 §6.2.
@@ -45,6 +46,10 @@ impl Name {
 
     /// Reads a name alone, or with its algorithm as in `K_UPenc.nea2`.
     fn with_algorithm(text: &str) -> Option<(Self, Option<Algorithm>)> {
+        // No name is as long as a key, so no key is copied in order to be compared with one.
+        if text.len() >= 16 {
+            return None;
+        }
         let Some((name, suffix)) = text.split_once('.') else {
             return Some((Self::parse(text)?, None));
         };
@@ -71,18 +76,17 @@ type Bytes = Zeroizing<Vec<u8>>;
 
 fn from_hex(text: &str) -> Result<Bytes> {
     let mut bytes = Zeroizing::new(Vec::with_capacity(text.len() / 2));
-    parse_hex_into(text.as_bytes(), &mut bytes).map_err(|why| {
+    paste::value(text.as_bytes(), &mut bytes).map_err(|why| {
         Error::input(why).hint("write the key in hex; the name of a file goes to --key-file")
     })?;
     Ok(bytes)
 }
 
 fn wrong_length(what: &str, expected: usize, bytes: &[u8]) -> Error {
-    Error::input(format!(
-        "{what} has {} hex digits, and this has {}",
-        2 * expected,
-        2 * bytes.len()
-    ))
+    let (expected, found) = (2 * expected, 2 * bytes.len());
+    let looks = Disguise::of(bytes).map(|disguise| format!(", which look like {disguise}"));
+    let looks = looks.unwrap_or_default();
+    Error::input(format!("{what} has {expected} hex digits, and this has {found}{looks}"))
 }
 
 fn algorithm_key(bytes: &[u8]) -> Result<Key> {
@@ -189,13 +193,15 @@ impl Keys {
         let text = files::read_text(path, files::SMALL)?;
         let bare = Zeroizing::new(Vec::with_capacity(text.len() / 2));
         let mut keys = Self { named: Vec::new(), bare, origin: input::name(path) };
-        let lines = text.split_terminator('\n').flat_map(|line| line.trim_end().split('\r'));
-        for (number, line) in (1..).zip(lines) {
-            keys.read_line(line).map_err(|error| error.at(&keys.origin, number))?;
-        }
+        keys.read_text(&text)?;
         if keys.named.is_empty() == keys.bare.is_empty() {
             let what = if keys.bare.is_empty() { "no key" } else { "keys with names and without" };
             return Err(Error::input(format!("{} holds {what}", keys.origin)).hint(FORMAT));
+        }
+        // Such a 128-bit key is as long as K_gNB.
+        if Disguise::of(&keys.bare) == Some(Disguise::Twice) && keys.bare.len() == 32 {
+            return Err(Error::input(format!("{} holds {}", keys.origin, Disguise::Twice))
+                .hint("give that text as the key, or write `K_gNB =` before it if it is K_gNB"));
         }
         let is_key = |line: &&str| line.len() == 32 && line.bytes().all(|b| b.is_ascii_hexdigit());
         if keys.bare.len() == 32 && text.lines().map(str::trim).filter(is_key).count() == 2 {
@@ -208,18 +214,53 @@ impl Keys {
         Ok(keys)
     }
 
+    fn read_text(&mut self, text: &str) -> Result<()> {
+        let unread =
+            |why: &dyn std::fmt::Display| Error::input(why).about(&self.origin).hint(FORMAT);
+        if paste::is_openssl_text(text.as_bytes()) {
+            return Err(unread(&"it is a key pair, as `openssl pkey -text` prints one"));
+        }
+        // A dump, or the hex after a time, is one key with no name.
+        let mut pasted = Zeroizing::new(Vec::with_capacity(text.len() / 2));
+        match paste::value(text.as_bytes(), &mut pasted) {
+            Ok(Shape::Dump | Shape::AfterTime) => {
+                self.bare = pasted;
+                return Ok(());
+            }
+            Err(why) if paste::is_dump(text.as_bytes()) => return Err(unread(&why)),
+            _ => {}
+        }
+        let lines = text.split_terminator('\n').flat_map(|line| line.trim_end().split('\r'));
+        for (number, line) in (1..).zip(lines) {
+            self.read_line(line).map_err(|error| error.at(&self.origin, number))?;
+        }
+        Ok(())
+    }
+
     fn read_line(&mut self, line: &str) -> Result<()> {
         let filler = |c: char| c.is_whitespace() || "=:,;\"'".contains(c);
         let content = line.split('#').next().unwrap_or(line).trim_matches(filler);
         let (first, rest) = content.split_once(filler).unwrap_or((content, ""));
-        // No name is as long as a key, so no key is copied in order to be compared with one.
-        match Some(first).filter(|first| first.len() < 16).and_then(Name::with_algorithm) {
-            Some((name, algorithm)) => self.add(name, algorithm, rest.trim_matches(filler)),
-            None => parse_hex_into(content.as_bytes(), &mut self.bare).map_err(|why| {
-                Error::input(format!("it starts with no key's name, and is not hex: {why}"))
-                    .hint(FORMAT)
-            }),
+        if let Some((name, algorithm)) = Name::with_algorithm(first) {
+            return self.add(name, algorithm, rest.trim_matches(filler));
         }
+        // In a line of a log, the name is the last word before the hex.
+        let mut bytes = Zeroizing::new(Vec::with_capacity(content.len() / 2));
+        if let Ok(pasted) = paste::message(content.as_bytes(), &mut bytes)
+            && let Some((label, hex)) = content.split_at_checked(pasted.place.start)
+            && let Some(last) =
+                label.split(|c| filler(c) || "[]".contains(c)).rfind(|word| !word.is_empty())
+            && let Some((name, algorithm)) = Name::with_algorithm(last)
+        {
+            return self.add(name, algorithm, hex);
+        }
+        parse_hex_into(content.as_bytes(), &mut self.bare).map_err(|why| {
+            let message = match paste::named(content.as_bytes()) {
+                Some(cause) => cause.into(),
+                None => format!("it starts with no key's name, and is not hex: {why}"),
+            };
+            Error::input(message).hint(FORMAT)
+        })
     }
 
     fn get(&self, name: Name, algorithm: Option<Algorithm>) -> Option<&Named> {

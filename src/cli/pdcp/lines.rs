@@ -8,11 +8,11 @@ use fgauth_core::hex::append_hex;
 use crate::capture::Reader;
 use crate::cli::input;
 use crate::cli::output::Output;
+use crate::host::paste::{self, Shape};
 use crate::host::source::Next;
 use crate::host::text::has_columns;
 
 const ONE_A_LINE: &str = "write each message in hex on a line of its own, and # before a remark";
-const NO_OFFSETS: &str = "give the bytes of a hex dump alone, without its offsets and its text";
 
 pub(super) struct Lines<'a> {
     path: &'a Path,
@@ -24,7 +24,7 @@ pub(super) enum Event<'a> {
         number: u64,
         bytes: &'a [u8],
     },
-    /// A line that is not hex.
+    /// A line or a dump that cannot be read.
     Fault(Error),
     /// The next line will take a while.
     Pause,
@@ -57,11 +57,11 @@ impl<'a> Lines<'a> {
                 Next::Item(record) => match (record.fault, record.packet) {
                     (Some((line, why)), _) => {
                         let error = Error::input(why).at(&name, line);
-                        let hint = misshapen(record.raw).and_then(|error| error.hint);
+                        let hint = columns(record.raw).and_then(|error| error.hint);
                         each(out, Event::Fault(error.hint(hint.unwrap_or(ONE_A_LINE.into()))))?
                     }
                     (_, Some(line)) => {
-                        let event = match misshapen(record.raw) {
+                        let event = match columns(record.raw) {
                             Some(error) => Event::Fault(error.at(&name, line.number)),
                             None => Event::Line { number: line.number, bytes: line.data },
                         };
@@ -84,29 +84,18 @@ impl<'a> Lines<'a> {
 }
 
 /// The fault of a line that holds more than its message, and may yet pass for hex.
-fn misshapen(line: &[u8]) -> Option<Error> {
-    let columns = || {
-        Error::input("it has more than one column")
-            .hint("keep the messages alone, as with `cut -d, -f1`, each on a line of its own")
-    };
-    has_offset(line).then(offset_error).or_else(|| has_columns(line).then(columns))
-}
-
-/// Whether this is a line of a hex dump, whose offset would pass for data: `0010: ab cd` as logs
-/// and xxd write it, `0010  ab cd` as Wireshark does, or `000010 ab cd` as od does.
-pub(super) fn has_offset(line: &[u8]) -> bool {
-    let line = line.trim_ascii_start();
-    let line = line.strip_prefix(b"0x").unwrap_or(line);
-    let digits = line.iter().take(9).take_while(|byte| byte.is_ascii_hexdigit()).count();
-    let rest = &line[digits..];
-    let bytes_follow = matches!(rest.trim_ascii_start(), [a, _, b' ', ..] if a.is_ascii_hexdigit());
-    let set_off = rest.starts_with(b"  ") || digits >= 6 && line.starts_with(b"00");
-    (4..=8).contains(&digits)
-        && (matches!(rest, [b':', b' ' | b'\t', ..]) || set_off && bytes_follow)
-}
-
-pub(super) fn offset_error() -> Error {
-    Error::input("it starts with what looks like the offset of a hex dump").hint(NO_OFFSETS)
+fn columns(text: &[u8]) -> Option<Error> {
+    if !has_columns(text) || paste::is_dump(text) {
+        return None;
+    }
+    if let Ok(pasted) = paste::message(text, &mut Vec::new())
+        && pasted.shape != Shape::Bare
+        && !has_columns(&text[pasted.place])
+    {
+        return None;
+    }
+    let hint = "keep the messages alone, as with `cut -d, -f1`, each on a line of its own";
+    Some(Error::input("it has more than one column").hint(hint))
 }
 
 /// Prints `bytes` as a line of hex. `buffer` is room to do that in.
@@ -115,34 +104,4 @@ pub(super) fn print_hex(out: &mut Output, bytes: &[u8], buffer: &mut Vec<u8>) ->
     append_hex(bytes, buffer);
     buffer.push(b'\n');
     out.raw(buffer)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn offsets_are_told_from_data() {
-        for dump in [
-            "  0000: 04 32",
-            "00000010: 4500 0014  E...",
-            "\t0x0000:  4500",
-            "0010   45 00 00",
-            "000010 45 00 00",
-        ] {
-            assert!(has_offset(dump.as_bytes()), "{dump}");
-        }
-        for data in [
-            "0000",
-            "0003 22 08",
-            "800010 45 00 00",
-            "00:03:22",
-            "8000  abcd",
-            "0000:abcd",
-            "8000  #  a remark",
-            "8000  \n",
-        ] {
-            assert!(!has_offset(data.as_bytes()), "{data}");
-        }
-    }
 }

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use fgauth_core::error::{Error, ParseError, Result};
-use fgauth_core::hex::{parse_hex, parse_hex_array};
+use fgauth_core::hex::parse_hex_array;
 
 use super::keys::{self, Keys};
-use super::lines::{Event, Lines, has_offset, offset_error};
+use super::lines::{Event, Lines};
 use super::{Record, values};
 use crate::cli::args::SecretText;
 use crate::cli::output::{Output, Status};
+use crate::host::paste::{self, Disguise};
 use crate::host::text::counted;
 use crate::pdcp::{self, Algorithm, Direction, Engine, Integrity, Key, MacI, Params};
 
@@ -55,8 +56,8 @@ struct Inputs {
     /// The direction
     #[arg(long, value_parser = values::direction(), ignore_case = true)]
     direction: Direction,
-    /// The length of the message in bits [default: all of its bytes]
-    #[arg(long, value_name = "N")]
+    /// The length of the message in bits, in decimal or after 0x in hex [default: all of its bytes]
+    #[arg(long, value_name = "N", value_parser = values::bits)]
     bits: Option<usize>,
     /// The implementation. All give the same answers
     #[arg(long, value_parser = values::engine(), ignore_case = true, default_value = "auto")]
@@ -84,10 +85,13 @@ impl Mac {
             }
             Some(expected) => {
                 let hint = if message.ends_with(&expected) {
-                    "the message ends with that MAC-I; leave it off"
+                    "the message ends with that MAC-I; leave it off".into()
+                } else if let Some(disguise) = Disguise::of(&message) {
+                    format!("the message looks like {disguise}")
                 } else {
                     "the MAC-I covers the header and the deciphered payload, and BEARER is the \
                      radio bearer identity less one; `fgauth pdcp unprotect` takes a whole PDU"
+                        .into()
                 };
                 let expected = hex::encode(expected);
                 Err(Error::refused(format!("the MAC-I is {text}, not {expected}")).hint(hint))
@@ -133,11 +137,7 @@ impl Inputs {
             }
             bytes
         } else {
-            let text = self.message.join(" ");
-            if has_offset(text.as_bytes()) {
-                return Err(offset_error().about("the message"));
-            }
-            parse_hex(&text).map_err(|why| {
+            paste::bytes(&self.message.join(" ")).map_err(|why| {
                 Error::input(format!("the message: {why}"))
                     .hint("write whole bytes in hex, or pass - and give a file on stdin")
             })?

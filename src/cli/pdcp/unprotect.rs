@@ -12,6 +12,7 @@ use super::lines::{Event, Lines, print_hex};
 use super::{diagnose, values};
 use crate::cli::output::{Output, Status};
 use crate::cli::{input, interrupt};
+use crate::host::paste::Disguise;
 use crate::host::text::counted;
 use crate::pdcp::{Channel, Discard, Receiver};
 
@@ -41,6 +42,8 @@ const VERDICTS: [&str; 7] =
 
 /// How many bad MAC-Is are looked into. That takes a few hundred times as long as one check.
 const DIAGNOSES: u64 = 8;
+/// A status report of this length may well have only the digits 0 and 1.
+const SPARSE_BYTES: usize = 12;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "pdu")]
@@ -157,13 +160,22 @@ impl Stream<'_> {
         }
         let error = Error::refused(why).about(name).at(input::name(&self.bearer.input), line);
         match verdict {
-            Verdict::Control => out.note(error.message),
+            Verdict::Control => {
+                out.note(error.message);
+                hint.into_iter().for_each(|hint| out.note(hint));
+            }
             _ => out.error(None, &Error { hint, ..error }),
         }
         Ok(())
     }
 
     fn hint(&self, pdu: &[u8], why: Discard) -> Option<String> {
+        // Once a PDU has verified, the lines are known to be hex.
+        if let Some(disguise) = Disguise::of(pdu).filter(|_| pdu.len() > SPARSE_BYTES)
+            && self.verdicts[Verdict::Valid as usize] == 0
+        {
+            return Some(format!("the line looks like {disguise}"));
+        }
         match why {
             Discard::BadMac { count } if self.verdicts[Verdict::BadMac as usize] <= DIAGNOSES => {
                 let none_valid = self.verdicts[Verdict::Valid as usize] == 0;

@@ -89,6 +89,11 @@ pub(super) fn count(text: &str) -> Result<u32, ParseError> {
     number(text, u32::MAX)
 }
 
+/// A length, which is decimal even with zeros before it.
+pub(super) fn bits(text: &str) -> Result<usize, ParseError> {
+    text.parse().or_else(|_| count(text).map(|bits| bits as usize))
+}
+
 pub(super) fn bearer(text: &str) -> Result<u8, ParseError> {
     number(text, 31).map(|bearer| bearer as u8)
 }

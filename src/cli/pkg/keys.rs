@@ -7,9 +7,9 @@ use clap::{Args, ValueEnum};
 use fgauth_core::duration::parse_duration;
 use fgauth_core::e2ibs::Shape;
 use fgauth_core::error::{Error, Result};
-use fgauth_core::hex::parse_hex_array;
 use fgauth_core::nr::Plmn;
 use fgauth_core::secret::random;
+use zeroize::Zeroizing;
 
 use super::{PUBLISH, Report, distinct, show};
 use crate::Timestamp;
@@ -18,6 +18,7 @@ use crate::cli::output::Output;
 use crate::cli::unlock::{PkgArgs, actor, new_passphrase};
 use crate::cli::{now, parse_deadline, parse_time};
 use crate::host::files::{self, Access};
+use crate::host::paste::{self, Disguise};
 use crate::host::turn::take_turn;
 use crate::pkg::{self, KeyPlan, Pkg};
 
@@ -67,10 +68,9 @@ impl Setup {
         Pkg::check_vacant(&self.at.pkg)?;
         let mut key = self.key.plan(Shape::default(), None)?;
         if let Some(path) = &self.seed_file {
-            let unusable = |why| {
-                Error::input(why).about(path.display()).hint("`openssl rand -hex 32` makes a seed")
-            };
-            key.msk = parse_hex_array(&files::read_text(path, files::SMALL)?).map_err(unusable)?;
+            key.msk = parse_seed(&files::read_text(path, files::SMALL)?).map_err(|error| {
+                error.about(path.display()).hint("`openssl rand -hex 32` makes a seed")
+            })?;
         }
         let passphrase = new_passphrase(
             self.at.passphrase_file.as_deref(),
@@ -82,6 +82,17 @@ impl Setup {
         Pkg::setup(&self.at.pkg, &setup, passphrase.as_ref(), now())?;
         show::Show { at: self.at }.run(out)
     }
+}
+
+fn parse_seed(text: &str) -> Result<Zeroizing<[u8; 32]>> {
+    let mut bytes = Zeroizing::new(Vec::with_capacity(text.len() / 2));
+    paste::value(text.as_bytes(), &mut bytes)?;
+    bytes[..].try_into().map(Zeroizing::new).map_err(|_| {
+        Error::input(match Disguise::of(&bytes) {
+            Some(disguise) => format!("it holds {disguise}"),
+            None => format!("expected 64 hex digits, found {}", 2 * bytes.len()),
+        })
+    })
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -32,13 +32,17 @@ pub(in crate::cli) struct Stream<'a> {
 
 impl<'a> Stream<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
-        Ok(Self {
+        Ok(Self::of(path, input::open_capture(path)?))
+    }
+
+    pub fn of(path: &'a Path, reader: Reader) -> Self {
+        Self {
             path,
-            reader: input::open_capture(path)?,
+            reader,
             census: Census::default(),
             size: input::stored_size(path),
             bad_lines: 0,
-        })
+        }
     }
 
     /// Opens an input that is to be written back with its SIB1s signed.
