@@ -51,6 +51,8 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
             seeds.push(suci.to_nas().unwrap());
         }
     }
+    seeds.push(b"0000  01 00 f1 10 f0 ff 00 00   ........\r\n0008  10 32 54   .2T".into());
+    seeds.push(b"2026-01-01 12:00:01.5 [NAS] PDU: '0100f110f0ff00001032547698' # a UE".into());
     for key in KEYS.iter() {
         for pem in [key.to_pem().to_string(), key.public().to_pem()] {
             use base64::prelude::*;

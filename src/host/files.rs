@@ -171,7 +171,14 @@ impl NewFile {
         let (file, draft) = match direct {
             Some(file) => (file.map_err(failed)?, None),
             None => {
-                let (file, draft) = Draft::beside(&target, access).map_err(failed)?;
+                let (file, draft) = Draft::beside(&target, access).map_err(|cause| {
+                    if cause.kind() != io::ErrorKind::NotFound {
+                        return failed(cause);
+                    }
+                    let (path, directory) = (path.display(), parent(path).display());
+                    Error::input(format!("cannot write {path}: there is no directory {directory}"))
+                        .hint("make the directory first, or check the path")
+                })?;
                 (file, Some(draft))
             }
         };

@@ -8,6 +8,10 @@ use fgauth_core::nr::Plmn;
 use super::cipher::TAG_BYTES;
 use super::supi::{self, Home, after};
 use super::{Error, Result, Routing, Scheme, Supi, malformed, nai, nas, sbi};
+use crate::host::paste::{self, Disguise};
+
+/// The length in NAS of an IMSI under the null scheme, which may well have only the digits 0 and 1.
+const PLAIN_BYTES: usize = 13;
 
 /// A way to write a SUCI as text. [`Suci`] has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,6 +71,8 @@ pub struct Suci {
     pub(crate) key_id: u8,
     /// For the null scheme, the scheme input, which has been checked.
     pub(crate) output: Vec<u8>,
+    /// The NID of a stand-alone non-public network, in hex. Only the realm of an IMSI's NAI has one.
+    pub(crate) nid: Option<Box<str>>,
 }
 
 /// The three parts of a scheme output.
@@ -80,14 +86,21 @@ impl Suci {
     /// The SUCI of the null scheme, which conceals nothing.
     pub fn null(supi: &Supi, routing: Routing) -> Self {
         let (home, output) = (supi.home().clone(), supi.plaintext());
-        Self { home, routing, scheme_id: 0, key_id: 0, output }
+        Self { home, routing, scheme_id: 0, key_id: 0, output, nid: None }
     }
 
     /// A null-scheme SUCI of this MSIN or username.
     pub(super) fn in_clear(home: Home, routing: Routing, key_id: u8, user: &str) -> Result<Self> {
         supi::check_user(&home, user)?;
         let output = supi::to_plaintext(&home, user);
-        Ok(Self { home: supi::settle(home, user), routing, scheme_id: 0, key_id, output })
+        Ok(Self {
+            home: supi::settle(home, user),
+            routing,
+            scheme_id: 0,
+            key_id,
+            output,
+            nid: None,
+        })
     }
 
     /// Reads a 5GS mobile identity: bare, as a card returns it, or in a NAS message that is not
@@ -191,10 +204,21 @@ impl FromStr for Suci {
                 if matches!(Supi::parse(&text, None), Ok(_) | Err(Error::MncLength(_))) {
                     return Err(malformed("it is a SUPI, not a SUCI"));
                 }
-                let bytes = fgauth_core::hex::parse_hex(&text).map_err(|why| {
+                let bytes = paste::bytes(&text).map_err(|why| {
                     malformed(format!("it is not `suci-...`, `typeN.rid...` or NAS in hex: {why}"))
                 })?;
-                Self::from_nas(&bytes)
+                match (Self::from_nas(&bytes), Disguise::of(&bytes)) {
+                    (Ok(suci), Some(Disguise::Bits))
+                        if suci.scheme_id == 0 && bytes.len() <= PLAIN_BYTES =>
+                    {
+                        Ok(suci)
+                    }
+                    (_, Some(disguise)) => Err(malformed(format!("it is {disguise}"))),
+                    (Err(_), None) if bytes.len() > 1 && bytes.iter().all(|&byte| byte == 0xff) => {
+                        Err(malformed("it is ff throughout, as an empty file on a card is"))
+                    }
+                    (result, None) => result,
+                }
             }
         }
     }

@@ -8,6 +8,7 @@ use zeroize::Zeroizing;
 use super::curve::{self, Curve};
 use super::mlkem::{self, Level};
 use super::{PrivateKey, PublicKey, Result, Scheme, bad_key, der};
+use crate::host::paste::{self, Disguise, Shape};
 use crate::host::text::counted;
 
 type Bytes = Zeroizing<Vec<u8>>;
@@ -93,6 +94,7 @@ impl KeyFile {
         {
             return Self::from_pem(text);
         }
+        refuse_lookalike(&bytes, encoding)?;
         let encoding = format!("{} in {encoding}", counted(bytes.len(), "byte"));
         let (mut readings, mut fault) = (Vec::new(), None);
         for reading in bare_readings(&bytes) {
@@ -102,6 +104,9 @@ impl KeyFile {
             }
         }
         if readings.is_empty() {
+            if let Some(disguise) = Disguise::of(&bytes) {
+                return Err(bad_key(format!("it holds {disguise}; {LENGTHS}")));
+            }
             return Err(fault.unwrap_or_else(|| bad_key(format!("it holds {encoding}; {LENGTHS}"))));
         }
         let invalid_as_public = bytes.len() == 32 && readings.iter().all(Key::is_private);
@@ -167,7 +172,8 @@ impl KeyFile {
         let wanted = kind(scheme, private);
         if self.invalid_as_public && (scheme, private) == (Scheme::A, false) {
             return Err(bad_key(
-                "it is not a valid Profile A public key; check that it was copied right",
+                "it is not a valid Profile A public key; check that it was copied right, and that \
+                 it is not the private key",
             ));
         }
         if !self.readings.iter().any(|key| key.kind() == wanted) {
@@ -181,6 +187,26 @@ impl KeyFile {
         self.narrow(scheme, private)?;
         Ok(self.readings.remove(0))
     }
+}
+
+/// Refuses a key on a curve that was spelled so that it has the length of an ML-KEM seed, or more.
+fn refuse_lookalike(bytes: &[u8], encoding: &str) -> Result<()> {
+    if bytes.len() < mlkem::SEED_BYTES {
+        return Ok(());
+    }
+    if Disguise::of(bytes) == Some(Disguise::Twice) && encoding != "binary" {
+        return Err(bad_key(format!("it holds {}; undo its {encoding} once", Disguise::Twice)));
+    }
+    let (private, public) = bytes.split_at(32);
+    for curve in [Curve::X25519, Curve::P256] {
+        let point = curve::Private::new(curve, private).map(|key| key.point());
+        if point.is_ok_and(|point| point == public || *curve::compressed(&point) == *public) {
+            return Err(bad_key(
+                "it holds a private key and then its public key; keep one of them",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn is_binary(c: char) -> bool {
@@ -213,6 +239,21 @@ fn base64(text: &str) -> Option<Bytes> {
 
 /// The bytes that text spells in hex or base64, with `#` comments and quotes left out.
 fn decode(text: &str) -> Result<(Bytes, &'static str)> {
+    if paste::is_openssl_text(text.as_bytes()) {
+        return Err(bad_key(
+            "it is the text that `openssl pkey -text` prints; give the key file that openssl read",
+        ));
+    }
+    let mut bytes = Zeroizing::new(Vec::with_capacity(text.len() / 2));
+    let pasted = paste::value(text.as_bytes(), &mut bytes);
+    if pasted.as_ref().is_ok_and(|shape| *shape != Shape::Bare) {
+        return Ok((bytes, "hex"));
+    }
+    if let Err(why) = pasted
+        && paste::lines(text.as_bytes()).any(paste::is_dump)
+    {
+        return Err(bad_key(format!("it has a hex dump, but {why}")));
+    }
     let mut body = Zeroizing::new(String::with_capacity(text.len() + 1));
     for line in text.split(['\n', '\r']) {
         let line = line.split('#').next().unwrap_or(line);

@@ -127,7 +127,7 @@ impl PublicKey {
         }
         let (output, trace) = self.seal(&plaintext, coins)?;
         let (home, scheme_id) = (supi.home().clone(), self.scheme.id());
-        Ok((Suci { home, routing, scheme_id, key_id, output }, trace))
+        Ok((Suci { home, routing, scheme_id, key_id, output, nid: None }, trace))
     }
 
     /// The scheme output for any scheme input.

@@ -37,6 +37,7 @@ pub(super) fn parse(text: &str) -> Result<Suci> {
         Some(supi_type @ 1..8) => Home::realm(supi_type, realm)?,
         _ => return Err(malformed("its SUPI type is not from 0 to 7")),
     };
+    let nid = parse_nid(realm).filter(|_| home.supi_type() == 0);
     let routing = fields.next("rid")?.parse()?;
     let scheme_id = decimal(fields.next("schid")?).filter(|&id| id < 16);
     let scheme_id =
@@ -44,7 +45,7 @@ pub(super) fn parse(text: &str) -> Result<Suci> {
     if scheme_id == 0 {
         let user = after(fields.0, "userid");
         let user = user.ok_or_else(|| malformed("its `userid` field is missing"))?;
-        return Suci::in_clear(home, routing, 0, user);
+        return Ok(Suci { nid, ..Suci::in_clear(home, routing, 0, user)? });
     }
     let key_id = sbi::parse_key_id(fields.next("hnkey")?)?;
     let labels: &[_] =
@@ -53,7 +54,7 @@ pub(super) fn parse(text: &str) -> Result<Suci> {
     if !fields.0.is_empty() {
         return Err(malformed("it has more fields after the scheme output"));
     }
-    let suci = Suci { home, routing, scheme_id, key_id, output: parts.concat() };
+    let suci = Suci { home, routing, scheme_id, key_id, output: parts.concat(), nid };
     // The other forms join the parts, so they have to come apart again at the same places.
     if let ([ephemeral, ciphertext, _], Some(scheme)) = (&parts[..], suci.scheme()) {
         let split = suci.parts()?;
@@ -80,8 +81,16 @@ fn parse_plmn_realm(realm: &str) -> Result<Home> {
     Ok(if plmn.long_mnc && plmn.mnc < 100 { Home::Padded(plmn) } else { Home::Plmn(plmn) })
 }
 
+/// The NID in `5gc.nid000007ed9d5.mnc015.mcc234.3gppnetwork.org`.
+fn parse_nid(realm: &str) -> Option<Box<str>> {
+    const LABELS_AFTER: usize = 4;
+    let nid = after(realm.rsplit('.').nth(LABELS_AFTER)?, "nid")?;
+    let is_hex = !nid.is_empty() && nid.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hex.then(|| nid.to_ascii_lowercase().into())
+}
+
 pub(super) fn write(suci: &Suci) -> Result<String> {
-    let Suci { home, routing, scheme_id, key_id, output } = suci;
+    let Suci { home, routing, scheme_id, key_id, output, nid } = suci;
     let body = match (suci.clear_user(), suci.scheme()) {
         (Some(user), _) => format!("userid{user}"),
         (None, Some(Scheme::A | Scheme::B)) => {
@@ -93,7 +102,8 @@ pub(super) fn write(suci: &Suci) -> Result<String> {
     };
     let realm = match home {
         Home::Plmn(plmn) | Home::Padded(plmn) => {
-            format!("5gc.mnc{:03}.mcc{:03}.3gppnetwork.org", plmn.mnc, plmn.mcc)
+            let nid = nid.as_ref().map_or(String::new(), |nid| format!("nid{nid}."));
+            format!("5gc.{nid}mnc{:03}.mcc{:03}.3gppnetwork.org", plmn.mnc, plmn.mcc)
         }
         Home::Realm(_, realm) => realm.clone(),
     };

@@ -90,7 +90,8 @@ pub(crate) fn identity(value: &[u8]) -> Result<Found> {
     }
     let format = first >> 4 & 7;
     match SWAPPED.get(usize::from(format)) {
-        Some(0) => parse_imsi(rest),
+        // Table 9.11.3.4.1 has every other format read as an IMSI.
+        Some(0) | None => parse_imsi(rest),
         Some(&supi_type) => {
             let text = str::from_utf8(rest).ok().filter(|text| nai::is_nai(text));
             let suci = nai::parse(text.ok_or_else(|| {
@@ -105,7 +106,6 @@ pub(crate) fn identity(value: &[u8]) -> Result<Found> {
             }
             Ok(suci)
         }
-        None => Err(malformed(format!("its SUPI format, {format}, is kept for future standards"))),
     }
     .map(Found::Suci)
 }
@@ -124,7 +124,9 @@ fn parse_imsi(value: &[u8]) -> Result<Suci> {
             let msin = supi::from_plaintext(&home, output)?;
             Suci::in_clear(home, routing, key_id, &msin)
         }
-        scheme_id => Ok(Suci { home, routing, scheme_id, key_id, output: output.into() }),
+        scheme_id => {
+            Ok(Suci { home, routing, scheme_id, key_id, output: output.into(), nid: None })
+        }
     }
 }
 

@@ -1,25 +1,51 @@
 //! Keys whose private halves are published, and so conceal nothing.
 
-use super::PublicKey;
+use std::sync::LazyLock;
+
+use super::{Error, PrivateKey, PublicKey, Scheme, Suci, curve};
 
 const ANNEX_C: &str =
     "TS 33.501 Annex C.4, which free5GC, OAI, UERANSIM, PacketRusher and pySim ship";
 
-/// Public keys, and who published the private ones.
-const SAMPLES: [(&str, &str); 7] = [
-    ("5a8d38864820197c3394b92613b20b91633cbd897119273bf8e4a6f4eec0a650", ANNEX_C),
-    ("0272da71976234ce833a6907425867b82e074d44ef907dfb4b3e21c1c2256ebcd1", ANNEX_C),
-    ("e421686f6fb2d70e3fa28d940494095686c3179fef53514667a6ed106b8a7d3d", "Open5GS (its key 1)"),
-    ("03adefcd1317d1ce8562ec25b91b4800120e1236d6e2661ea4235a84e3c85da244", "Open5GS (its key 2)"),
-    ("027577d300663ed226d0a0ef5b7e693bf8cfe5fff0623333ba94d21410c4a3d64d", "Open5GS (its key 4)"),
-    ("3daa9ed698c92383ef1d1ecffb4e5b60cce2ee5240c16722e1e689fbc21c4352", "Open5GS (its key 5)"),
-    ("03354d626c77bba16bb89ba33c3f45e803bf1934ab5d22c260554d270a4fdce6c0", "Open5GS (its key 6)"),
+/// Private keys, and who published them.
+#[rustfmt::skip]
+const PUBLISHED: [(Scheme, &str, &str); 8] = [
+    (Scheme::A, "c53c22208b61860b06c62e5406a7b330c2b577aa5558981510d128247d38bd1d", ANNEX_C),
+    (Scheme::B, "f1ab1074477ebcc7f554ea1c5fc368b1616730155e0041ac447d6301975fecda", ANNEX_C),
+    (Scheme::A, "10c9c67e861a5625a1db8f684123896d9b3506199d3df1968e07b6c8448bb147", "Open5GS (its key 1)"),
+    (Scheme::B, "74a9f918471f56f3befda5c51d738a3f94f5a52d4bc9db9799f5225fbccdde41", "Open5GS (its key 2)"),
+    (Scheme::A, "500ad968c242307c4d4ec2397c1d20a5612868cf6be489bb239539b8df5bd84c", "Open5GS (its key 3)"),
+    (Scheme::B, "0199bec38053460c1e104adf785190630f900dd779fab96f984f403eaa9dfe60", "Open5GS (its key 4)"),
+    (Scheme::A, "787caec605f28b5b9f26fc6dcae10f50005790bd881b634e560963793993476d", "Open5GS (its key 5)"),
+    (Scheme::B, "6dd52925e1ff758ad07cc290dd4381e52317b4d22e0014c8c9ff5861ecc6b677", "Open5GS (its key 6)"),
 ];
+
+static SAMPLES: LazyLock<[(PrivateKey, &str); 8]> = LazyLock::new(|| {
+    PUBLISHED.map(|(scheme, hex, publisher)| {
+        let bytes = hex::decode(hex).expect("each is hex");
+        let part = scheme.curve().and_then(|curve| curve::Private::new(curve, &bytes).ok());
+        (PrivateKey::new(None, part).expect("each is a key"), publisher)
+    })
+});
 
 impl PublicKey {
     /// Who published this key's private half, if it is a sample that we know.
     pub(crate) fn publisher(&self) -> Option<&'static str> {
-        let ours = hex::encode(self.to_bytes());
-        SAMPLES.iter().find(|(key, _)| *key == ours).map(|(_, publisher)| *publisher)
+        SAMPLES.iter().find(|(key, _)| key.public() == self).map(|(_, publisher)| *publisher)
+    }
+}
+
+impl PrivateKey {
+    /// Whether `suci` was made for this key, whatever it conceals.
+    pub(crate) fn fits(&self, suci: &Suci) -> bool {
+        matches!(self.deconceal(suci), Ok(_) | Err(Error::BadPlaintext(_) | Error::MncLength(_)))
+    }
+}
+
+impl Suci {
+    /// Who published the key that this was made for, if it is a sample that we know.
+    pub(crate) fn sample_publisher(&self) -> Option<&'static str> {
+        self.parts().ok()?;
+        SAMPLES.iter().find(|(key, _)| key.fits(self)).map(|(_, publisher)| *publisher)
     }
 }

@@ -72,7 +72,8 @@ fn parse_tail(home: Home, tail: &str) -> Result<Suci> {
     if scheme_id == 0 {
         return Suci::in_clear(home, routing, key_id, output);
     }
-    Ok(Suci { home, routing, scheme_id, key_id, output: from_hex("scheme output", output)? })
+    let output = from_hex("scheme output", output)?;
+    Ok(Suci { home, routing, scheme_id, key_id, output, nid: None })
 }
 
 pub(super) fn parse_key_id(text: &str) -> Result<u8> {
@@ -80,7 +81,7 @@ pub(super) fn parse_key_id(text: &str) -> Result<u8> {
 }
 
 pub(super) fn write(suci: &Suci) -> Result<String> {
-    let Suci { home, routing, scheme_id, key_id, output } = suci;
+    let Suci { home, routing, scheme_id, key_id, output, .. } = suci;
     if let Home::Padded(_) = home {
         return Err(home.unknown_mnc_length());
     }

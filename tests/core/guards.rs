@@ -45,6 +45,7 @@ fn no_output_replaces_a_file_that_is_read_through_stdin_or_a_directory() {
     sandbox.ok("suci keygen --scheme a -o dir/curve25519-1.key");
     sandbox.ok("hors keygen --keys 1 -o hors --public pub");
     let hnet = "dir/curve25519-1.key";
+    sandbox.write(hnet, sandbox.text(hnet) + "# so that an export would change it\n");
     for (command, file) in [
         ("sib1 verify - --trust anchor.toml --report in < in", "in"),
         ("sib1 verify in --trust - --annotate anchor.toml < anchor.toml", "anchor.toml"),

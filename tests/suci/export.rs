@@ -42,6 +42,10 @@ fn snippets_have_each_peers_fields() {
             json!({"protectionScheme": 1, "homeNetworkPublicKey": a.1, "homeNetworkPublicKeyId": 9, "routingIndicator": "012"}),
         ),
         (
+            "ueransim --key 9=b.hex".into(),
+            json!({"protectionScheme": 2, "homeNetworkPublicKey": b.1, "homeNetworkPublicKeyId": 9, "routingIndicator": "0000"}),
+        ),
+        (
             "packetrusher --key 9=b.hex".into(),
             json!({"ue": {"protectionScheme": 2, "homeNetworkPublicKey": b.1, "homeNetworkPublicKeyID": 9, "routingindicator": "0000"}}),
         ),
@@ -105,7 +109,7 @@ fn what_a_peer_would_not_load_is_refused() {
     let sandbox = with_keys(&[("a", "a"), ("b", "b"), ("pq", "mlkem768")]);
     for (options, why) in [
         ("open5gs --key pq.pem", "non-standard"),
-        ("ueransim --key b.pub", "only Profile A"),
+        ("ueransim --key pq.pub", "only Profile A and Profile B"),
         ("free5gc --key a.pub", "needs the private one"),
         ("packetrusher --key a.pub --key b.pub", "holds one key"),
         ("usim --key 1=a.pub --key 1=b.pub", "both have key id 1"),

@@ -3,8 +3,12 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod configs;
 mod export;
 mod keys;
+mod logs;
+mod pasted;
+mod rotation;
 mod scan;
 mod streams;
 mod troubles;

@@ -64,7 +64,7 @@ fn real_captures_give_the_same_identities_as_tshark() {
         ("ngap-3ue-eth.pcap", 3, 3),
         ("ngap-free5gc-sll.pcapng", 1, 1),
         ("srsproj-2023-11-gnb_ngap.pcap", 1, 0),
-        ("ueransim-rls-sll.pcap", 1, 1),
+        ("ueransim-rls-sll.pcap", 1, 3),
     ] {
         let Some(path) = shared::path(&format!("captures/{name}")) else { return };
         let run = Sandbox::new()
@@ -78,7 +78,13 @@ fn real_captures_give_the_same_identities_as_tshark() {
             "{name}"
         );
         let Some(expected) = by_tshark(&path) else { return };
-        assert_eq!(identities(&run), expected, "{name}");
+        let mut found = identities(&run);
+        // tshark knows no RLS, in which a SUCI is seen before NGAP carries it.
+        if name.contains("rls") {
+            assert!(found[0].0 < expected[0].0);
+            found[0].0 = expected[0].0;
+        }
+        assert_eq!(found, expected, "{name}");
     }
 }
 

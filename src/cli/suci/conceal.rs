@@ -5,7 +5,7 @@ use fgauth_core::error::{Error, Result};
 
 use super::failure::Failure;
 use super::keys::{self, KeyName};
-use super::lines::{self, Answer, Threads};
+use super::lines::{self, Answer, Sought, Threads};
 use super::record::{Line, SuciRecord};
 use super::remarks::Remark;
 use crate::cli::Context;
@@ -71,8 +71,13 @@ impl Conceal {
                 .hint("give the id once"));
         }
         keys::refuse_shared_stdin(std::slice::from_ref(&name), lines::names_stdin(&self.supis))?;
-        let id = name.id.or(self.key_id).unwrap_or(DEFAULT_KEY_ID);
-        Ok(Some((id, name.public_key(out, self.key.is_none())?)))
+        let name = KeyName { id: name.id.or(self.key_id), ..name };
+        let Ok([key]) = <[_; 1]>::try_from(name.load(out)?) else {
+            return Err(Error::input(format!("{} lists several keys", name.label()))
+                .hint("choose one with --key-id"));
+        };
+        let id = key.id.unwrap_or(DEFAULT_KEY_ID);
+        Ok(Some((id, name.public_key(key.file, out, self.key.is_none())?)))
     }
 
     pub fn run(self, context: &mut Context) -> Result<()> {
@@ -95,9 +100,11 @@ impl Conceal {
             } else {
                 printable(&text).into()
             };
-            Ok(Answer { text, remarks: Remark::on(&suci, Some(&supi)) })
+            let mut remarks = Remark::on(&suci, Some(&supi));
+            remarks.extend(Remark::on_mnc_len(&suci, self.mnc_len));
+            Ok(Answer { text, remarks })
         };
-        self.threads.answer(&mut context.out, &self.supis, "SUPI", &|text, line| {
+        self.threads.answer(&mut context.out, &self.supis, Sought::Supi, None, &|text, line| {
             conceal(text, line).map_err(|error| Failure::of("SUPI", error))
         })
     }

@@ -4,7 +4,7 @@ use clap::Args;
 use fgauth_core::error::Result;
 
 use super::failure::Failure;
-use super::lines::{self, Answer, Threads};
+use super::lines::{self, Answer, Sought, Threads};
 use super::opener::PrivateKeys;
 use super::record::{Line, SuciRecord};
 use super::remarks::Remark;
@@ -14,7 +14,7 @@ use crate::suci::Suci;
 
 #[derive(Args)]
 pub(in crate::cli) struct Deconceal {
-    /// suci-..., a NAI, or NAS in hex; `-` reads one a line from stdin
+    /// suci-..., a NAI, NAS in hex, or a line of a log; `-` reads one a line from stdin
     #[arg(required = true, value_name = "SUCI")]
     sucis: Vec<String>,
     #[command(flatten)]
@@ -30,7 +30,7 @@ impl Deconceal {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let opener = self.keys.load(context, lines::names_stdin(&self.sucis))?;
         let json = context.out.json;
-        self.threads.answer(&mut context.out, &self.sucis, "SUCI", &|text, line| {
+        self.threads.answer(&mut context.out, &self.sucis, Sought::Suci, None, &|text, line| {
             let mut suci = text.parse::<Suci>().map_err(Failure::suci)?.with_mnc_len(self.mnc_len);
             let supi = opener.open(&suci)?;
             let text = if json {
@@ -41,7 +41,9 @@ impl Deconceal {
             } else {
                 printable(&supi.to_string()).into()
             };
-            Ok(Answer { text, remarks: Remark::on(&suci, Some(&supi)) })
+            let mut remarks = Remark::on(&suci, Some(&supi));
+            remarks.extend(Remark::on_mnc_len(&suci, self.mnc_len));
+            Ok(Answer { text, remarks })
         })
     }
 }

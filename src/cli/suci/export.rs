@@ -10,19 +10,20 @@ use zeroize::Zeroizing;
 use super::keys::{self, KeyName};
 use super::peers::{self, Entry, Peer};
 use super::remarks::{Remark, Remarks};
+use super::{cards, rotation};
 use crate::cli::Context;
 use crate::cli::args::OutputPath;
 use crate::cli::guard::check_apart;
 use crate::cli::output::Output;
 use crate::host::files::{self, Access, NewFile};
-use crate::suci::Routing;
+use crate::suci::{Routing, Scheme};
 
 /// Where Open5GS's packages keep its keys.
 const OPEN5GS_KEYS: &str = "/etc/open5gs/hnet";
 
 #[derive(Args)]
 pub(in crate::cli) struct Export {
-    /// A key; those with no ID get the lowest free ones [default: the config's [suci.keys]]
+    /// A key, or a UDM's YAML; keys with no ID get the lowest free ones [default: the config's [suci.keys]]
     #[arg(long, value_name = keys::SYNTAX)]
     key: Vec<KeyName>,
     /// Only these keys of the config's [suci.keys], in this order
@@ -43,7 +44,7 @@ pub(in crate::cli) struct Export {
     /// Write to FILE, not to stdout
     #[arg(short, long, value_name = "FILE")]
     out: Option<OutputPath>,
-    /// For Open5GS: write the key files to DIR, and print their list
+    /// For Open5GS: write the key files that DIR lacks, and print their list
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
     /// Replace existing files
@@ -90,36 +91,36 @@ impl Export {
     fn load(&self, context: &mut Context) -> Result<Vec<Entry>> {
         let names = self.names(context)?;
         keys::refuse_shared_stdin(&names, false)?;
-        if names.len() > 254 {
-            return Err(Error::input(format!(
-                "{} keys are more than the 254 that there are ids for",
-                names.len()
-            )));
-        }
-        let mut free = (1..=u8::MAX).filter(|&id| names.iter().all(|name| name.id != Some(id)));
-        let (mut entries, mut remarks) = (Vec::<Entry>::new(), Remarks::default());
+        let mut listed = Vec::new();
         for name in &names {
-            let id = name.id.or_else(|| free.next()).unwrap_or_default();
-            if let Some(earlier) = entries.iter().find(|entry| entry.id == id) {
-                return Err(Error::input(format!(
-                    "{} and {} both have key id {id}",
-                    earlier.file,
-                    name.label()
-                ))
-                .hint("give each key an id of its own"));
-            }
             if let Some(out) = self.out.as_deref().filter(|path| !files::is_stdio(path)) {
                 check_apart(("--key", &name.path), ("--out", out))?;
             }
-            let file = name.read_and_warn(&mut context.out)?;
+            listed.extend(name.load(&mut context.out)?.into_iter().map(|key| (name, key)));
             if self.peer.is_core() {
                 name.refuse_inline()?;
             }
-            entries.push(Entry {
-                id,
-                file: name.label(),
-                key: name.only_reading(file, !self.peer.is_core())?,
-            });
+        }
+        if listed.len() > 254 {
+            return Err(Error::input(format!(
+                "{} keys are more than the 254 that there are ids for",
+                listed.len()
+            )));
+        }
+        let taken: Vec<_> = listed.iter().filter_map(|(_, key)| key.id).collect();
+        let mut free = (1..=u8::MAX).filter(|id| !taken.contains(id));
+        let (mut entries, mut remarks) = (Vec::<Entry>::new(), Remarks::default());
+        for (name, key) in listed {
+            let id = key.id.or_else(|| free.next()).unwrap_or_default();
+            if let Some(earlier) = entries.iter().find(|entry| entry.id == id) {
+                return Err(Error::input(format!(
+                    "{} and {} both have key id {id}",
+                    earlier.file, key.label
+                ))
+                .hint("give each key an id of its own"));
+            }
+            let (file, key) = (key.label, name.only_reading(key.file, !self.peer.is_core())?);
+            entries.push(Entry { id, file, key });
         }
         self.peer.check(&entries)?;
         for entry in &entries {
@@ -142,14 +143,7 @@ impl Export {
             return Ok(key.to_pem());
         };
         files::create_dir(directory, Access::Public)?;
-        let create = |entry: &Entry| {
-            NewFile::create(&directory.join(entry.open5gs_name()), Access::Secret, self.force)
-        };
-        let created: Vec<_> = entries.iter().map(create).collect::<Result<_>>()?;
-        created
-            .into_iter()
-            .zip(keys)
-            .try_for_each(|(file, key)| file.finish(key.to_pem().as_bytes()))?;
+        rotation::write_key_files(out, directory, entries, self.force)?;
         out.note(
             "only their owner can read the key files, so give them to the user that runs the UDM",
         );
@@ -172,6 +166,9 @@ impl Export {
         };
         let path = self.out.as_deref().filter(|path| !files::is_stdio(path));
         let file = path.map(|path| NewFile::create(path, access, self.force)).transpose()?;
+        if let Some(path) = path {
+            rotation::warn_of_changes(out, path, &entries);
+        }
 
         let card = peers::calc_info(&entries, self.compressed, !self.no_null);
         let card_hex = hex::encode(card.to_bytes());
@@ -191,14 +188,19 @@ impl Export {
                 peers::free5gc(&entries)?
             }
             Peer::Oai => peers::oai(&entries)?,
-            Peer::Ueransim => peers::ueransim(&entries[0], self.routing).into(),
+            Peer::Ueransim => {
+                if entries[0].scheme() == Scheme::B {
+                    out.note("Profile B needs a UERANSIM that has its pull request 791, of 2026");
+                }
+                peers::ueransim(&entries[0], self.routing).into()
+            }
             Peer::Packetrusher => peers::packetrusher(&entries[0], self.routing).into(),
             Peer::Pysim => {
                 out.note(format_args!(
                     "in pySim-shell, select ADF.USIM/DF.5GS/EF.SUCI_Calc_Info and pass this to \
                      update_binary_decoded; its bytes are {card_hex}"
                 ));
-                peers::pysim(&card).into()
+                cards::to_pysim(&card).into()
             }
             Peer::Usim => format!("{card_hex}\n").into(),
         };
@@ -207,6 +209,12 @@ impl Export {
                 "for routing indicator {}, EF.Routing_Indicator is {routing_hex}",
                 self.routing
             ));
+            if !self.no_null {
+                out.note(
+                    "the card allows the null scheme as its last choice, which sends the SUPI in \
+                     the clear; --no-null leaves it out",
+                );
+            }
         }
         let record = Record {
             peer: self.peer,

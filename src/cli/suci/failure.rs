@@ -20,26 +20,31 @@ pub(super) enum Reason {
 pub(super) struct Failure {
     pub reason: Reason,
     pub error: Error,
+    /// Who published the key that opens it, if that is a sample.
+    pub sample: Option<&'static str>,
 }
 
 impl Failure {
+    pub fn new(reason: Reason, error: Error) -> Self {
+        Self { reason, error, sample: None }
+    }
+
     /// A SUCI that was read and does not open.
     pub fn unopened(
         reason: Reason,
         why: impl std::fmt::Display,
         hint: impl std::fmt::Display,
     ) -> Self {
-        Self { reason, error: Error::refused(format!("the SUCI does not open: {why}")).hint(hint) }
+        Self::new(reason, Error::refused(format!("the SUCI does not open: {why}")).hint(hint))
     }
 
     /// The library's refusal of a `thing`, with the next step.
     pub fn of(thing: &str, error: suci::Error) -> Self {
         let unreadable = Error::input(format!("cannot read the {thing}: {error}"));
         match error {
-            suci::Error::MncLength(_) => Self {
-                reason: Reason::MncLength,
-                error: unreadable.hint("pass --mnc-len 2 or --mnc-len 3"),
-            },
+            suci::Error::MncLength(_) => {
+                Self::new(Reason::MncLength, unreadable.hint("pass --mnc-len 2 or --mnc-len 3"))
+            }
             suci::Error::BadPoint => Self::unopened(
                 Reason::BadPoint,
                 error,
@@ -50,7 +55,7 @@ impl Failure {
                 error,
                 "the key is right; check the UE's identity and how it packs it",
             ),
-            _ => Self { reason: Reason::Unreadable, error: unreadable },
+            _ => Self::new(Reason::Unreadable, unreadable),
         }
     }
 

@@ -6,27 +6,28 @@ use base64::Engine;
 use clap::Args;
 use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::Plmn;
+use fgauth_core::text::decode_lossy;
 use serde::Serialize;
 
+use super::compare::{Seen, compare};
+use super::contents::{Contents, is_export};
 use super::failure::Failure;
 use super::keys::KeyName;
-use super::lines::{Answer, Outcome, Threads};
+use super::lines::{Answer, Outcome, Sought, Threads};
+use super::listed::Listed;
 use super::record::{Line, SuciRecord};
 use super::remarks::{Remark, Remarks};
-use super::scheme_title;
+use super::{cards, log, scheme_title};
 use crate::cli::Context;
-use crate::cli::output::{Output, Status};
-use crate::host::files;
+use crate::cli::output::Output;
+use crate::host::source::Source;
 use crate::host::text::{json_text, printable};
 use crate::suci::card::CalcInfo;
 use crate::suci::{Form, Home, Key, KeyFile, PublicKey, Scheme, Suci};
 
-/// The first bytes that a SUCI has in NAS, bare or wrapped.
-const NAS_STARTS: [&str; 8] = ["01", "11", "21", "31", "00", "77", "7e", "a1"];
-
 #[derive(Args)]
 pub(in crate::cli) struct Inspect {
-    /// A SUCI, a key, a key file, or EF.SUCI_Calc_Info in hex; `-` reads one SUCI a line from stdin
+    /// A SUCI, a key, a key file, or whatever `export` writes; `-` reads an export, or one SUCI a line
     #[arg(required = true, value_name = "SUCI_OR_KEY")]
     things: Vec<String>,
     /// How many digits the MNC has, where a NAI's realm leaves that open
@@ -59,8 +60,6 @@ enum Record<'a> {
     KeyFile { file: &'a str, encoding: &'a str, readings: Vec<Reading> },
     #[serde(rename = "suci-card")]
     Card { schemes: Vec<Choice>, keys: Vec<CardKey> },
-    #[serde(rename = "suci-match")]
-    Match { files: [&'a str; 2], r#match: bool, scheme: Option<&'a str> },
 }
 
 /// What `inspect` adds to a `suci` record.
@@ -77,6 +76,7 @@ struct Fields<'a> {
     sbi: Option<String>,
     nai: Option<String>,
     nas: Option<String>,
+    nid: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -103,41 +103,40 @@ struct CardKey {
     public: String,
 }
 
-/// A key in a file or on a card, with every public key that it may stand for.
-struct Seen {
-    label: String,
-    publics: Vec<PublicKey>,
+fn private_readings(file: &KeyFile) -> impl Iterator<Item = PublicKey> {
+    file.readings.iter().filter(|key| key.is_private()).map(|key| key.public().clone())
 }
 
 impl Inspect {
     pub fn run(self, Context { out, .. }: &mut Context) -> Result<()> {
-        let json = out.json;
-        let (mut keys, mut cards, mut remarks) = (Vec::new(), Vec::new(), Remarks::default());
+        let (mut seen, mut remarks) = (Vec::new(), Remarks::default());
         for (thing, position) in self.things.iter().zip(1..) {
             let numbered = thing.parse().ok().filter(|name: &KeyName| name.path.exists());
-            let name = numbered.unwrap_or_else(|| KeyName::file(thing));
-            let stored = || card_in(&fgauth_core::text::decode(&files::head(&name.path)).ok()?);
-            let result = if let Some(card) = card_in(thing).or_else(stored) {
-                explain_card(out, &card).map(|seen| cards.push(seen))
-            } else if is_key(thing, &name) {
-                name.read_and_warn(out).map_err(|error| list_hint(error, &name)).and_then(|file| {
-                    if let [key] = &file.readings[..] {
-                        remarks.make(out, Remark::on_key(Some(key.public().scheme()), 1));
-                    }
-                    explain_key(out, &name.label(), &file).map(|seen| keys.push(seen))
-                })
-            } else {
-                let work = |text: &str, line| explain_suci(text, line, self.mnc_len, json);
-                let result = self.threads.answer(out, std::slice::from_ref(thing), "SUCI", &work);
-                match self.things.len() {
-                    1 => result,
-                    _ => result.map_err(|error| error.about(format_args!("argument {position}"))),
+            let mut name = numbered.unwrap_or_else(|| KeyName::file(thing));
+            // An export that is the argument itself may hold a private key, so it is not quoted.
+            let is_text = !name.path.exists() && is_export(thing);
+            if is_text {
+                name.path = "the argument".into();
+            }
+            let result = match Contents::of(thing, &name, is_text) {
+                Ok(Contents::Keys(bytes)) => {
+                    explain_keys(out, &name, &bytes, &mut remarks).map(|keys| seen.push(keys))
                 }
+                Ok(Contents::Sucis(stdin)) => {
+                    let result = self.explain_sucis(out, thing, stdin);
+                    match self.things.len() {
+                        1 => result,
+                        _ => {
+                            result.map_err(|error| error.about(format_args!("argument {position}")))
+                        }
+                    }
+                }
+                Err(error) => Err(error),
             };
             out.carry_on(Path::new(&name.label()), result)?;
         }
-        keys.extend(cards);
-        match &keys[..] {
+        seen.sort_by_key(|seen: &Seen| seen.is_card);
+        match &seen[..] {
             [first, second] => compare(out, first, second),
             [_, _, _, ..] => {
                 out.note("keys are compared when there are two");
@@ -146,41 +145,56 @@ impl Inspect {
             _ => Ok(()),
         }
     }
+
+    fn explain_sucis(&self, out: &mut Output, thing: &str, stdin: Option<Source>) -> Result<()> {
+        let json = out.json;
+        let work = |text: &str, line| explain_suci(text, line, self.mnc_len, json);
+        self.threads.answer(out, &[thing.into()], Sought::Suci, stdin, &work)
+    }
 }
 
-/// A file that is no key may have been meant as a list.
-fn list_hint(error: Error, name: &KeyName) -> Error {
-    let text =
-        name.path.is_file().then(|| files::read_text(&name.path, files::SMALL).ok()).flatten();
-    if !text.is_some_and(|text| text.lines().any(|line| line.parse::<Suci>().is_ok())) {
+fn explain_keys(
+    out: &mut Output,
+    name: &KeyName,
+    bytes: &[u8],
+    remarks: &mut Remarks,
+) -> Result<Seen> {
+    let text = decode_lossy(bytes);
+    // A key in binary may start as JSON does.
+    let is_key =
+        name.kind.is_some() || str::from_utf8(bytes).is_err() && KeyFile::parse(bytes).is_ok();
+    if !is_key && let Some(card) = cards::parse(&text).map_err(|error| error.about(name.label()))? {
+        return explain_card(out, &card);
+    }
+    let mut seen = Seen { label: name.label(), ..Seen::default() };
+    for Listed { label, file, misplaced, .. } in
+        name.list(bytes, out).map_err(|error| list_hint(error, name, &text))?
+    {
+        if misplaced {
+            out.warn(format_args!("{label} is not a valid public key"));
+            seen.misplaced.extend(private_readings(&file));
+            continue;
+        }
+        if let [key] = &file.readings[..] {
+            remarks.make(out, Remark::on_key(Some(key.public().scheme()), 1));
+        }
+        explain_key(out, &label, &file)?;
+        let publics = file.readings.iter().filter(|key| !key.is_private());
+        seen.publics.extend(publics.map(Key::public).cloned());
+        seen.privates.extend(private_readings(&file));
+        seen.is_unnamed |= file.bare && name.kind.is_none();
+    }
+    Ok(seen)
+}
+
+/// A file that is no key may have been meant as a list, or be a log.
+fn list_hint(error: Error, name: &KeyName, text: &str) -> Error {
+    let has_suci = |line: &str| line.parse::<Suci>().is_ok() || !log::sucis(line).is_empty();
+    if !name.path.is_file() || !text.lines().any(has_suci) {
         return error;
     }
     Error::input(format!("{} holds SUCIs, not a key", name.label()))
         .hint(format!("to read a list, write `- < {}`", name.path.display()))
-}
-
-fn card_in(text: &str) -> Option<CalcInfo> {
-    CalcInfo::parse(&fgauth_core::hex::parse_hex(text).ok()?)
-}
-
-/// Whether an argument is meant as a key. What is neither gets the message that suits its looks.
-fn is_key(text: &str, name: &KeyName) -> bool {
-    if text == "-" {
-        return false;
-    }
-    if name.path.exists() {
-        return true;
-    }
-    let whole = |suci: Suci| suci.scheme() == Some(Scheme::Null) || suci.parts().is_ok();
-    if text.parse().is_ok_and(whole) || Form::of(text) != Form::Nas {
-        return false;
-    }
-    let digits = text.trim_start_matches("0x").to_lowercase();
-    let starts_as_nas = NAS_STARTS.iter().any(|byte| digits.starts_with(byte));
-    match name.inline() {
-        Some(key) => !starts_as_nas || KeyFile::parse(key.as_bytes()).is_ok(),
-        None => text.contains(['.', '/']) && !text.contains(['@', '+']),
-    }
 }
 
 fn explain_suci(text: &str, line: Option<u64>, mnc_len: Option<u8>, json: bool) -> Outcome {
@@ -193,6 +207,8 @@ fn explain_suci(text: &str, line: Option<u64>, mnc_len: Option<u8>, json: bool) 
     };
     remarks.extend(fault.map(|_| Remark::CutShort));
     remarks.extend(matches!(suci.home, Home::Padded(_)).then_some(Remark::OpenMncLength));
+    remarks.extend(Remark::on_mnc_len(&suci, mnc_len));
+    remarks.extend(suci.sample_publisher().map(Remark::Sample));
     let parts = parts.as_ref().ok();
     let fields = Fields {
         form: Form::of(text.trim()).name(),
@@ -206,6 +222,7 @@ fn explain_suci(text: &str, line: Option<u64>, mnc_len: Option<u8>, json: bool) 
         sbi: suci.to_text(Form::Sbi).ok(),
         nai: suci.to_text(Form::Nai).ok(),
         nas: suci.to_text(Form::Nas).ok(),
+        nid: suci.nid.as_deref(),
     };
     if json {
         let text = super::usual_text(&suci);
@@ -216,6 +233,7 @@ fn explain_suci(text: &str, line: Option<u64>, mnc_len: Option<u8>, json: bool) 
     let kind = suci.home.type_name().unwrap_or("unassigned").to_uppercase();
     sheet.row("SUPI type", Some(format!("{} ({kind})", suci.home.supi_type())));
     sheet.row("home network", Some(&suci.home));
+    sheet.row("NID", fields.nid);
     sheet.row("routing", Some(suci.routing));
     sheet.row("scheme", Some(format!("{} ({})", suci.scheme_id, scheme_title(suci.scheme_id))));
     sheet.row("key id", Some(suci.key_id));
@@ -230,7 +248,7 @@ fn explain_suci(text: &str, line: Option<u64>, mnc_len: Option<u8>, json: bool) 
     Ok(Answer { text: sheet.0, remarks })
 }
 
-fn explain_key(out: &mut Output, label: &str, file: &KeyFile) -> Result<Seen> {
+fn explain_key(out: &mut Output, label: &str, file: &KeyFile) -> Result<()> {
     let mut sheet = Sheet::default();
     sheet.row("key", Some(label));
     sheet.row("encoding", Some(&file.encoding));
@@ -264,15 +282,17 @@ fn explain_key(out: &mut Output, label: &str, file: &KeyFile) -> Result<Seen> {
         });
     }
     sheet.row("it is not", file.invalid_as_public.then_some("a valid Profile A public key"));
-    sheet.print(out, &Record::KeyFile { file: label, encoding: &file.encoding, readings })?;
-    let publics = file.readings.iter().map(Key::public).cloned().collect();
-    Ok(Seen { label: label.into(), publics })
+    sheet.print(out, &Record::KeyFile { file: label, encoding: &file.encoding, readings })
 }
 
 fn explain_card(out: &mut Output, card: &CalcInfo) -> Result<Seen> {
     let mut sheet = Sheet::default();
     sheet.row("card file", Some("EF.SUCI_Calc_Info"));
-    let (mut choices, mut publics) = (Vec::new(), Vec::new());
+    if card.schemes.is_empty() {
+        sheet.row("it is", Some("empty"));
+        out.warn("the card file is empty, so the UE uses the null scheme unless its card conceals");
+    }
+    let (mut choices, mut publics, mut misplaced) = (Vec::new(), Vec::new(), Vec::new());
     for (position, &[scheme_id, index]) in card.schemes.iter().enumerate() {
         let entry = usize::from(index).checked_sub(1).and_then(|at| card.keys.get(at));
         let title = scheme_title(scheme_id);
@@ -304,26 +324,11 @@ fn explain_card(out: &mut Output, card: &CalcInfo) -> Result<Seen> {
     let mut keys = Vec::new();
     for (id, key) in &card.keys {
         sheet.row(&format!("key id {id}"), Some(hex::encode(key)));
+        if let Ok(file) = KeyFile::parse(hex::encode(key).as_bytes()) {
+            misplaced.extend(private_readings(&file));
+        }
         keys.push(CardKey { key_id: *id, public: hex::encode(key) });
     }
     sheet.print(out, &Record::Card { schemes: choices, keys })?;
-    Ok(Seen { label: "the card".into(), publics })
-}
-
-fn compare(out: &mut Output, first: &Seen, second: &Seen) -> Result<()> {
-    let common: Vec<_> = first.publics.iter().filter(|key| second.publics.contains(key)).collect();
-    // The same bare bytes twice match under every reading, which tells nothing of the scheme.
-    let scheme = if let [key] = common[..] { Some(key.scheme()) } else { None };
-    let files = [&*first.label, &second.label];
-    let record =
-        Record::Match { files, r#match: !common.is_empty(), scheme: scheme.map(Scheme::name) };
-    let verdict = match scheme {
-        Some(scheme) => format!("match, as {scheme}"),
-        None if common.is_empty() => "do not match".into(),
-        None => "match".into(),
-    };
-    if common.is_empty() {
-        out.raise(Status::No);
-    }
-    out.result(&record, format_args!("{} and {} {verdict}", files[0], files[1]))
+    Ok(Seen { label: "the card".into(), is_card: true, publics, misplaced, ..Seen::default() })
 }

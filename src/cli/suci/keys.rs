@@ -1,12 +1,13 @@
 //! Reading the keys that the command line and the config name.
 
 use fgauth_core::error::{Error, Result};
+use zeroize::Zeroizing;
 
 use crate::cli::config::Config;
 pub(super) use crate::cli::key_name::KeyName;
 use crate::cli::output::Output;
 use crate::host::files;
-use crate::suci::{Key, KeyFile, PrivateKey, PublicKey};
+use crate::suci::{Key, KeyFile, PublicKey};
 
 /// How the help shows a key.
 pub(super) const SYNTAX: &str = "[ID=][KIND:]FILE";
@@ -20,47 +21,22 @@ impl KeyName {
         }
     }
 
-    /// Every key that the file may be.
-    pub(super) fn read(&self) -> Result<KeyFile> {
-        let bytes = match self.inline() {
-            Some(text) => text.as_bytes().to_vec().into(),
-            None => {
-                files::spare(&self.path);
-                files::read(&self.path, files::SMALL)?
-            }
-        };
-        let file = KeyFile::parse(&bytes).and_then(|mut file| {
-            self.kind
-                .map_or(Ok(()), |(scheme, private)| file.narrow(scheme, private))
-                .map(|()| file)
-        });
-        file.map_err(|why| Error::input(why).about(self.label()))
-    }
-
-    /// Warns if the file is a published sample under any reading. That reading is then the right one.
-    pub(super) fn read_and_warn(&self, out: &mut Output) -> Result<KeyFile> {
-        let mut file = self.read()?;
-        if let Some(publisher) = file.readings.iter().find_map(|key| key.public().publisher()) {
-            file.readings.retain(|key| key.public().publisher().is_some());
-            out.warn(format_args!(
-                "{} is a published sample key, from {publisher}; anyone can open its SUCIs",
-                self.label()
-            ));
+    /// The file, or the key itself if that is the argument.
+    pub(super) fn bytes(&self) -> Result<Zeroizing<Vec<u8>>> {
+        if let Some(text) = self.inline() {
+            return Ok(text.as_bytes().to_vec().into());
         }
-        Ok(file)
-    }
-
-    /// Every private key that the file may be. A SUCI's scheme chooses among them.
-    pub(super) fn private_keys(&self, out: &mut Output) -> Result<(Vec<PrivateKey>, bool)> {
-        self.refuse_inline()?;
-        let file = self.read_and_warn(out)?;
-        let private = |key| if let Key::Private(key) = key { Some(key) } else { None };
-        Ok((file.readings.into_iter().filter_map(private).collect(), file.bare))
+        files::spare(&self.path);
+        files::read(&self.path, files::SMALL)
     }
 
     /// The key to conceal with. Bare bytes are a public key, unless `of_either_half`.
-    pub(super) fn public_key(&self, out: &mut Output, of_either_half: bool) -> Result<PublicKey> {
-        let mut file = self.read_and_warn(out)?;
+    pub(super) fn public_key(
+        &self,
+        mut file: KeyFile,
+        out: &mut Output,
+        of_either_half: bool,
+    ) -> Result<PublicKey> {
         if !of_either_half && file.readings.iter().any(|key| !key.is_private()) {
             if self.inline().is_none() && file.readings.iter().any(Key::is_private) {
                 out.note(format_args!(
@@ -83,7 +59,7 @@ impl KeyName {
         let (doubt, check) = if file.invalid_as_public && as_public {
             (
                 ", but is not a valid public key",
-                "if it is meant as a public key, it was copied wrongly; otherwise ",
+                "if it is meant as a public key, it was copied wrongly or is the private half; otherwise ",
             )
         } else {
             ("", "")

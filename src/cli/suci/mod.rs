@@ -1,6 +1,10 @@
 //! `fgauth suci`: subscriber identities, and the home network's keys.
 
+mod cards;
+mod compare;
 mod conceal;
+mod configs;
+mod contents;
 mod deconceal;
 mod export;
 mod failure;
@@ -8,10 +12,13 @@ mod inspect;
 mod keygen;
 mod keys;
 mod lines;
+mod listed;
+mod log;
 pub(super) mod opener;
 mod peers;
 mod record;
 mod remarks;
+mod rotation;
 mod scan;
 
 use clap::Subcommand;
@@ -34,7 +41,8 @@ pub(super) enum Command {
     /// Turn SUCIs in any form into SUPIs
     #[command(after_help = "Examples:
   fgauth suci deconceal suci-0-001-01-0-0-0-0123456789
-  fgauth suci deconceal - --key 1=hn.pem --key 2=old.pem < sucis.txt")]
+  fgauth suci deconceal - --key 1=hn.pem --key 2=old.pem < sucis.txt
+  fgauth suci deconceal - --key /etc/open5gs/udm.yaml < amf.log")]
     Deconceal(deconceal::Deconceal),
     /// Print keys as a core, a UE simulator or a card wants them
     #[command(after_help = "Examples:
@@ -47,8 +55,10 @@ pub(super) enum Command {
   fgauth suci inspect 0172241071ff000000012080f6
   fgauth suci inspect hn.pem hn.pub")]
     Inspect(inspect::Inspect),
-    /// List the SUCIs in captures, and flag subscribers who use the null scheme
-    #[command(after_help = "Example:\n  fgauth suci scan n2.pcap --key 1=hn.pem")]
+    /// List the SUCIs in captures and logs, and flag subscribers who use the null scheme
+    #[command(after_help = "Examples:
+  fgauth suci scan n2.pcap --key 1=hn.pem
+  fgauth suci scan amf.log --key udmcfg.yaml")]
     Scan(scan::Scan),
 }
 

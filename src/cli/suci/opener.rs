@@ -6,12 +6,13 @@ use fgauth_core::text::joined;
 
 use super::failure::{Failure, Reason};
 use super::keys::{self, KeyName};
+use super::listed::Listed;
 use crate::cli::Context;
-use crate::suci::{self, PrivateKey, Scheme, Suci, Supi};
+use crate::suci::{self, Key, PrivateKey, Scheme, Suci, Supi};
 
 #[derive(Args)]
 pub(in crate::cli) struct PrivateKeys {
-    /// A private key, for key id ID or else for any [default: the config's [suci.keys]]
+    /// A private key, for key id ID or else for any; or a UDM's YAML, for all its keys [default: the config's [suci.keys]]
     #[arg(long, value_name = keys::SYNTAX)]
     key: Vec<KeyName>,
 }
@@ -19,15 +20,10 @@ pub(in crate::cli) struct PrivateKeys {
 /// One key of one scheme. A bare key file gives one for each scheme that it may belong to.
 struct Held {
     id: Option<u8>,
-    file: String,
+    /// What to call it in a message.
+    name: String,
     bare: bool,
     key: PrivateKey,
-}
-
-impl Held {
-    fn name(&self) -> String {
-        self.id.map_or_else(|| self.file.clone(), |id| format!("key {id} ({})", self.file))
-    }
 }
 
 pub(in crate::cli) struct Opener(Vec<Held>);
@@ -44,21 +40,31 @@ impl PrivateKeys {
         keys::refuse_shared_stdin(&names, input_is_stdin)?;
         let mut held = Vec::new();
         for name in names {
-            let ((keys, bare), file) = (name.private_keys(out)?, name.label());
-            if keys.is_empty() && from_ring {
-                out.note(format_args!(
-                    "{file} in the key ring is a public key, so it opens nothing"
-                ));
-            } else if keys.is_empty() {
-                return Err(Error::input(format!("{file} is a public key, which opens nothing"))
+            name.refuse_inline()?;
+            for Listed { id, label, file, .. } in name.load(out)? {
+                let is_public = !file.readings.iter().any(Key::is_private);
+                if is_public && !from_ring {
+                    return Err(Error::input(format!(
+                        "{label} is a public key, which opens nothing"
+                    ))
                     .hint("give the home network's private key"));
+                }
+                if is_public {
+                    out.note(format_args!(
+                        "{label} in the key ring is a public key, so it opens nothing"
+                    ));
+                }
+                // A key of a config has its id in its label.
+                let name = match id {
+                    Some(id) if label == name.label() => format!("key {id} ({label})"),
+                    _ => label,
+                };
+                for key in file.readings {
+                    if let Key::Private(key) = key {
+                        held.push(Held { id, name: name.clone(), bare: file.bare, key });
+                    }
+                }
             }
-            held.extend(keys.into_iter().map(|key| Held {
-                id: name.id,
-                file: file.clone(),
-                bare,
-                key,
-            }));
         }
         // A key with the right id is the likeliest, so it is tried first.
         held.sort_by_key(|held| held.id.is_none());
@@ -112,30 +118,37 @@ impl Opener {
     fn explain(&self, suci: &Suci, scheme: Scheme) -> Failure {
         let id = suci.key_id;
         let tried: Vec<_> = self.candidates(suci, true).collect();
-        let fits = |held: &&Held| {
-            !matches!(held.key.deconceal(suci), Err(suci::Error::WrongKey | suci::Error::BadPoint))
-        };
-        let other = self.candidates(suci, false).find(fits).map(|held| {
+        let sample = suci.sample_publisher();
+        let other = self.candidates(suci, false).find(|held| held.key.fits(suci)).map(|held| {
             format!(
                 "{} opens it, so the UE has that key under id {id}; mend either id, or pass the \
                  key with no id",
-                held.name()
+                held.name
             )
         });
+        let other = other.or(sample.map(|publisher| {
+            format!(
+                "it was made with a published sample key, from {publisher}; give the UE your own \
+                 public key, as `fgauth suci export` writes it"
+            )
+        }));
         if tried.is_empty() {
             let why = match self.0.iter().find(|held| held.id.is_none_or(|own| own == id)) {
                 Some(held) => format!(
                     "it needs {scheme} key {id}, and {} is for {}",
-                    held.name(),
+                    held.name,
                     held.key.public().scheme()
                 ),
                 None => format!("it needs {scheme} key {id}, and there is no such key"),
             };
             let hint = format!("pass --key {id}=FILE, or add the key to [suci.keys] in the config");
-            return Failure::unopened(Reason::NoKey, why, other.unwrap_or(hint));
+            return Failure {
+                sample,
+                ..Failure::unopened(Reason::NoKey, why, other.unwrap_or(hint))
+            };
         }
         let names = tried.iter().map(|held| {
-            format!("{}, whose public half is {}", held.name(), held.key.public().brief())
+            format!("{}, whose public half is {}", held.name, held.key.public().brief())
         });
         let why =
             format!("wrong key: its tag does not match under {}", joined(names, ", nor under "));
@@ -148,6 +161,6 @@ impl Opener {
         if tried.iter().any(|held| held.bare) {
             hint.push_str(", or the file holds the public key and not the private one");
         }
-        Failure::unopened(Reason::WrongKey, why, other.unwrap_or(hint))
+        Failure { sample, ..Failure::unopened(Reason::WrongKey, why, other.unwrap_or(hint)) }
     }
 }

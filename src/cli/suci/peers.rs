@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use clap::ValueEnum;
 use fgauth_core::error::{Error, Result};
-use serde_json::json;
 use zeroize::Zeroizing;
 
 use crate::host::text::json_text;
@@ -68,12 +67,12 @@ impl Entry {
 
     /// What Open5GS calls the file of such a key.
     pub fn open5gs_name(&self) -> String {
-        format!(
-            "{}-{}.key",
-            if self.scheme() == Scheme::A { "curve25519" } else { "secp256r1" },
-            self.id
-        )
+        open5gs_name(self.scheme(), self.id)
     }
+}
+
+pub(super) fn open5gs_name(scheme: Scheme, id: u8) -> String {
+    format!("{}-{id}.key", if scheme == Scheme::A { "curve25519" } else { "secp256r1" })
 }
 
 impl Peer {
@@ -84,12 +83,13 @@ impl Peer {
 
     /// Refuses keys that it would not load.
     pub fn check(self, entries: &[Entry]) -> Result<()> {
-        let (name, schemes): (_, &[_]) = match self {
-            Self::Open5gs => ("Open5GS", &[Scheme::A, Scheme::B]),
-            Self::Free5gc => ("free5GC", &[Scheme::A, Scheme::B]),
-            Self::Oai => ("OAI", &[Scheme::A, Scheme::B]),
-            Self::Packetrusher => ("PacketRusher", &[Scheme::A, Scheme::B]),
-            Self::Ueransim => ("UERANSIM", &[Scheme::A]),
+        let schemes = [Scheme::A, Scheme::B];
+        let name = match self {
+            Self::Open5gs => "Open5GS",
+            Self::Free5gc => "free5GC",
+            Self::Oai => "OAI",
+            Self::Packetrusher => "PacketRusher",
+            Self::Ueransim => "UERANSIM",
             Self::Pysim | Self::Usim => return Ok(()),
         };
         if let Some(entry) = entries.iter().find(|entry| !schemes.contains(&entry.scheme())) {
@@ -190,16 +190,4 @@ pub(super) fn calc_info(entries: &[Entry], compressed: bool, with_null: bool) ->
     }
     info.schemes.extend(with_null.then_some([0, 0]));
     info
-}
-
-/// JSON in pySim's own shape.
-pub(super) fn pysim(info: &CalcInfo) -> String {
-    let (mut schemes, mut keys) = (Vec::new(), Vec::new());
-    for (priority, [id, index]) in info.schemes.iter().enumerate() {
-        schemes.push(json!({"priority": priority, "identifier": id, "key_index": index}));
-    }
-    for (id, key) in &info.keys {
-        keys.push(json!({"hnet_pubkey_identifier": id, "hnet_pubkey": hex::encode(key)}));
-    }
-    format!("{}\n", json!({"prot_scheme_id_list": schemes, "hnet_pubkey_list": keys}))
 }

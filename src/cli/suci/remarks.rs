@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::cli::output::Output;
-use crate::suci::{Scheme, Suci, Supi};
+use crate::suci::{Home, Scheme, Suci, Supi};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Remark {
@@ -15,6 +15,12 @@ pub(super) enum Remark {
     Uncompressed,
     CutShort,
     OpenMncLength,
+    /// `--mnc-len` is not this, the number of digits that the identifier shows.
+    MncLength(u8),
+    ConcealedWireline,
+    Nid,
+    /// Who published the key.
+    Sample(&'static str),
 }
 
 impl Remark {
@@ -23,6 +29,12 @@ impl Remark {
         let odd_id = scheme != Some(Scheme::Null) && matches!(key_id, 0 | 255);
         let scheme = scheme.filter(|scheme| !scheme.is_standard());
         scheme.map(Self::NonStandard).into_iter().chain(odd_id.then_some(Self::KeyId(key_id)))
+    }
+
+    pub fn on_mnc_len(suci: &Suci, mnc_len: Option<u8>) -> Option<Self> {
+        let Home::Plmn(plmn) = suci.home else { return None };
+        let shown = if plmn.long_mnc { 3 } else { 2 };
+        (mnc_len? != shown).then_some(Self::MncLength(shown))
     }
 
     pub fn on(suci: &Suci, supi: Option<&Supi>) -> Vec<Self> {
@@ -37,6 +49,11 @@ impl Remark {
         };
         let found = [
             (suci.scheme_id == 0 && suci.key_id != 0, Self::NullKeyId),
+            (
+                suci.scheme_id != 0 && matches!(suci.home.type_name(), Some("gli" | "gci")),
+                Self::ConcealedWireline,
+            ),
+            (suci.nid.is_some(), Self::Nid),
             (short, Self::ShortMsin),
             (suci.routing.is_blank(), Self::BlankRouting),
             (parts.is_some_and(|parts| parts.ephemeral.len() == 65), Self::Uncompressed),
@@ -71,6 +88,19 @@ impl Remark {
             Self::OpenMncLength => {
                 out.note("the SBI and NAS forms need the MNC's length; pass --mnc-len")
             }
+            Self::MncLength(shown) => out.warn(format_args!(
+                "--mnc-len is ignored where the input shows an MNC of {shown} digits"
+            )),
+            Self::ConcealedWireline => out.warn(
+                "TS 23.003 gives a GLI or a GCI the null scheme alone, so a core may refuse one \
+                 that is concealed",
+            ),
+            Self::Nid => out.note(
+                "the realm has the NID of a non-public network, which only the NAI form holds",
+            ),
+            Self::Sample(publisher) => out.warn(format_args!(
+                "a SUCI was made with a published sample key, from {publisher}; anyone can open it"
+            )),
             Self::Uncompressed => out.warn(
                 "the ephemeral key is not compressed, as Profile B requires; free5GC takes that \
                  and Open5GS does not",

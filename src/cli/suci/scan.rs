@@ -8,24 +8,28 @@ use fgauth_core::error::{Error, Result};
 use serde::Serialize;
 
 use super::failure::{Failure, Reason};
+use super::log;
 use super::opener::{Opener, PrivateKeys};
 use super::record::SuciRecord;
 use super::remarks::{Remark, Remarks};
 use crate::Timestamp;
 use crate::attach::carried::{self, Hidden};
-use crate::capture::{Census, Channel, Direction, Pdu, Sought};
+use crate::capture::{Bearer, Census, Channel, Dedicated, Direction, Pdu, Reader, Sought};
 use crate::cli::output::{DOUBTFUL, Output, Status};
 use crate::cli::sib1::stream::{Stream, gap_text};
 use crate::cli::{Context, input, interrupt};
 use crate::host::files;
-use crate::host::source::Next;
+use crate::host::source::{Next, Source};
 use crate::host::text::counted;
 use crate::suci::nas::{self, Found};
 use crate::suci::{Scheme, Suci};
 
+const FRAME: &str = "frame";
+const LINE: &str = "line";
+
 #[derive(Args)]
 pub(in crate::cli) struct Scan {
-    /// NGAP, F1AP, MAC-NR, pdcp-nr or RLS in pcap or pcapng, or NGAP messages in hex; `-` is stdin
+    /// NGAP, F1AP, MAC-NR, pdcp-nr or RLS in pcap or pcapng, NGAP messages in hex, or a core's log; `-` is stdin
     #[arg(required = true, value_name = "CAPTURE")]
     captures: Vec<PathBuf>,
     #[command(flatten)]
@@ -78,6 +82,8 @@ struct Scanner<'a> {
     path: &'a Path,
     seen: HashSet<Suci>,
     exposed: u64,
+    /// What the input is made of: frames, or the lines of a log.
+    unit: &'static str,
     summary: Summary,
 }
 
@@ -96,6 +102,7 @@ impl Scan {
                 path,
                 seen: HashSet::new(),
                 exposed: 0,
+                unit: FRAME,
                 summary,
             };
             let result = scanner.run();
@@ -105,13 +112,69 @@ impl Scan {
     }
 }
 
+/// Whether only some segments came of a UE's signalling message.
+fn is_lost(pdu: &Pdu<'_>) -> bool {
+    pdu.direction == Some(Direction::Uplink)
+        && matches!(pdu.channel, Channel::Dedicated(Dedicated::Lost(Bearer::Srb(_))))
+}
+
 impl Scanner<'_> {
     fn run(mut self) -> Result<()> {
         let name = input::name(self.path);
-        let mut stream = Stream::open(self.path)?;
+        let mut source = input::open(self.path)?;
+        let failed = |cause| Error::input(format!("cannot read it: {cause}")).about(&name);
+        if log::is_log(&mut source).map_err(failed)? {
+            self.unit = LINE;
+            self.read_log(source)?;
+        } else {
+            let reader = Reader::new(source).map_err(|error| error.about(&name))?;
+            self.read_capture(Stream::of(self.path, reader), &name)?;
+        }
+        self.finish(&name)
+    }
+
+    fn read_log(&mut self, mut source: Source) -> Result<()> {
+        loop {
+            let line = match source.line() {
+                Ok(Next::Item(line)) => line,
+                Ok(Next::Pause) => {
+                    self.out.flush()?;
+                    continue;
+                }
+                Ok(Next::End) => break,
+                Err(cause) => {
+                    self.out.error(Some(self.path), &Error::io("read", self.path, &cause));
+                    self.summary.truncated = true;
+                    break;
+                }
+            };
+            self.summary.frames = line.number;
+            for text in log::sucis(&String::from_utf8_lossy(line.raw)) {
+                match text.parse() {
+                    Ok(suci) => self.suci(line.number, None, suci)?,
+                    Err(why) => {
+                        self.summary.unreadable += 1;
+                        let error = Failure::suci(why).error.about(self.place(line.number));
+                        self.out.error(Some(self.path), &error);
+                    }
+                }
+            }
+        }
+        let summary = &mut self.summary;
+        summary.truncated |= interrupt::requested() && input::stored_size(self.path).is_some();
+        if summary.truncated {
+            summary.incomplete = Some(format!("what follows line {} was not read", summary.frames));
+        } else if summary.unreadable > 0 {
+            let sucis = counted(summary.unreadable, "SUCI");
+            summary.incomplete = Some(format!("{sucis} could not be read"));
+        }
+        Ok(())
+    }
+
+    fn read_capture(&mut self, mut stream: Stream<'_>, name: &str) -> Result<()> {
         stream.census = Census::of(Sought::Attach);
         loop {
-            let record = match stream.reader.next().map_err(|error| error.about(&name))? {
+            let record = match stream.reader.next().map_err(|error| error.about(name))? {
                 Next::Item(record) => record,
                 Next::Pause => {
                     self.out.flush()?;
@@ -121,13 +184,14 @@ impl Scanner<'_> {
             };
             if let Some((line, why)) = record.fault {
                 return Err(Error::input(why)
-                    .at(&name, line)
-                    .hint("give a capture; for a list of SUCIs, use `fgauth suci deconceal -`"));
+                    .at(name, line)
+                    .hint("give a capture, NGAP messages in hex, or a log"));
             }
             if let Some(packet) = &record.packet {
                 stream.census.try_pdus(packet, |pdu| self.message(&pdu, packet.snapped))?;
             }
         }
+        stream.census.finish(|pdu| self.summary.loose_pieces += u64::from(is_lost(&pdu)));
         let broken = stream.broken();
         for reason in broken.as_deref().into_iter().chain(stream.reader.doubt()) {
             self.out.warn(format_args!("{name}: {reason}"));
@@ -146,15 +210,16 @@ impl Scanner<'_> {
         summary.truncated = broken.is_some();
         summary.incomplete = stream.incomplete().or((summary.unreadable > 0)
             .then(|| format!("{} could not be read", counted(summary.unreadable, "message"))));
-        self.finish(&name)
+        Ok(())
     }
 
     fn message(&mut self, pdu: &Pdu<'_>, snapped: bool) -> Result<()> {
         if pdu.direction != Some(Direction::Uplink) {
             return Ok(());
         }
+        self.summary.loose_pieces += u64::from(is_lost(pdu));
         let why = match carried::nas(pdu).map(|message| message.as_deref().map(nas::find)) {
-            Ok(Some(Ok(Found::Suci(suci)))) => return self.suci(pdu, suci),
+            Ok(Some(Ok(Found::Suci(suci)))) => return self.suci(pdu.frame, pdu.time, suci),
             Ok(Some(Ok(Found::Ciphered))) | Err(Hidden::Ciphered) => {
                 self.summary.ciphered += 1;
                 return Ok(());
@@ -164,7 +229,7 @@ impl Scanner<'_> {
             Err(Hidden::Damaged) => "a message from the UE is cut short or damaged".into(),
         };
         self.summary.unreadable += 1;
-        let place = self.place(pdu);
+        let place = self.place(pdu.frame);
         if snapped {
             self.out.warn(format_args!("{place}: {why}; capture with a larger snap length"));
         } else {
@@ -176,11 +241,11 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    fn place(&self, pdu: &Pdu<'_>) -> String {
-        format!("{}, frame {}", input::name(self.path), pdu.frame)
+    fn place(&self, frame: u64) -> String {
+        format!("{}, {} {frame}", input::name(self.path), self.unit)
     }
 
-    fn suci(&mut self, pdu: &Pdu<'_>, suci: Suci) -> Result<()> {
+    fn suci(&mut self, frame: u64, time: Option<Timestamp>, suci: Suci) -> Result<()> {
         if !self.seen.insert(suci.clone()) {
             self.summary.repeats += 1;
             return Ok(());
@@ -191,6 +256,8 @@ impl Scanner<'_> {
         let null = suci.scheme() == Some(Scheme::Null);
         let exposed = null && supi.is_some_and(|supi| !supi.is_anonymous());
         self.remarks.make(self.out, Remark::on(&suci, supi));
+        let sample = opened.as_ref().err().and_then(|failure| failure.sample);
+        self.remarks.make(self.out, sample.map(Remark::Sample));
         self.exposed += u64::from(exposed);
         self.summary.sucis += 1;
         let (count, state) = match reason {
@@ -204,7 +271,7 @@ impl Scanner<'_> {
 
         let text = super::usual_text(&suci);
         if self.out.json {
-            let place = Place { file: &self.summary.file, frame: pdu.frame, time: pdu.time };
+            let place = Place { file: &self.summary.file, frame, time };
             self.out.record(&SuciRecord::new(
                 place,
                 &suci,
@@ -215,8 +282,10 @@ impl Scanner<'_> {
         } else {
             let supi = supi.map_or("-".into(), ToString::to_string);
             let scheme = super::scheme_title(suci.scheme_id);
-            self.out
-                .styled(Default::default(), format_args!("frame {:<6} {supi:20}  ", pdu.frame))?;
+            self.out.styled(
+                Default::default(),
+                format_args!("{:5} {frame:<6} {supi:20}  ", self.unit),
+            )?;
             self.out.styled(
                 if exposed { DOUBTFUL } else { Default::default() },
                 format_args!("{state:11}"),
@@ -227,7 +296,7 @@ impl Scanner<'_> {
             .err()
             .filter(|failure| !matches!(failure.reason, Reason::NoKey | Reason::UnknownScheme))
         {
-            Failure { error: failure.error.about(self.place(pdu)), ..failure }.report(self.out);
+            Failure { error: failure.error.about(self.place(frame)), ..failure }.report(self.out);
         }
         Ok(())
     }
@@ -239,13 +308,19 @@ impl Scanner<'_> {
             0 => String::new(),
             pdus => format!(", {}", counted(pdus, "radio PDU")),
         };
+        let read = match self.unit {
+            LINE => counted(summary.frames, LINE),
+            _ => format!(
+                "{}, {}{radio}",
+                counted(summary.frames, FRAME),
+                counted(summary.ngap, "NGAP message")
+            ),
+        };
         out.result(
             summary,
             format_args!(
-                "{name}: {}, {}{radio}, {}: {null} null, {deconcealed} deconcealed, {no_key} with \
+                "{name}: {read}, {}: {null} null, {deconcealed} deconcealed, {no_key} with \
                  no key, {failed} failed",
-                counted(summary.frames, "frame"),
-                counted(summary.ngap, "NGAP message"),
                 counted(summary.sucis, "SUCI"),
             ),
         )?;
@@ -267,7 +342,7 @@ impl Scanner<'_> {
         if summary.sucis == 0 {
             out.raise(Status::NothingToCheck);
             out.note(match summary.ngap + summary.radio {
-                0 => format!(
+                0 if self.unit == FRAME => format!(
                     "{name} holds no NGAP, and no UE's F1AP, MAC-NR, pdcp-nr or RLS; start the \
                      capture before the UE"
                 ),
