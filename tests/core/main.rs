@@ -18,6 +18,7 @@ mod keys;
 mod live;
 mod manual;
 mod packets;
+mod pasted;
 mod races;
 mod reports;
 mod requests;

@@ -174,3 +174,12 @@ fn a_table_claims_no_more_than_its_hashes_hold() {
     let run = Sandbox::new().ok("hors params --t 256 --k 31 --l 136 --hash-bits 128");
     assert!(!run.stderr.contains("136"), "{}", run.stderr);
 }
+
+#[test]
+fn the_default_set_misses_no_claim_and_points_to_the_quantum_search() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.ok("hors params --strict").prints("--security 128 --quantum");
+    assert!(!run.stdout.contains("MISSES") && run.stderr.is_empty());
+    sandbox.ok("hors params --claim 128").prints("MISSES").says("--security 128 --quantum");
+    sandbox.ok("hors params --security 128 --quantum --layout table").prints("* is the lightest");
+}

@@ -96,6 +96,11 @@ impl Choice {
         }
     }
 
+    /// Whether no option names a set or a hash.
+    pub fn is_default(&self) -> bool {
+        self.set.t.is_none() && self.hash.is_none()
+    }
+
     /// What to search for, if a search was asked for.
     pub fn goal(&self) -> Option<Goal> {
         let (search, bits) = (&self.search, self.search.security?);

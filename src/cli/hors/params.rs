@@ -65,7 +65,9 @@ impl Options {
                     Layout::Table { bits } => params.l.min(bits),
                     Layout::Filter(_) => params.l,
                 };
-                Report::new(&params, self.claim.unwrap_or(level)).print(out)?;
+                let is_default = self.claim.is_none() && self.choice.is_default();
+                Report { is_default, ..Report::new(&params, self.claim.unwrap_or(level)) }
+                    .print(out)?;
                 params
             }
         };

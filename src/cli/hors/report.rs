@@ -18,9 +18,12 @@ const REAL_SIB1_BYTES: [usize; 2] = [76, 131];
 
 /// A set held against the level claimed for it.
 pub(super) struct Report<'a> {
-    params: &'a Params,
+    pub params: &'a Params,
     pub security: Security,
     pub claim: u32,
+    /// Whether nobody chose the set or its claim. The default set claims only classical security,
+    /// and only for fgauth's keys.
+    pub is_default: bool,
 }
 
 #[derive(Serialize)]
@@ -57,7 +60,7 @@ struct Record<More> {
 
 impl<'a> Report<'a> {
     pub fn new(params: &'a Params, claim: u32) -> Self {
-        Self { params, security: Security::of(params), claim }
+        Self { params, security: Security::of(params), claim, is_default: false }
     }
 
     pub fn reaches(&self, bits: f64) -> bool {
@@ -98,7 +101,7 @@ impl<'a> Report<'a> {
 
     /// The JSON record, ending with the fields of `more`.
     pub fn record(&self, more: impl Serialize) -> impl Serialize {
-        let Self { params, security, claim } = self;
+        let Self { params, security, claim, .. } = self;
         let terms: serde_json::Map<_, _> = std::iter::zip(TERMS, security.terms)
             .map(|(name, bits)| (name.into(), rounded(bits).into()))
             .collect();
@@ -155,10 +158,17 @@ impl<'a> Report<'a> {
                 "the set misses its claim of {claim} bits in the paper's model, which gives {bits}"
             ));
         }
+        if self.reaches(security.classical) && !self.reaches(security.quantum) && !self.is_default {
+            out.note(self.quantum_pointer());
+        }
         if let Err(error) = self.params.check_signs() {
             out.warn(error);
         }
         Ok(())
+    }
+
+    fn quantum_pointer(&self) -> String {
+        format!("--security {0} --quantum finds sets that keep {0} bits against Grover", self.claim)
     }
 
     pub fn sizes(&self) -> Table {
@@ -217,6 +227,9 @@ impl<'a> Report<'a> {
         let terms = std::iter::zip(TERMS, security.terms)
             .map(|(name, bits)| (name, bits, binds(name).into()));
         let judged = |name, bits| (name, bits, against(bits));
+        let unless_default = |name, bits, remark: String| {
+            if self.is_default { (name, bits, remark) } else { judged(name, bits) }
+        };
         section(
             "The paper's terms, in bits",
             &terms.chain([judged("least", security.paper())]).collect::<Vec<_>>(),
@@ -225,15 +238,19 @@ impl<'a> Report<'a> {
             "Attacks on the paper's scheme",
             &[
                 judged("known message", security.known_message),
-                judged("chosen message, with no salt", security.chosen_message),
-                judged("known message, with Grover", security.grover),
+                unless_default(
+                    "chosen message, with no salt",
+                    security.chosen_message,
+                    "fgauth's signatures have a salt".into(),
+                ),
+                unless_default("known message, with Grover", security.grover, String::new()),
             ],
         );
         section(
             "Cheapest attack on fgauth's keys",
             &[
                 judged("classical", security.classical),
-                judged("with Grover", security.quantum),
+                unless_default("with Grover", security.quantum, self.quantum_pointer()),
                 ("if a one-time key signs twice", security.after_reuse, "at worst".into()),
             ],
         );

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use fgauth_core::error::Result;
+use fgauth_core::error::{Error, Result};
 use fgauth_core::nr::Plmn;
-use fgauth_core::sib1::Anchor;
 use fgauth_core::sib1::trust::{ENDORSEMENT, Endorsement};
+use fgauth_core::sib1::{Anchor, Fingerprint};
 use fgauth_core::text::joined;
 
 use super::events::describe;
@@ -17,16 +17,19 @@ use crate::cli::args::OutputPath;
 use crate::cli::destination::Destination;
 use crate::cli::output::Output;
 use crate::cli::unlock::PkgArgs;
-use crate::cli::{load, now, parse_deadline, parse_time};
+use crate::cli::{input, load, now, parse_deadline, parse_time};
 use crate::host::files::Access;
 
 #[derive(Args)]
 pub(in crate::cli) struct Endorse {
     #[command(flatten)]
     at: PkgArgs,
-    /// The partner's anchor. Compare its fingerprint with the partner's first
+    /// The partner's anchor
     #[arg(value_name = "PARTNER_ANCHOR")]
     partner: PathBuf,
+    /// Refuse the anchor unless it has this fingerprint, which the partner gave you another way
+    #[arg(long, value_name = "HEX")]
+    fingerprint: Option<Fingerprint>,
     /// The partner's networks to vouch for
     #[arg(long, num_args = 1.., value_delimiter = ',', required_unless_present = "withdraw")]
     plmn: Vec<Plmn>,
@@ -50,6 +53,14 @@ pub(in crate::cli) struct Endorse {
 impl Endorse {
     pub fn run(self, out: &mut Output) -> Result<()> {
         let partner = load(&self.partner, Anchor::parse)?;
+        let found = partner.fingerprint();
+        if let Some(expected) = self.fingerprint.filter(|expected| *expected != found) {
+            let file = input::name(&self.partner);
+            return Err(Error::refused(format!(
+                "{file} has fingerprint {found}, not {expected}; nothing was changed"
+            ))
+            .hint("ask the partner for its anchor again, and confirm its fingerprint"));
+        }
         let (Some(path), Some(until)) = (self.out, self.until) else {
             let since = self.since.unwrap_or(now().whole_millis());
             let event = self.at.unlock()?.withdraw(&partner, since, now())?;

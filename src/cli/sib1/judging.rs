@@ -25,7 +25,7 @@ pub(in crate::cli) struct JudgingArgs {
     /// An endorsed partner's newer anchor, trusted only as far as the endorsement goes
     #[arg(long, value_name = "ANCHOR")]
     partner: Vec<PathBuf>,
-    /// A revocation list to enforce
+    /// A revocation list to enforce; repeat the flag for another
     #[arg(long, value_name = "LIST")]
     revocations: Vec<PathBuf>,
     /// Judge as a subscriber of this network would, and skip SIB1s that do not name it
@@ -60,12 +60,13 @@ enum PartName {
     Radio,
 }
 
+fn is_ours(path: &Path) -> bool {
+    Anchor::is_binary(&files::head(path)) || files::declared_in(path).is_some()
+}
+
 impl JudgingArgs {
     /// `--trust` takes every value after it, so in `--trust a.toml in.pcap` it has taken the input.
     pub fn reclaim(&mut self, inputs: &mut Vec<PathBuf>) -> Result<()> {
-        let is_ours = |path: &Path| {
-            Anchor::is_binary(&files::head(path)) || files::declared_in(path).is_some()
-        };
         if inputs.is_empty() {
             *inputs = self
                 .trust
@@ -76,7 +77,21 @@ impl JudgingArgs {
                 Error::input("no capture is named").hint("give one before --trust, or - for stdin")
             );
         }
-        Ok(())
+        self.refuse_strays(inputs)
+    }
+
+    /// The other flags take one value, so in `--revocations a b` the second has become an input.
+    pub fn refuse_strays(&self, inputs: &[PathBuf]) -> Result<()> {
+        if self.revocations.is_empty() && self.partner.is_empty() {
+            return Ok(());
+        }
+        let Some(stray) = inputs.iter().find(|path| is_ours(path)) else { return Ok(()) };
+        let kind = files::declared_in(stray).unwrap_or("anchor".into());
+        Err(Error::input(format!(
+            "{}: it is an fgauth `{kind}` file, not a capture",
+            stray.display()
+        ))
+        .hint("--revocations and --partner take one file each time; repeat the flag for another"))
     }
 
     pub fn policy(&self) -> Policy {

@@ -182,6 +182,7 @@ impl Verify {
         if self.judging.paths().trust[1..].last().is_some_and(|last| last == stdio) {
             self.judging.reclaim(&mut self.inputs)?;
         }
+        self.judging.refuse_strays(&self.inputs)?;
         let path = match &self.inputs[..] {
             [] => stdio,
             [path] => path,
