@@ -69,6 +69,10 @@ pub(super) fn opens(text: &[u8]) -> bool {
 
 /// Whether `line` belongs to the dump that `earlier` starts.
 pub(super) fn continues(earlier: &[u8], line: &[u8]) -> bool {
+    let last = earlier.trim_ascii_end().rsplit(|byte| b"\r\n".contains(byte)).next();
+    if last.and_then(Row::of).is_some_and(|last| last.is_closing()) {
+        return false;
+    }
     let (Some(first), Some(row)) = (Row::of(earlier), Row::of(line)) else {
         return line.trim_ascii() == b"*";
     };
