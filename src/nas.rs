@@ -9,8 +9,11 @@ pub(crate) const HEADER_BYTES: usize = 7;
 
 const REGISTRATION_REQUEST: u8 = 0x41;
 const REGISTRATION_ACCEPT: u8 = 0x42;
+const REGISTRATION_REJECT: u8 = 0x44;
 const DEREGISTRATION_REQUEST: u8 = 0x45;
+const DEREGISTRATION_ACCEPTS: [u8; 2] = [0x46, 0x48];
 const SERVICE_REQUEST: u8 = 0x4c;
+const SERVICE_REJECT: u8 = 0x4d;
 const CONFIGURATION_UPDATE_COMMAND: u8 = 0x54;
 const AUTHENTICATION_REQUEST: u8 = 0x56;
 const AUTHENTICATION_RESPONSE: u8 = 0x57;
@@ -21,6 +24,8 @@ const IDENTITY_REQUEST: u8 = 0x5b;
 const IDENTITY_RESPONSE: u8 = 0x5c;
 const SECURITY_MODE_COMMAND: u8 = 0x5d;
 const SECURITY_MODE_COMPLETE: u8 = 0x5e;
+const SECURITY_MODE_REJECT: u8 = 0x5f;
+const STATUS: u8 = 0x64;
 
 /// The tags of optional elements.
 const AUTN: u8 = 0x20;
@@ -76,6 +81,23 @@ impl<'a> Protected<'a> {
 /// Whether `bytes` start as a message in the clear does. One ciphertext in 65,536 does so too.
 pub(crate) fn looks_plain(bytes: &[u8]) -> bool {
     bytes.starts_with(&[MOBILITY, 0])
+}
+
+/// Whether `message` has no security header, and is of a kind that may not go without (§4.4.4).
+pub(crate) fn lacks_protection(message: &[u8]) -> bool {
+    let [MOBILITY, header, kind, ..] = message else { return false };
+    let is_exempt = DEREGISTRATION_ACCEPTS.contains(kind)
+        || matches!(
+            *kind,
+            REGISTRATION_REQUEST
+                | REGISTRATION_REJECT
+                | DEREGISTRATION_REQUEST
+                | SERVICE_REQUEST
+                | SERVICE_REJECT
+                | AUTHENTICATION_REQUEST
+                ..=IDENTITY_RESPONSE | SECURITY_MODE_REJECT | STATUS
+        );
+    header & 15 == 0 && !is_exempt
 }
 
 /// What a UE says of itself when it opens a connection.

@@ -82,7 +82,10 @@ pub(super) fn is_vouched(message: &rrc::Message) -> bool {
 /// The fingerprint of a NAS message that holds a MAC or a random number, and so is no other UE's.
 pub(super) fn unique(message: &[u8]) -> Option<u64> {
     let plain = match nas::Protected::of(message).ok()? {
-        Some(protected) if protected.mac != [0; MAC_BYTES] => return Some(fingerprint(message)),
+        // No MAC covers the header, so two messages that differ only there are one.
+        Some(protected) if protected.mac != [0; MAC_BYTES] => {
+            return Some(fingerprint((protected.mac, protected.covered)));
+        }
         Some(protected) => protected.body,
         None => message,
     };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::nas::{HEADER_BYTES, Message};
+use crate::nas::{HEADER_BYTES, Message, looks_plain};
 
 /// Security header types (TS 24.501 §9.3.1).
 const INTEGRITY: u8 = 1;
@@ -15,25 +15,26 @@ pub(super) fn place(whole: &[u8], part: &[u8]) -> Range<usize> {
     start..start + part.len()
 }
 
-/// The protected `message` with `plain` as its body, and a header that says that it is not
-/// ciphered. `decipher` is for the container in a UE's first message, and says whether it could.
-pub(super) fn nas(
-    message: &[u8],
-    plain: &[u8],
-    decipher: impl FnOnce(&mut [u8]) -> bool,
-) -> Vec<u8> {
+/// The protected `message` with `plain` as its body, and a header that says that it is not ciphered.
+pub(super) fn nas(message: &[u8], plain: &[u8]) -> Vec<u8> {
     let mut clear = [&message[..HEADER_BYTES], plain].concat();
     let is_ordinary = matches!(message[1] & 15, INTEGRITY | INTEGRITY_AND_CIPHER);
     clear[1] = if is_ordinary { INTEGRITY } else { NEW_CONTEXT };
-    if let Ok(Message::Request(first) | Message::ServiceRequest(first)) = Message::read(plain)
-        && let Some(container) = first.container
-        && (crate::nas::looks_plain(container)
-            || decipher(&mut clear[HEADER_BYTES..][place(plain, container)]))
-    {
-        // Under the ordinary header, Wireshark takes the container to be ciphered.
-        clear[1] = NEW_CONTEXT;
-    }
     clear
+}
+
+/// The message that `plain` holds in a container, which Wireshark does not open under a security
+/// header. `decipher` is for one that is ciphered on its own, as in a UE's first message.
+pub(super) fn contained(plain: &[u8], decipher: impl FnOnce(&mut [u8])) -> Option<Vec<u8>> {
+    let mut inner = match Message::read(plain).ok()? {
+        Message::Request(first) | Message::ServiceRequest(first) => first.container?.to_vec(),
+        Message::SecurityModeComplete(first) => first?.to_vec(),
+        _ => return None,
+    };
+    if !looks_plain(&inner) {
+        decipher(&mut inner);
+    }
+    looks_plain(&inner).then_some(inner)
 }
 
 /// Writes `bytes` over those that start at `bit`.

@@ -27,11 +27,13 @@ pub(super) struct Used {
     counts: Recent<u32, u64>,
     distinct: u64,
     span: Option<(u32, u32)>,
+    /// Whether the capture shows where the COUNTs began.
+    pub is_from_zero: bool,
 }
 
 impl Default for Used {
     fn default() -> Self {
-        Self { counts: Recent::new(REMEMBERED), distinct: 0, span: None }
+        Self { counts: Recent::new(REMEMBERED), distinct: 0, span: None, is_from_zero: false }
     }
 }
 
@@ -56,6 +58,7 @@ impl Used {
     /// How many between the lowest and the highest were not seen.
     pub fn lost(&self) -> u64 {
         let Some((lowest, highest)) = self.span else { return 0 };
+        let lowest = if self.is_from_zero { 0 } else { lowest };
         (u64::from(highest - lowest) + 1).saturating_sub(self.distinct)
     }
 }

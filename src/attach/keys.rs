@@ -89,6 +89,9 @@ fn network_name(Plmn { mcc, mnc, .. }: Plmn) -> String {
     format!("5G:mnc{mnc:03}.mcc{mcc:03}.3gppnetwork.org")
 }
 
+/// The digits of those that are not null.
+pub(super) const REAL_ALGORITHMS: [u8; 3] = [1, 2, 3];
+
 /// The algorithm that has this digit in its name, unless the digit is a spare one.
 pub(super) fn algorithm(id: u8) -> Option<Algorithm> {
     Algorithm::ALL.get(usize::from(id)).copied()

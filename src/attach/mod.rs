@@ -7,6 +7,7 @@
 //!
 //! A MAC that fails is bad only if nothing seen leaves room for another key, algorithm or layout.
 //! Whatever does leave room is a *doubt*: the MAC is then unchecked, with the doubt as its reason.
+//! The first MAC under new keys waits among the [`suspects`] if it fails.
 
 mod aka;
 mod audit;
@@ -20,7 +21,12 @@ mod mobility;
 mod radio;
 mod roster;
 pub(crate) mod row;
+#[cfg(any(test, feature = "bench"))]
+pub(crate) mod sample;
 mod sims;
+mod suspects;
+#[cfg(test)]
+mod tests;
 mod ue;
 
 use fgauth_core::nr::Plmn;

@@ -101,6 +101,12 @@ impl<'a> Roster<'a> {
         self.ues.get_mut(&id).expect("legs and tokens go when their UE does")
     }
 
+    /// The legs, the oldest first.
+    pub fn legs(&self) -> impl Iterator<Item = &Leg> {
+        let addresses = self.ues.values().flat_map(|ue| &ue.legs);
+        addresses.filter_map(|address| self.legs.get(address)).map(|leg| &**leg)
+    }
+
     pub fn has_leg(&self, address: &Address) -> bool {
         self.legs.contains_key(address)
     }
@@ -417,7 +423,7 @@ impl<'a> Roster<'a> {
         if ue.has_spoken {
             ue.row.lost += ue.connections.iter().map(Connection::lost).sum::<u64>();
             ue.mobility.conclude(&mut ue.row);
-            ue.row.conclude();
+            ue.row.conclude(events);
             events.push(Event::Row(Box::new(ue.row)));
         }
     }

@@ -2,7 +2,8 @@
 
 use std::mem::discriminant;
 
-use super::{Place, RootKey};
+use super::suspects::{Suspects, UNPROVEN};
+use super::{Event, Mac, Place, RootKey};
 use crate::capture::framing::ngap::{Need, Protection};
 use crate::capture::{Bearer, Direction};
 use crate::suci::Suci;
@@ -41,6 +42,10 @@ pub(crate) enum Reason {
     UnknownAlgorithm,
     /// It fails, and the keys may have changed where the captures do not show it.
     OtherKeys,
+    /// It fails, under keys that have verified no MAC.
+    UnprovenKey,
+    /// The message has none, and must have one.
+    Unprotected,
     Handover,
     Reestablishment,
     Resume,
@@ -82,14 +87,18 @@ impl Macs {
         match earlier {
             None => {}
             Some(earlier @ Verdict::Unchecked(_)) if verdict == Verdict::Valid => {
-                let count = self.of(earlier);
-                *count = count.saturating_sub(1);
-                self.reasons.retain(|(_, count)| *count > 0);
+                self.take_back(earlier);
             }
             Some(earlier) => return earlier,
         }
         *self.of(verdict) += 1;
         verdict
+    }
+
+    fn take_back(&mut self, verdict: Verdict) {
+        let count = self.of(verdict);
+        *count = count.saturating_sub(1);
+        self.reasons.retain(|(_, count)| *count > 0);
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -185,6 +194,19 @@ pub(crate) enum Finding {
 }
 
 impl Finding {
+    /// For one on a DRB: the same on its PDU session, as NGAP would show it.
+    fn of_session(&self) -> Option<Self> {
+        match *self {
+            Self::UpIntegrityOff { drb: Some(_), session } => {
+                Some(Self::UpIntegrityOff { drb: None, session })
+            }
+            Self::UpWeaker { drb: Some(_), session, lacks } => {
+                Some(Self::UpWeaker { drb: None, session, lacks })
+            }
+            _ => None,
+        }
+    }
+
     /// Whether `other` adds nothing to it. One COUNT stands for all that a bearer uses again.
     fn covers(&self, other: &Self) -> bool {
         match (self, other) {
@@ -253,6 +275,7 @@ pub(crate) struct Row {
     pub nas_macs: Macs,
     pub pdcp_macs: Macs,
     pub bad_frames: Vec<Place>,
+    pub(super) suspects: Suspects,
     /// Messages that gaps in the sequence numbers show to be missing.
     pub lost: u64,
     /// Messages that could not be read.
@@ -287,6 +310,7 @@ impl Row {
             nas_macs: Macs::default(),
             pdcp_macs: Macs::default(),
             bad_frames: Vec::new(),
+            suspects: Suspects::default(),
             lost: 0,
             damaged: 0,
             not_followed: Vec::new(),
@@ -309,7 +333,28 @@ impl Row {
         is_new
     }
 
-    pub(super) fn add_bad(&mut self, at: Place) {
+    pub(super) fn macs_mut(&mut self, layer: Layer) -> &mut Macs {
+        if layer == Layer::Nas { &mut self.nas_macs } else { &mut self.pdcp_macs }
+    }
+
+    /// The event for a MAC that has been counted.
+    pub(super) fn report(&mut self, mut mac: Mac) -> Event {
+        if mac.verdict == Verdict::Bad && !mac.repeat {
+            self.add_bad(mac.at);
+            mac.supi = self.supi.clone();
+        }
+        Event::Mac(mac)
+    }
+
+    /// The event for a suspect, which is counted anew under its final verdict.
+    pub(super) fn settle(&mut self, suspect: Mac) -> Event {
+        let macs = self.macs_mut(suspect.layer);
+        macs.take_back(UNPROVEN);
+        macs.count(suspect.verdict, None);
+        self.report(suspect)
+    }
+
+    fn add_bad(&mut self, at: Place) {
         if self.bad_frames.len() < MAX_BAD_FRAMES {
             add_once(&mut self.bad_frames, at);
         }
@@ -388,8 +433,12 @@ impl Row {
         off.into_iter().chain(weaker)
     }
 
-    /// Judges what was left open: a session whose DRB never showed, or whose request came late.
-    pub(super) fn conclude(&mut self) {
+    /// Judges what was left open: suspects, and a session whose DRB never showed or whose request
+    /// came late.
+    pub(super) fn conclude(&mut self, events: &mut Vec<Event>) {
+        for suspect in std::mem::take(&mut self.suspects).settle() {
+            events.push(self.settle(suspect));
+        }
         let planes = self.user_plane();
         for (index, plane) in planes.iter().enumerate() {
             let is_replaced =
@@ -400,6 +449,8 @@ impl Row {
                 }
             }
         }
+        let of_drbs = Vec::from_iter(self.findings.iter().filter_map(|(_, it)| it.of_session()));
+        self.findings.retain(|(_, finding)| !of_drbs.contains(finding));
         self.inputs.sort_unstable();
     }
 
@@ -421,6 +472,7 @@ impl Row {
         self.k_gnb = self.k_gnb.take().or(other.k_gnb);
         self.nas_macs.add(&other.nas_macs);
         self.pdcp_macs.add(&other.pdcp_macs);
+        self.suspects.absorb(other.suspects);
         self.connections += other.connections;
         self.lost += other.lost;
         self.damaged += other.damaged;

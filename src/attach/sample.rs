@@ -45,14 +45,22 @@ struct Script {
 
 impl Script {
     /// `head` is the kind of message and its procedure.
-    fn send(&mut self, direction: Direction, head: [u8; 2], fixed: &[(u8, &str)], own: &[(u8, Vec<u8>)]) {
+    fn send(
+        &mut self,
+        direction: Direction,
+        head: [u8; 2],
+        fixed: &[(u8, &str)],
+        own: &[(u8, Vec<u8>)],
+    ) {
         const INITIAL_UE_MESSAGE: u8 = 15;
         let id = (self.number + (1 << 24)).to_be_bytes();
-        let mut elements = vec![(10, [&[0x60], &id[..]].concat()), (85, [&[0xc0], &id[..]].concat())];
+        let mut elements =
+            vec![(10, [&[0x60], &id[..]].concat()), (85, [&[0xc0], &id[..]].concat())];
         if head[1] == INITIAL_UE_MESSAGE {
             elements.remove(0);
         }
-        elements.extend(own.iter().cloned().chain(fixed.iter().map(|&(id, value)| (id, bytes(value)))));
+        elements
+            .extend(own.iter().cloned().chain(fixed.iter().map(|&(id, value)| (id, bytes(value)))));
         let mut body = vec![0, 0, elements.len() as u8];
         for (id, value) in elements {
             body.extend([0, id, 0].into_iter().chain(sized(&value)));
@@ -90,7 +98,8 @@ impl Script {
 fn attach(number: u32) -> Vec<(Direction, Vec<u8>)> {
     use Direction::{Downlink, Uplink};
     let (msin, rand) = (format!("{number:010}"), u128::from(number).to_be_bytes());
-    let swapped: String = msin.as_bytes().chunks(2).flat_map(|pair| [pair[1] as char, pair[0] as char]).collect();
+    let swapped: String =
+        msin.as_bytes().chunks(2).flat_map(|pair| [pair[1] as char, pair[0] as char]).collect();
     let request = format!("7e004179000d0100f110f0ff0000{swapped}2e04f0f0f0f0");
     let run = SimKey::with_opc(&[1; 16], &[2; 16]).run(&rand);
     let (keys, hidden) = (RootKey::new(&run.keys()), xor(SQN, run.anonymity_key()));
@@ -101,7 +110,10 @@ fn attach(number: u32) -> Vec<(Direction, Vec<u8>)> {
     let mut ue = Script { number, k_amf, counts: [0; 2], messages: Vec::new() };
     ue.send(Uplink, [0, 15], &[LOCATION, CAUSE], &[(38, sized(&bytes(&request)))]);
     ue.transport(Downlink, &[&bytes("7e00560002000021"), &rand[..], &[0x20, 16], &autn].concat());
-    ue.transport(Uplink, &[&bytes("7e00572d10"), &keys.res_star(NETWORK, &rand, &run.res())[..]].concat());
+    ue.transport(
+        Uplink,
+        &[&bytes("7e00572d10"), &keys.res_star(NETWORK, &rand, &run.res())[..]].concat(),
+    );
     ue.say(Downlink, 3, "7e005d220004f0f0f0f0");
     ue.say(Uplink, 4, &format!("7e005e71{:04x}{request}", request.len() / 2));
     let accept = ue.protect(Downlink, 2, &format!("7e0042010177000bf200f110020040{number:08x}"));
@@ -109,7 +121,11 @@ fn attach(number: u32) -> Vec<(Direction, Vec<u8>)> {
     ue.send(Uplink, [0x20, 14], &[], &[]);
     ue.say(Uplink, 2, "7e0043");
     ue.say(Uplink, 2, "7e00670100072e0101c1ffff91120181");
-    let accept = ue.protect(Downlink, 2, "7e006801001e2e0101c211000901000631310101ff01060600010600012905010a2d00021201");
+    let accept = ue.protect(
+        Downlink,
+        2,
+        "7e006801001e2e0101c211000901000631310101ff01060600010600012905010a2d00021201",
+    );
     let session = [&[0, 0x40, 1], &sized(&accept)[..], &[0, 0x20], &sized(&bytes(SESSION_REQUEST))];
     ue.send(Downlink, [0, 29], &[], &[(74, session.concat())]);
     ue.send(Uplink, [0x20, 29], &[SESSION_RESULT], &[]);
@@ -134,7 +150,8 @@ impl Capture {
 
     /// Appends the attaches of `count` more UEs, who take turns.
     pub fn add(&mut self, count: u32, out: &mut Vec<u8>) {
-        let mut scripts: Vec<_> = (1..=count).map(|n| attach(self.attaches + n).into_iter()).collect();
+        let mut scripts: Vec<_> =
+            (1..=count).map(|n| attach(self.attaches + n).into_iter()).collect();
         self.attaches += count;
         while scripts.first().is_some_and(|script| script.len() > 0) {
             for (direction, message) in scripts.iter_mut().flat_map(Iterator::next) {
@@ -148,11 +165,13 @@ impl Capture {
 
     fn packet(&self, direction: Direction, message: &[u8]) -> Vec<u8> {
         let (chunk, padded) = (16 + message.len(), (16 + message.len()).next_multiple_of(4));
-        let ends = if direction == Direction::Uplink { "0a0000020a000001" } else { "0a0000010a000002" };
+        let ends =
+            if direction == Direction::Uplink { "0a0000020a000001" } else { "0a0000010a000002" };
         let ethernet = "0000000000000000000000000800";
         let ip = format!("4500{:04x}0000400040840000{ends}", 32 + padded);
         let sctp = format!("960c960c{:08x}00000000", 1 + direction as u32);
         let data = format!("0003{chunk:04x}{:08x}000100000000003c", self.packets);
-        [&bytes(&[ethernet, &ip, &sctp, &data].concat()), message, &[0; 3][..padded - chunk]].concat()
+        [&bytes(&[ethernet, &ip, &sctp, &data].concat()), message, &[0; 3][..padded - chunk]]
+            .concat()
     }
 }

@@ -6,6 +6,7 @@ use fgauth_core::nr::{Plmn, Sender};
 use super::counts::Used;
 use super::radio::{DrbLayout, Mode, Radio};
 use super::row::{Algorithms, Finding, Layer, Reason, Row, Stratum, Verdict};
+use super::suspects::UNPROVEN;
 use super::{Event, Given, Mac, Place, RootKey, mobility};
 use crate::capture::{Bearer, Direction};
 
@@ -173,25 +174,31 @@ impl Visit<'_, '_> {
         }
     }
 
-    /// Counts a MAC, unless it has an `earlier` verdict, and gives the verdict that stands.
+    /// Counts a MAC, unless it has an `earlier` verdict, and gives the verdict that stands. `keys`
+    /// stands for those under which it was checked.
     pub fn count(
         &mut self,
         layer: Layer,
-        count: Option<u32>,
+        (keys, count): (u64, Option<u32>),
         verdict: Verdict,
         earlier: Option<Verdict>,
     ) -> Verdict {
-        let macs =
-            if layer == Layer::Nas { &mut self.row.nas_macs } else { &mut self.row.pdcp_macs };
-        let verdict = macs.count(verdict, earlier);
+        let stands = self.row.macs_mut(layer).count(verdict, earlier);
         let (at, direction, repeat) = (self.at, self.direction, earlier.is_some());
-        let mut supi = None;
-        if verdict == Verdict::Bad && !repeat {
-            self.row.add_bad(at);
-            supi = self.row.supi.clone();
+        let mac = Mac { at, supi: None, layer, direction, count, verdict: stands, repeat };
+        if verdict == Verdict::Valid {
+            if earlier == Some(UNPROVEN) {
+                self.row.suspects.clear(&mac);
+            }
+            if let Some(suspect) = self.row.suspects.convict(keys) {
+                self.events.push(self.row.settle(suspect));
+            }
         }
-        self.events.push(Event::Mac(Mac { at, supi, layer, direction, count, verdict, repeat }));
-        verdict
+        let is_held = verdict == UNPROVEN && !repeat && self.row.suspects.hold(keys, &mac);
+        if !is_held {
+            self.events.push(self.row.report(mac));
+        }
+        stands
     }
 }
 

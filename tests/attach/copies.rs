@@ -24,7 +24,7 @@ fn ciphered_nas_in_ngap_is_decoded() {
     assert!(!sandbox.ok(&format!("{command} --sims sims.csv --force")).stderr.contains("warning"));
     assert_eq!(sandbox.path("clear").metadata().unwrap().mode() & 0o777, 0o600);
     let Some(types) = nas_types(&sandbox) else { return };
-    assert_eq!(types, "41 56 57 5d 5e,41 42 43 67 68");
+    assert_eq!(types, "41 56 57 5d 5e 41 42 43 67 68");
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn each_cipher_on_the_radio_gives_the_packets_that_were_sent_in_the_clear() {
         };
         sandbox.ok(&format!("attach audit {name}.pcap --sims sims.csv --deciphered clear"));
         let Some(types) = nas_types(&sandbox) else { return };
-        assert_eq!(types, "41 56 57 5d 5e,41 42 43 67 54 68 55");
+        assert_eq!(types, "41 56 57 5d 5e 41 42 43 67 54 68 55");
         all.push(tshark(&sandbox, "clear", "ip || ipv6", "_ws.col.Info").unwrap());
     }
     assert_eq!(all[0].len(), 44);
@@ -47,12 +47,12 @@ fn each_cipher_on_the_radio_gives_the_packets_that_were_sent_in_the_clear() {
 #[test]
 fn sdap_headers_and_a_ciphered_container_come_off() {
     let Some(sandbox) = made::case("clean") else { return };
-    for files in ["mac pdcp", "ngap"] {
+    for files in ["mac", "pdcp", "ngap"] {
         sandbox.ok(&format!(
-            "attach audit {files} --sims sims.csv --key a-private:hn.key --deciphered clear --force"
+            "attach audit {files} --sims sims.csv --plmn 001-01 --key a-private:hn.key --deciphered clear --force"
         ));
         let Some(types) = nas_types(&sandbox) else { return };
-        assert!(types.ends_with("41 56 57 5d 5e,41 42 43 68 4c,4c 4e"), "{types}");
+        assert_eq!(types, "41 56 57 5d 5e 41 42 43 68 4c 4c 4e");
         let pings = tshark(&sandbox, "clear", "icmp.checksum.status == 1", "ip.src").unwrap();
         assert_eq!(pings.len(), if files == "ngap" { 0 } else { 2 });
     }

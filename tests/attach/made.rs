@@ -45,7 +45,8 @@ fn a_sound_attach_passes_even_under_strict() {
     let named = named.lines().rev().collect::<Vec<_>>();
     sandbox.write("named.csv", [named[1], named[0], named[2]].join("\n"));
     for files in ["ngap mac pdcp", "mac", "pdcp"] {
-        let run = audit(&sandbox, &format!("{files} --sims named.csv --strict")).exits(0);
+        let run =
+            audit(&sandbox, &format!("{files} --sims named.csv --plmn 001-01 --strict")).exits(0);
         let ue = only_ue(&run);
         has(
             &ue,

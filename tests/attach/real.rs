@@ -137,3 +137,31 @@ fn runs_with_one_supi_and_one_rnti_stay_apart() {
         [&macs(56, 0, 0), &macs(11, 0, 0)]
     );
 }
+
+#[test]
+fn suci_scan_finds_a_suci_outside_ngap() {
+    for (name, supi, frame) in [
+        ("srsproj-2024-03-gnb_mac.pcap", "001010123456780", 5),
+        ("srsproj-2024-03-gnb_f1ap.pcap", "001010123456780", 5),
+        ("srsproj-2023-11-gnb_mac.pcap", "901700000028080", 6),
+        ("oai-du-f1ap-sll.pcap", "2089900007487", 19),
+        ("ueransim-rls-sll.pcap", "208930000000113", 11),
+    ] {
+        let Some(sandbox) = with_captures("", &[name]) else { return };
+        let found = sandbox.ok(&format!("suci scan {name} --json")).records("suci");
+        assert_eq!(found.len(), 1, "{name}");
+        has(&found[0], json!({"supi": format!("imsi-{supi}"), "frame": frame, "exposed": true}));
+    }
+    let Some(sandbox) = made::case("clean") else { return };
+    sandbox.ok("suci scan pdcp --key a-private:hn.key").prints("imsi-274012001002086");
+}
+
+#[test]
+fn both_layouts_of_rls_are_read() {
+    for name in ["ueransim-rls-3.1.7.pcapng", "ueransim-rls-3.2.0.pcapng"] {
+        let Some(sandbox) = with_captures("", &[name]) else { return };
+        let rows = audit(&sandbox, name).exits(0).records("ue");
+        assert_eq!(rows.len(), 2);
+        has(&rows[0], json!({"authentication": "ok", "exposed": true, "damaged": 0}));
+    }
+}

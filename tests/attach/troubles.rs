@@ -132,3 +132,33 @@ fn damage_and_emptiness_are_said() {
     sandbox.run("attach audit - --sims -").exits(2).says("stdin is named twice");
     sandbox.pipe("attach audit - --sims sims.csv", &file).exits(0).prints("VERIFIED");
 }
+
+#[test]
+fn the_loss_of_the_first_message_under_new_keys_or_on_a_new_bearer_shows() {
+    let Some(sandbox) = made::case("wrap") else { return };
+    for (name, lost, last) in [("ngap", 5, 8), ("mac", 273, 275)] {
+        sandbox
+            .write("lossy", keeping(&sandbox.read(name), |frame| frame != lost && frame <= last));
+        let run = audit(&sandbox, "lossy --sims sims.csv").exits(0);
+        has(&only_ue(&run), json!({"lost": 1}));
+        has(&run.records("audit")[0], json!({"result": "incomplete"}));
+    }
+}
+
+#[test]
+fn every_frame_twice_changes_nothing() {
+    let sandbox = with_lab();
+    let whole = only_ue(&audit(&sandbox, "n2.pcap mac.pcap --sims sims.csv"));
+    for name in ["n2.pcap", "mac.pcap"] {
+        let file = sandbox.read(name);
+        let mut doubled = file[..24].to_vec();
+        for place in frames(&file) {
+            doubled.extend(file[place].repeat(2));
+        }
+        sandbox.write(name, doubled);
+    }
+    let ue = only_ue(&audit(&sandbox, "n2.pcap mac.pcap --sims sims.csv").exits(0));
+    for field in ["nas_macs", "pdcp_macs", "drbs", "findings", "connections"] {
+        assert_eq!(ue[field], whole[field], "{field}");
+    }
+}

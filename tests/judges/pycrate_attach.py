@@ -386,6 +386,13 @@ def nosy(ue: Ue) -> None:
     ue.secure_nas(bytes.fromhex("8040"))
 
 
+def stripped(ue: Ue) -> None:
+    """A Configuration Update Command comes with no security header."""
+    ue.attach()
+    ue.k_amf = b""
+    ue.send(DOWN, "7e0054d1")
+
+
 def again(ue: Ue) -> None:
     """A second authentication, under the keys of the first."""
     ue.attach()
@@ -481,7 +488,7 @@ def failures(ue: Ue) -> None:
 
 def main() -> None:
     cases: list[Callable[[Ue], None]] = [clean, weaker, wrap, reuse, null, nosy, again, roaming]
-    cases += [eap, handover, rekeyed, reestablished, resync, failures]
+    cases += [eap, handover, rekeyed, reestablished, resync, failures, stripped]
     for case in cases:
         run = Run()
         case(Ue(run))

@@ -27,16 +27,21 @@ pub(crate) struct Audit<'a> {
     /// For the input whose packet is in hand, with each UE's sender and number.
     rlc_changes: Vec<(Sender, u32, u8, RlcChange)>,
     events: Vec<Event>,
+    /// Those that follow the deciphered copy of the PDU in hand.
+    afterwards: Vec<Event>,
 }
 
 impl<'a> Audit<'a> {
     pub fn new(given: &'a Given<'a>) -> Self {
-        let (roster, broadcast, ended, rlc_changes, events) = Default::default();
-        Self { given, roster, broadcast, ended, rlc_changes, events }
+        let (roster, broadcast, ended, rlc_changes, events, afterwards) = Default::default();
+        Self { given, roster, broadcast, ended, rlc_changes, events, afterwards }
     }
 
     /// Takes the next packet of the run. `census` is its input's, and seeks attaches.
     pub fn packet(&mut self, input: usize, census: &mut Census, packet: &Packet<'_>) {
+        if packet.number == 1 {
+            self.carry_channels_on(census);
+        }
         census.pdus(packet, |pdu| self.pdu(input, &pdu));
         for (sender, ue, lcid, change) in self.rlc_changes.drain(..) {
             match change {
@@ -76,6 +81,7 @@ impl<'a> Audit<'a> {
             }
             _ => {}
         }
+        self.events.append(&mut self.afterwards);
     }
 
     fn visit(
@@ -115,7 +121,8 @@ impl<'a> Audit<'a> {
             }
         }
         // Under NIA0 every UE sends the same bytes, and sends them again after each challenge.
-        let own = || protected.map(|_| carried::fingerprint((leg.ue, leg.nas.challenge, bytes)));
+        let is_counted = protected.is_some() || nas::lacks_protection(bytes);
+        let own = || is_counted.then(|| carried::fingerprint((leg.ue, leg.nas.challenge, bytes)));
         let fingerprint = unique.or_else(own);
         let token = fingerprint.and_then(|fingerprint| self.roster.token(fingerprint));
         let earlier = token.filter(|token| token.ue == leg.ue).map(|token| token.verdict);
@@ -129,6 +136,9 @@ impl<'a> Audit<'a> {
         }
         if let Some(fingerprint) = fingerprint {
             self.roster.add_token(leg, fingerprint, taken.verdict);
+        }
+        if let Some(inner) = taken.contained.filter(|_| earlier != Some(taken.verdict)) {
+            self.afterwards.push(Event::Clear(at, "nas-5gs", inner));
         }
         if let Some(tmsi) = taken.assigned {
             self.roster.assign(leg.ue, tmsi);

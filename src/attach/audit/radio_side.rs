@@ -5,7 +5,7 @@ use crate::attach::radio::{RlcChange, Sdu};
 use crate::attach::row::Reason;
 use crate::attach::ue::{Address, Label, Leg};
 use crate::attach::{Event, Place, carried, clear};
-use crate::capture::{Bearer, Dedicated, Direction, Pdu};
+use crate::capture::{Bearer, Census, Dedicated, Direction, Pdu};
 use crate::rrc::{self, InitialIdentity, Message, Tmsi};
 
 /// How many bits of a 5G-S-TMSI RRCSetupRequest has room for.
@@ -69,6 +69,17 @@ impl Audit<'_> {
         self.roster.put_back(leg, at);
     }
 
+    /// Tells a new input the logical channels of those that have ended, whose UEs it may go on with.
+    pub(super) fn carry_channels_on(&self, census: &mut Census) {
+        for leg in self.roster.legs().filter(|leg| self.ended.contains(&leg.address.input)) {
+            if let Address { sender, label: Label::Radio(ue), .. } = leg.address {
+                for &(lcid, channel) in &leg.radio.channels {
+                    census.configure(sender, ue, lcid, Some(channel));
+                }
+            }
+        }
+    }
+
     fn radio_leg(&mut self, address: Address, at: Place, kind: Dedicated) -> Box<Leg> {
         if let Some(leg) = self.roster.take_leg(&address) {
             return leg;
@@ -120,6 +131,9 @@ impl Audit<'_> {
             Ok(message) if is_plain || carried::is_vouched(&message) => message,
             _ if is_repeat => return,
             _ => {
+                if direction == Direction::Downlink {
+                    leg.radio.doubt_bearers();
+                }
                 self.roster.ue(leg.ue).row.damaged += u64::from(is_plain);
                 return self.events.push(Event::Opaque);
             }

@@ -1,7 +1,7 @@
 //! A NAS security context: its keys and COUNTs (TS 24.501 §4.4).
 
 use crate::attach::counts::{self, Used};
-use crate::attach::keys::{RootKey, algorithm};
+use crate::attach::keys::{REAL_ALGORITHMS, RootKey, algorithm};
 use crate::attach::row::{Algorithms, Reason};
 use crate::capture::Direction;
 use crate::nas::Protected;
@@ -75,6 +75,25 @@ impl Context {
             message.sequence.into(),
             SEQUENCE_BITS,
         )
+    }
+
+    /// Takes up the NIA under which `message` verifies, in case the command's was changed on its
+    /// way, and gives the COUNT.
+    pub fn find_algorithm(
+        &mut self,
+        message: &Protected<'_>,
+        direction: Direction,
+        guess: u32,
+    ) -> Option<u32> {
+        for integrity in REAL_ALGORITHMS {
+            let algorithms = Algorithms { integrity, ..self.algorithms? };
+            let keys = Keys::new(self.keys.as_ref().ok()?.k_amf.clone(), algorithms).ok()?;
+            if let Some(count) = keys.verify(message, direction, guess) {
+                (self.keys, self.algorithms) = (Ok(keys), Some(algorithms));
+                return Some(count);
+            }
+        }
+        None
     }
 
     pub fn has_null_integrity(&self) -> bool {

@@ -11,6 +11,7 @@ use self::context::Context;
 use super::aka::{Challenge, State};
 use super::clear;
 use super::row::{Authentication, Diagnosis, Finding, Layer, Reason, Row, Verdict};
+use super::suspects::UNPROVEN;
 use super::ue::Visit;
 use crate::capture::Direction;
 use crate::nas::{self, Message, Protected};
@@ -23,6 +24,8 @@ pub(super) struct View {
     /// The context that it is known to use. Under any other, `doubt` is why a MAC may fail.
     trusted: Option<u64>,
     doubt: Option<Reason>,
+    /// The context under which a MAC on it last verified.
+    confirmed: Option<u64>,
     /// The readings of the PLMN that NGAP gives.
     pub serving: Vec<Plmn>,
     pub non_3gpp: bool,
@@ -60,6 +63,8 @@ pub(super) struct Taken {
     pub assigned: Option<u64>,
     /// For a deciphered copy: what to put in its place.
     pub clear: Option<Vec<u8>>,
+    /// And the message within it, to follow as a packet of its own.
+    pub contained: Option<Vec<u8>>,
 }
 
 #[derive(Default)]
@@ -95,21 +100,25 @@ impl<'a> Mobility<'a> {
     ) -> Taken {
         let Some(protected) = &arrival.protected else {
             let assigned = self.follow(visit, view, arrival, arrival.bytes, None);
-            return Taken { assigned, ..Taken::default() };
+            let verdict = nas::lacks_protection(arrival.bytes).then(|| {
+                let verdict = Verdict::Unchecked(Reason::Unprotected);
+                visit.count(Layer::Nas, (self.context.id, None), verdict, arrival.earlier.flatten())
+            });
+            return Taken { verdict, assigned, ..Taken::default() };
         };
         let is_command = visit.direction == Direction::Downlink
             && !protected.ciphered
             && self.take_command(visit, view, arrival, protected.body);
         let earlier = arrival.earlier.flatten();
         let (count, verdict) = self.check(visit.direction, view, protected, earlier.is_some());
-        let stands = visit.count(Layer::Nas, Some(count), verdict, earlier);
+        let stands = visit.count(Layer::Nas, (self.context.id, Some(count)), verdict, earlier);
         if stands != Verdict::Bad && Some(stands) != earlier {
             self.spend(visit, view, count, verdict, earlier.is_some());
         }
-        if is_command && verdict == Verdict::Bad {
+        if is_command && matches!(verdict, Verdict::Bad | UNPROVEN) {
             // The algorithms that it names may not be those in use.
             self.context.proven = false;
-            view.doubt(Reason::OtherKeys);
+            view.doubt(view.doubt.unwrap_or(Reason::OtherKeys));
         }
 
         let mut taken = Taken { verdict: Some(stands), ..Taken::default() };
@@ -117,6 +126,10 @@ impl<'a> Mobility<'a> {
             || verdict == Verdict::Unchecked(Reason::NullIntegrity) && self.context.proven;
         let plain =
             self.plaintext(protected, visit.direction, count, sure || verdict == Verdict::Bad);
+        if let (Ok(keys), true) = (&self.context.keys, sure) {
+            visit.row.k_amf.get_or_insert_with(|| keys.k_amf.clone());
+            visit.row.damaged += u64::from(plain.is_none() && Some(stands) != earlier);
+        }
         if let Some(plain) = &plain {
             if stands != Verdict::Bad {
                 // One that verifies only now has yet to be read.
@@ -126,9 +139,12 @@ impl<'a> Mobility<'a> {
             }
             if visit.given.decipher {
                 let keys = self.context.keys.as_ref().ok().filter(|_| sure && !protected.ciphered);
-                taken.clear = Some(clear::nas(arrival.bytes, plain, |container| {
-                    keys.inspect(|keys| keys.decipher(container, visit.direction, count)).is_some()
-                }));
+                taken.clear = Some(clear::nas(arrival.bytes, plain));
+                taken.contained = clear::contained(plain, |container| {
+                    if let Some(keys) = keys {
+                        keys.decipher(container, visit.direction, count);
+                    }
+                });
             }
         }
         taken
@@ -150,8 +166,13 @@ impl<'a> Mobility<'a> {
             Ok(keys) => keys,
             Err(reason) => return unchecked(*reason),
         };
-        if let Some(count) = keys.verify(message, direction, guess) {
+        let mut verified = keys.verify(message, direction, guess);
+        if verified.is_none() && view.doubt == Some(Reason::UnprovenKey) && !self.context.proven {
+            verified = self.context.find_algorithm(message, direction, guess);
+        }
+        if let Some(count) = verified {
             self.context.proven = true;
+            view.confirmed = Some(self.context.id);
             view.trust(&self.context);
             return (count, Verdict::Valid);
         }
@@ -162,6 +183,8 @@ impl<'a> Mobility<'a> {
             view.doubt(Reason::OtherKeys);
         } else if self.challenge.as_ref().is_some_and(Challenge::is_pending) {
             view.doubt(Reason::NoSecurityMode);
+        } else if view.trusted == Some(self.context.id) && view.confirmed != view.trusted {
+            view.doubt(Reason::UnprovenKey);
         }
         if view.trusted == Some(self.context.id) {
             (guess, Verdict::Bad)
@@ -203,15 +226,15 @@ impl<'a> Mobility<'a> {
         count: u32,
         keys_apply: bool,
     ) -> Option<Cow<'m, [u8]>> {
-        match &self.context.keys {
-            _ if !message.ciphered => Some(message.body.into()),
-            Ok(keys) if keys_apply => {
-                let mut plain = message.body.to_vec();
-                keys.decipher(&mut plain, direction, count);
-                Some(plain.into())
+        if let (Ok(keys), true) = (&self.context.keys, keys_apply && message.ciphered) {
+            let mut plain = message.body.to_vec();
+            keys.decipher(&mut plain, direction, count);
+            if nas::looks_plain(&plain) {
+                return Some(plain.into());
             }
-            _ => nas::looks_plain(message.body).then_some(message.body.into()),
         }
+        // No MAC covers the header, which says whether the body is ciphered.
+        nas::looks_plain(message.body).then_some(message.body.into())
     }
 
     /// Acts on a message in the clear, and gives the 5G-S-TMSI that it assigns. `count` is its

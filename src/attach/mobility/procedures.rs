@@ -217,8 +217,12 @@ impl<'a> Mobility<'a> {
         let algorithms = Algorithms { cipher: mode.cipher, integrity: mode.integrity };
         let is_new = arrival.earlier.is_none();
         let names_context = self.context.key_set == Some(mode.key_set);
+        // This capture has named the UE since another showed the command.
+        let has_supi_now = matches!(self.context.keys, Err(Reason::NoSupi))
+            && visit.row.supi.is_some()
+            && view.challenge == Some(self.context.id);
         let ends_challenge = self.challenge.as_ref().is_some_and(|last| {
-            last.is_pending()
+            (last.is_pending() || has_supi_now && last.fingerprint == self.context.id)
                 && (last.key_set == mode.key_set || !names_context)
                 && (is_new || view.challenge == Some(last.fingerprint))
         });
@@ -263,10 +267,10 @@ impl<'a> Mobility<'a> {
         challenge.state = State::Used;
         let algorithms = Algorithms { cipher: mode.cipher, integrity: mode.integrity };
         let known_supi = visit.row.supi.clone();
-        let doubt = if known_supi.is_none() {
-            Some(Reason::NoSupi)
-        } else if !challenge.is_confirmed() && view.serving.is_empty() {
+        let doubt = if !challenge.is_confirmed() && view.serving.is_empty() {
             Some(Reason::NoServingNetwork)
+        } else if known_supi.is_none() {
+            Some(Reason::NoSupi)
         } else if !challenge.is_confirmed() || mode.horizontal || challenge.key_set != mode.key_set
         {
             Some(Reason::OtherKeys)
@@ -275,6 +279,7 @@ impl<'a> Mobility<'a> {
         };
 
         let mut context = Context::new(challenge.fingerprint, Err(Reason::NoServingNetwork));
+        context.used(Direction::Uplink).is_from_zero = true;
         match challenge.candidates(known_supi.as_deref(), &visit.given.sims, &networks) {
             Err(reason) => context.keys = Err(reason),
             Ok(candidates) => {
@@ -300,8 +305,7 @@ impl<'a> Mobility<'a> {
             Some(reason) if !context.proven => view.doubt(reason),
             _ => view.trust(&context),
         }
-        if let (Ok(keys), true) = (&context.keys, context.proven) {
-            visit.row.k_amf.get_or_insert_with(|| keys.k_amf.clone());
+        if context.keys.is_ok() && context.proven {
             visit.row.sim = Some(SimFit::Fits);
         }
         context

@@ -4,7 +4,7 @@ use super::{DrbLayout, Radio};
 use crate::attach::row::{Drb, Reason};
 use crate::attach::ue::Visit;
 use crate::capture::framing::ngap::Protection;
-use crate::capture::{Bearer, LogicalChannel, Rlc};
+use crate::capture::{Bearer, Direction, LogicalChannel, Rlc};
 use crate::rrc;
 
 /// What the reassembly of RLC has to be told of one logical channel.
@@ -52,6 +52,7 @@ impl Radio {
     }
 
     fn configure_drb(&mut self, visit: &mut Visit<'_, '_>, drb: &rrc::Drb, secondary: bool) {
+        let is_new = !drb.reestablish_pdcp && !self.is_abandoned();
         let state = self.state(Bearer::Drb(drb.id));
         let layout = state.layout.get_or_insert(DrbLayout {
             session: None,
@@ -71,6 +72,9 @@ impl Radio {
                 layout.sn_bits = [pdcp.sn_bits_ul, pdcp.sn_bits_dl];
                 let on = Protection { integrity: pdcp.integrity, cipher: !pdcp.ciphering_disabled };
                 layout.protection = (layout.sn_bits != [None; 2]).then_some(on);
+                for direction in [Direction::Uplink, Direction::Downlink] {
+                    visit.connection.used(Bearer::Drb(drb.id), direction).is_from_zero |= is_new;
+                }
             }
             layout.compressed = pdcp.header_compression;
         }

@@ -6,6 +6,7 @@ mod open;
 pub(super) use self::configure::RlcChange;
 use self::open::{Job, Opener};
 use super::carried::{self, SRB_HEADER_BYTES};
+use super::keys::REAL_ALGORITHMS;
 use super::row::{Algorithms, Drb, Finding, Layer, Reason, Stratum, Verdict};
 use super::ue::{Origin, Visit};
 use super::{Event, clear, counts};
@@ -88,6 +89,13 @@ impl Radio {
         self.doubt = Some(reason);
     }
 
+    /// A message that may have been a reconfiguration was not read.
+    pub fn doubt_bearers(&mut self) {
+        for state in self.bearers.iter_mut().filter(|state| state.layout.is_some()) {
+            state.doubtful = true;
+        }
+    }
+
     pub fn abandon(&mut self, visit: &mut Visit<'_, '_>, reason: Reason) {
         self.abandoned = Some(reason);
         visit.row.not_following(reason);
@@ -167,17 +175,38 @@ impl Radio {
             let is_repeat = self.account(visit, &pdu, None, false);
             return Some(Sdu { bytes: message.into(), is_plain: true, is_repeat });
         }
-        let Some(Mode { algorithms, .. }) = mode else {
+        let Some(Mode { mut algorithms, .. }) = mode else {
             let verdict = Verdict::Unchecked(self.abandoned.unwrap_or(Reason::NoSecurityMode));
             let is_repeat = self.account(visit, &pdu, Some(verdict), false);
             return Some(Sdu { bytes: message.into(), is_plain: false, is_repeat });
         };
+        if self.doubt == Some(Reason::UnprovenKey) && self.is_complete(visit, &pdu) {
+            algorithms.integrity = self.find_algorithm(visit, &pdu).unwrap_or(algorithms.integrity);
+        }
         let is_ciphered = first != Some(pdu.count) && hints.ciphering_disabled != Some(true);
         let cipher = if is_ciphered { algorithms.cipher } else { 0 };
         let (mut plain, is_repeat) = self.open(visit, pdu, cipher, Some(algorithms.integrity))?;
         plain.truncate(plain.len() - MAC_BYTES);
         plain.drain(..SRB_HEADER_BYTES);
         Some(Sdu { bytes: plain, is_plain: true, is_repeat })
+    }
+
+    fn is_complete(&self, visit: &Visit<'_, '_>, pdu: &Located<'_>) -> bool {
+        (pdu.bearer, visit.direction, Some(pdu.count)) == (SRB1, Direction::Uplink, self.complete)
+    }
+
+    /// Takes up the NIA under which SecurityModeComplete verifies, in case the command's was
+    /// changed on its way.
+    fn find_algorithm(&mut self, visit: &Visit<'_, '_>, complete: &Located<'_>) -> Option<u8> {
+        for integrity in REAL_ALGORITHMS {
+            let job = Job { channel: complete.channel, cipher: 0, integrity: Some(integrity) };
+            let keys = &visit.connection.keys;
+            if let Ok(Some(_)) = self.opener.verify(keys, job, complete.count, complete.bytes) {
+                self.mode.as_mut()?.algorithms.integrity = integrity;
+                return Some(integrity);
+            }
+        }
+        None
     }
 
     /// Looks for the two messages that switch protection on, which are never ciphered.
@@ -316,7 +345,7 @@ impl Radio {
         let fingerprint = carried::fingerprint((bearer, visit.direction, bytes));
         let earlier = visit.connection.pdus.get(&fingerprint).copied().flatten();
         let verdict = Verdict::Unchecked(self.abandoned.unwrap_or(Reason::NoBearer));
-        visit.count(Layer::Pdcp(bearer), None, verdict, earlier);
+        visit.count(Layer::Pdcp(bearer), (0, None), verdict, earlier);
         visit.connection.pdus.entry(fingerprint, || Some(verdict));
         if earlier.is_none() {
             visit.events.push(Event::Opaque);
@@ -367,7 +396,10 @@ impl Radio {
     }
 
     fn verified(&mut self, visit: &mut Visit<'_, '_>, pdu: &Located<'_>) {
-        self.doubt = None;
+        // The answer to a command that failed is not ciphered, so it does not show the NEA in use.
+        let is_cipher_open =
+            self.doubt == Some(Reason::UnprovenKey) && self.is_complete(visit, pdu);
+        self.doubt = is_cipher_open.then_some(Reason::OtherKeys);
         self.state(pdu.bearer).doubtful = false;
         if visit.row.k_gnb.is_none() {
             visit.row.k_gnb = self.opener.proven().cloned();
@@ -396,8 +428,10 @@ impl Radio {
         let is_command = (pdu.bearer, visit.direction) == (SRB1, Direction::Downlink)
             && self.mode.is_some_and(|mode| mode.command == pdu.count);
         if is_command {
-            // The algorithms that it names may not be those in use.
-            self.doubt.get_or_insert(doubt.unwrap_or(Reason::OtherKeys));
+            // The key may be wrong, and the algorithms that it names may not be those in use.
+            let reason = doubt.unwrap_or(Reason::UnprovenKey);
+            self.doubt.get_or_insert(reason);
+            return Verdict::Unchecked(reason);
         }
         doubt.map_or(Verdict::Bad, Verdict::Unchecked)
     }
@@ -413,8 +447,9 @@ impl Radio {
         let (layer, direction, count) = (Layer::Pdcp(Some(pdu.bearer)), visit.direction, pdu.count);
         let fingerprint = pdu.fingerprint();
         let earlier = visit.connection.pdus.get(&fingerprint).copied();
-        let stands =
-            verdict.map(|verdict| visit.count(layer, Some(count), verdict, earlier.flatten()));
+        let stands = verdict.map(|verdict| {
+            visit.count(layer, (pdu.witness, Some(count)), verdict, earlier.flatten())
+        });
         *visit.connection.pdus.entry(fingerprint, || None) = stands.or(earlier.flatten());
 
         let next = self.state(pdu.bearer).next[direction as usize];
@@ -424,9 +459,7 @@ impl Radio {
         }
         self.state(pdu.bearer).next[direction as usize] = next.max(count.saturating_add(1));
         if (pdu.bearer, direction) == (SRB1, Direction::Downlink) && count > next {
-            for state in self.bearers.iter_mut().filter(|state| state.layout.is_some()) {
-                state.doubtful = true;
-            }
+            self.doubt_bearers();
         }
         let used = visit.connection.used(pdu.bearer, direction);
         let twice = earlier.is_none() && used.witness(count) == Some(pdu.witness);

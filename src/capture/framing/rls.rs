@@ -1,4 +1,4 @@
-//! UERANSIM's radio link simulation, from version 3.2 on.
+//! UERANSIM's radio link simulation. It has carried broadcasts since version 3.2.
 
 use std::ops::Range;
 
@@ -41,7 +41,12 @@ fn message(data: &[u8]) -> Result<Range<usize>, Unreadable> {
 
 /// An RRC message to or from one UE.
 pub(super) fn dedicated(data: &[u8]) -> Result<(Direction, Dedicated, &[u8]), Miss> {
-    let (direction, kind) = match channel(data)? {
+    const PDU_IN_3_1: u8 = 3;
+    let (channel, message) = match data {
+        [3, 3, 1, _, PDU_IN_3_1, ..] if data.get(13) == Some(&RRC) => in_version_3_1(data)?,
+        _ => (channel(data)?, message(data)?),
+    };
+    let (direction, kind) = match channel {
         2 => (Direction::Downlink, Dedicated::Ccch),
         3 => (Direction::Downlink, Dedicated::Dcch),
         5 => (Direction::Uplink, Dedicated::Ccch),
@@ -49,7 +54,14 @@ pub(super) fn dedicated(data: &[u8]) -> Result<(Direction, Dedicated, &[u8]), Mi
         7 => (Direction::Uplink, Dedicated::Dcch),
         _ => return Err(OTHER),
     };
-    Ok((direction, kind, &data[message(data)?]))
+    Ok((direction, kind, &data[message]))
+}
+
+/// The message comes first there, and the number of its channel after it. Each has a length.
+fn in_version_3_1(data: &[u8]) -> Result<(u32, Range<usize>), Unreadable> {
+    const START: usize = 18;
+    let end = START + be32(data, START - 4).ok_or(DAMAGED)? as usize;
+    Ok((be32(data, end + 4).ok_or(DAMAGED)?, START..end))
 }
 
 pub(super) fn parse(data: &[u8]) -> Result<Hit, Miss> {

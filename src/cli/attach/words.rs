@@ -212,6 +212,11 @@ pub(super) fn reason(reason: Reason) -> (&'static str, &'static str) {
         Reason::OtherKeys => {
             ("other-keys", "the MAC does not verify, but the keys may have changed unseen")
         }
+        Reason::UnprovenKey => (
+            "unproven-key",
+            "no MAC verifies under the key that the captures lead to, so both ends may hold another",
+        ),
+        Reason::Unprotected => ("unprotected", "the message must have a MAC, and has none"),
         Reason::Handover => ("handover", "the keys after a handover are not followed"),
         Reason::Reestablishment => {
             ("reestablishment", "the keys after a re-establishment are not followed")

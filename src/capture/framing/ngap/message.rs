@@ -98,7 +98,8 @@ impl<'a> Message<'a> {
             }
             Ok(())
         });
-        message.damaged |= whole.is_err();
+        let lacks_nas = super::direction(bytes).is_some() && message.nas.is_empty();
+        message.damaged |= whole.is_err() || lacks_nas;
         message
     }
 
