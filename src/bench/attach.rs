@@ -29,7 +29,8 @@ pub(super) fn speed(scratch: &Scratch) -> Result<Vec<Series>> {
             commands.push((name, tshark));
         }
     }
-    let series = |(name, _): &(&str, _)| Series { name: (*name).into(), unit: "ms", samples: Vec::new() };
+    let series =
+        |(name, _): &(&str, _)| Series { name: (*name).into(), unit: "ms", samples: Vec::new() };
     let mut all: Vec<_> = commands.iter().map(series).collect();
     for _ in 0..ROUNDS {
         for ((name, command), series) in commands.iter_mut().zip(&mut all) {
@@ -60,7 +61,8 @@ pub(super) fn memory(scratch: &Scratch) -> Result<Vec<Series>> {
             stdin.write_all(&std::mem::take(&mut bytes)).map_err(Error::input)?;
             sent += AT_ONCE;
         }
-        let peak = peak_bytes(child.id()).ok_or(Error::input("there is no /proc to read memory from"))?;
+        let peak =
+            peak_bytes(child.id()).ok_or(Error::input("there is no /proc to read memory from"))?;
         series.push(Series { name: name.into(), unit: "MB", samples: vec![peak / 1e6] });
     }
     drop(stdin);

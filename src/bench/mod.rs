@@ -2,6 +2,7 @@
 //!
 //! `docs/benchmarks.md` gives the method and the layout of a results file.
 
+mod attach;
 mod baselines;
 mod diag;
 mod e2ibs;

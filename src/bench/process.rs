@@ -34,7 +34,7 @@ impl Trial {
     }
 }
 
-pub(crate) const TRIALS: [Trial; 17] = [
+pub(crate) const TRIALS: [Trial; 19] = [
     Trial { name: "verify", run: verify },
     Trial { name: "new-keys", run: new_keys },
     Trial { name: "start-up", run: start_up },
@@ -52,6 +52,8 @@ pub(crate) const TRIALS: [Trial; 17] = [
     Trial { name: "relay-delay", run: super::relay::delay },
     Trial { name: "monitor-memory", run: super::monitor::memory },
     Trial { name: "monitor-revocation", run: super::monitor::revocation },
+    Trial { name: "attach", run: super::attach::speed },
+    Trial { name: "attach-memory", run: super::attach::memory },
 ];
 
 /// Twenty cells for forty minutes, each with a new key every five: 300,000 signatures.

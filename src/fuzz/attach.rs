@@ -6,7 +6,8 @@ use crate::attach::{Audit, Event, Given, Sims};
 use crate::capture::{Census, Sought};
 
 /// The key of the UEs in the seeds.
-const SIMS: &str = "supi;k;opc\r\n;000102030405060708090a0b0c0d0e0f;101112131415161718191a1b1c1d1e1f\r\n";
+const SIMS: &str =
+    "supi;k;opc\r\n;000102030405060708090a0b0c0d0e0f;101112131415161718191a1b1c1d1e1f\r\n";
 
 /// A capture file, read as two inputs. The rows account for each bad MAC that was reported.
 pub(super) fn capture(file: &[u8]) -> bool {
@@ -21,7 +22,9 @@ pub(super) fn capture(file: &[u8]) -> bool {
     let whole = super::capture::read(file, |record, _| {
         for (input, census) in censuses.iter_mut().enumerate() {
             // The second has lost frames.
-            if let Some(packet) = record.packet.as_ref().filter(|it| input == 0 || it.number % 7 > 0) {
+            if let Some(packet) =
+                record.packet.as_ref().filter(|it| input == 0 || it.number % 7 > 0)
+            {
                 audit.packet(input, census, packet);
             }
         }

@@ -3,6 +3,7 @@
 //! The targets in `fuzz/` run these checks under libFuzzer, and the test below runs them on seeded
 //! mutations. A check panics on a fault, and otherwise says whether its input was accepted.
 
+mod attach;
 mod broadcast;
 mod capture;
 mod capture_dedicated;
@@ -44,6 +45,8 @@ const TARGETS: &[Target] = &[
     Target { name: "table", check: table::check, seeds: table::seeds },
     Target { name: "request", check: request::check, seeds: request::seeds },
     Target { name: "rls", check: rls::check, seeds: rls::seeds },
+    Target { name: "attach", check: attach::capture, seeds: attach::captures },
+    Target { name: "sims", check: attach::sims, seeds: attach::tables },
 ];
 
 fn target(name: &str) -> &'static Target {

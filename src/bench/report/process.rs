@@ -19,6 +19,7 @@ pub(super) fn section(page: &mut Page<'_>) {
     page.table(&["Trial", "Case", "Median", "Range", "Unit"], all.map(row).collect());
     engines(page);
     threads(page);
+    audit(page);
     flat(page);
     limits(page);
 }
@@ -70,6 +71,12 @@ fn threads(page: &mut Page<'_>) {
     page.fact("Two threads over one", "1.8×, or 95% of two processes", found);
 }
 
+fn audit(page: &mut Page<'_>) {
+    let gain = page.ratio("attach", "tshark -V", "audit, with SIM keys");
+    let found = gain.map(|gain| Finding::within(gain, "×", at_least(10.0)));
+    page.fact("Auditing 10,000 attaches, over tshark's full dissection", "10× or more", found);
+}
+
 fn flat(page: &mut Page<'_>) {
     let flat = [
         (
@@ -77,6 +84,12 @@ fn flat(page: &mut Page<'_>) {
             "extract-one",
             "after a million records",
             "after ten records",
+        ),
+        (
+            "Peak memory for ten times the attaches",
+            "attach-memory",
+            "100,000 attaches",
+            "10,000 attaches",
         ),
         ("Peak memory for 5 GB, over 500 MB", "memory", "5 GB stream", "500 MB stream"),
         ("Peak memory for ten times the diag log", "diag-memory", "ten times as much", "a log"),
