@@ -21,11 +21,15 @@ const SYMBOLS: &str = "FourQ_get_error_message Montgomery_inversion_mod_order \
     prime1271_0 prime1271_1 fp2mul1271_a fp2sqr1271_a fp2addsub1271_a table_lookup_1x8_a \
     ONEx8 TWOx8 PRIME1271";
 
+/// The directory of the headers that [`hide_masks`] writes, which are found before FourQlib's own.
+const GUARDED: &str = "guarded";
+
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=FOURQLIB_DIR");
     let include = include_dir();
     let source = include.join("fourq");
+    hide_masks(&source);
     let arch = env::var("CARGO_CFG_TARGET_ARCH").expect("cargo sets the target");
     let arch_macro = match arch.as_str() {
         "x86_64" => "_AMD64_",
@@ -45,10 +49,45 @@ fn main() {
     }
 }
 
+/// Copies the headers that choose between values with a mask, and hides each mask from the optimiser.
+///
+/// A compiler that sees that a mask is all ones or all zeros may branch on it instead, as clang does
+/// on the lowest bit of a nonce. It can know nothing of what comes out of a piece of assembly.
+/// The secret `digit` of a table lookup is hidden too, or gcc counts the loop by it.
+fn hide_masks(source: &Path) {
+    for header in ["table_lookup.h", "amd64/fp_x64.h", "arm64/fp_arm64.h"] {
+        let original = std::fs::read_to_string(source.join(header)).expect("FourQlib has it");
+        let (mut guarded, mut assigned) = (String::new(), None);
+        for line in original.lines() {
+            if line.trim_start().starts_with("mask =") {
+                assigned = Some("mask");
+            } else if line.trim() == "digit--;" {
+                assigned = Some("digit");
+            }
+            guarded += &format!("{line}\n");
+            if let Some(name) = assigned.take_if(|_| line.contains(';')) {
+                guarded += &format!("__asm__(\"\" : \"+r\"({name}));\n");
+            }
+        }
+        assert!(guarded.contains("\"+r\"(mask)"), "{header} is not that of the fourq 0.1.6 crate");
+        let copy = out_dir().join(GUARDED).join("fourq").join(header);
+        std::fs::create_dir_all(copy.parent().expect("it was joined"))
+            .expect("OUT_DIR is writable");
+        std::fs::write(copy, guarded).expect("OUT_DIR is writable");
+    }
+}
+
+fn out_dir() -> PathBuf {
+    env::var_os("OUT_DIR").expect("cargo sets OUT_DIR").into()
+}
+
 fn variant(include: &Path, arch_macro: &str, name: &str) -> cc::Build {
     let mut build = cc::Build::new();
     build
+        .include(out_dir().join(GUARDED))
         .include(include)
+        // The copies name the other headers as ../NAME.
+        .include(include.join("fourq/amd64"))
         .files(["eccp2.c", "eccp2_core.c", "crypto_util.c"].map(|f| include.join("fourq").join(f)))
         // The shipped FourQ_define.h hard-codes ARM64. Defining its guard skips it.
         .define("__FOURQ_DEFINE_H__", None)
@@ -81,7 +120,7 @@ fn include_dir() -> PathBuf {
 /// checksum. Our own manifest would not do: as another crate's dependency it has no lock file of
 /// its own, and its directory is not ours to write in.
 fn find_crate() -> PathBuf {
-    let scratch = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("locate");
+    let scratch = out_dir().join("locate");
     let ours = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets it"));
     let sibling = |name| Some(ours.parent()?.join(name)).filter(|d| d.join("c/fourq").is_dir());
     // A vendor directory keeps its crates side by side.

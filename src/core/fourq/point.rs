@@ -2,6 +2,7 @@
 
 use super::ffi::{self, Addend, Affine, Digits, Extended};
 use super::scalar::{ORDER, Scalar};
+use crate::secret::Secrecy;
 
 /// The field's prime, 2^127 - 1.
 const P: u128 = u128::MAX >> 1;
@@ -13,10 +14,11 @@ pub struct Point(pub(super) Affine);
 impl Point {
     pub const IDENTITY: Self = Self(Affine { x: [0; 4], y: [1, 0, 0, 0] });
 
-    /// k·G, in constant time.
+    /// k·G, in constant time. The product is public, wherever the scheme asks for one.
     pub fn mul_base(k: &Scalar) -> Self {
         let mut product = Affine::default();
         ffi::mul_fixed(&k.0, &mut product);
+        Secrecy::Public.mark(&mut product);
         Self(product)
     }
 

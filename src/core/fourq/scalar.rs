@@ -3,6 +3,7 @@
 use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
 
 use super::ffi::{self, Digits};
+use crate::secret::Secrecy;
 
 /// The prime order N of the group that G generates.
 pub(super) const ORDER: ffi::Words =
@@ -28,8 +29,9 @@ impl Scalar {
         let given = Self(Digits::from_bytes(bytes));
         let mut reduced = Self::default();
         ffi::reduce(&given.0, &mut reduced.0);
-        bool::from(subtle::ConstantTimeEq::ct_eq(&given.0.0[..], &reduced.0.0[..]))
-            .then_some(reduced)
+        let mut canonical = subtle::ConstantTimeEq::ct_eq(&given.0.0[..], &reduced.0.0[..]);
+        Secrecy::Public.mark(&mut canonical);
+        bool::from(canonical).then_some(reduced)
     }
 
     /// A little-endian integer, unless it is N or more. Quicker, for public values.
