@@ -205,6 +205,7 @@ fn is_binary(head: &[u8]) -> bool {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    crate::host::process::forbid_core_dumps();
     let _ = interrupt::install();
     let mut arguments: Vec<_> = std::env::args_os().collect();
     // The parser quotes the program's name in its help.

@@ -1,6 +1,6 @@
-//! What the process inherited, which the standard library does not tell.
+//! The limits and signals of the process, which the standard library does not reach.
 
-#![allow(unsafe_code, reason = "three calls to libc, each of which only fills in a struct")]
+#![allow(unsafe_code, reason = "calls to libc, each of which touches one struct at most")]
 
 /// Whether `signal` is ignored, as `nohup` arranges for SIGHUP.
 pub(crate) fn ignores(signal: libc::c_int) -> bool {
@@ -26,4 +26,16 @@ pub(crate) fn open_files() -> usize {
     // SAFETY: the pointer is to a live `rlimit`.
     unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
     limit.rlim_cur.try_into().unwrap_or(usize::MAX)
+}
+
+/// Keeps the memory of this process, and so its keys, out of core dumps.
+pub(crate) fn forbid_core_dumps() {
+    // SAFETY: the pointer is to a live `rlimit`.
+    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+    // Linux ignores that limit where it pipes dumps to a program.
+    #[cfg(target_os = "linux")]
+    // SAFETY: this option takes one number, and no pointer.
+    unsafe {
+        libc::prctl(libc::PR_SET_DUMPABLE, 0 as libc::c_ulong)
+    };
 }

@@ -36,7 +36,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use fgauth_core::secret::MacKey;
+use fgauth_core::secret::{MacKey, TASK, wiping_stack};
 use fgauth_core::sib1::Anchor;
 
 pub(crate) use self::archive::read_archive;
@@ -111,8 +111,10 @@ impl Pkg {
 
     pub fn unlock(self, passphrase: Option<&Passphrase>) -> Result<Unlocked> {
         let vault = self.store.blob(store::VAULT)?;
-        let seal = Seal::of(&vault, passphrase)?;
-        Ok(Unlocked::new(self.store, seal.open(&vault)?, seal))
+        wiping_stack::<TASK, _>(|| {
+            let seal = Seal::of(&vault, passphrase)?;
+            Ok(Unlocked::new(self.store, seal.open(&vault)?, seal))
+        })
     }
 }
 

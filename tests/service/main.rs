@@ -10,6 +10,7 @@ mod monitor;
 mod publishing;
 mod relays;
 mod renewal;
+mod secrets;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};

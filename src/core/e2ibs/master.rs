@@ -5,11 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Commitment, Identity, PartialKey, PublicParams, Request, Shape, SigningKey};
 use crate::fourq::{Point, Scalar};
-use crate::secret::{MacKey, random};
+use crate::secret::{MacKey, OPERATION, TASK, random, wiping_stack};
 
 /// The master secret and its public parameters. The secret is wiped on drop.
 pub struct MasterKey {
-    prf: MacKey,
+    /// Boxed, so that moving the key leaves no copy behind.
+    prf: Box<MacKey>,
     params: Arc<PublicParams>,
     /// The z_i, each derived on first use. Which ones a key uses is public.
     scalars: Vec<OnceLock<Scalar>>,
@@ -18,21 +19,23 @@ pub struct MasterKey {
 impl MasterKey {
     /// Runs Setup on a fresh secret from the operating system.
     pub fn generate(shape: Shape) -> Self {
-        Self::from_secret(&random(), shape)
+        wiping_stack::<OPERATION, _>(|| Self::from_secret(&random(), shape))
     }
 
     /// Runs Setup on the master secret `msk`.
     pub fn from_secret(msk: &[u8; 32], shape: Shape) -> Self {
-        let prf = MacKey::sha512(msk);
-        let points = (0..shape.t()).map(|i| Point::mul_base(&master_scalar(&prf, i)).encode());
-        Self::with_params(msk, Arc::new(PublicParams::of_shape(shape, points.collect())))
+        let points = wiping_stack::<TASK, _>(|| {
+            let prf = MacKey::sha512(msk);
+            (0..shape.t()).map(|i| Point::mul_base(&master_scalar(&prf, i)).encode()).collect()
+        });
+        Self::with_params(msk, Arc::new(PublicParams::of_shape(shape, points)))
     }
 
     /// Joins `msk` to the parameters that Setup gave for it, without running Setup again.
     #[doc(hidden)]
     pub fn with_params(msk: &[u8; 32], params: Arc<PublicParams>) -> Self {
         Self {
-            prf: MacKey::sha512(msk),
+            prf: wiping_stack::<OPERATION, _>(|| Box::new(MacKey::sha512(msk))),
             scalars: vec![OnceLock::new(); params.points().len()],
             params,
         }
@@ -45,14 +48,17 @@ impl MasterKey {
 
     /// Extracts the signing key of an identity (the paper's Algorithm 1).
     pub fn extract(&self, identity: &Identity) -> SigningKey {
-        let (commitment, z) = self.certify(identity, None);
-        SigningKey::new(*self.params.digest(), *identity, commitment, z)
+        wiping_stack::<OPERATION, _>(|| {
+            let (commitment, z) = self.certify(identity, None);
+            SigningKey::new(*self.params.digest(), *identity, commitment, z)
+        })
     }
 
     /// Extracts our half of a key whose other half the requester holds (Algorithm 2).
     #[doc(hidden)]
     pub fn extract_partial(&self, identity: &Identity, request: &Request) -> PartialKey {
-        let (commitment, z) = self.certify(identity, Some(request));
+        let (commitment, z) =
+            wiping_stack::<OPERATION, _>(|| self.certify(identity, Some(request)));
         PartialKey { identity: *identity, commitment, z }
     }
 

@@ -6,7 +6,7 @@ use zeroize::Zeroizing;
 
 use super::{Commitment, Error, Identity, PublicParams, Signature, challenge};
 use crate::fourq::{Multiplier, Point, Scalar};
-use crate::secret::{MacKey, random};
+use crate::secret::{MacKey, OPERATION, random, wiping_stack};
 
 /// The key of one identity. Its secret is wiped on drop.
 pub struct SigningKey {
@@ -48,8 +48,8 @@ impl SigningKey {
     /// Checks that the key belongs to its identity under `params`: x·G = X.
     pub fn check(&self, params: &PublicParams) -> Result<(), Error> {
         let public = params.public_key(&self.identity, &self.commitment);
-        let matches =
-            self.digest == *params.digest() && public == Some(Point::mul_base(&self.secret.0));
+        let ours = wiping_stack::<OPERATION, _>(|| Point::mul_base(&self.secret.0));
+        let matches = self.digest == *params.digest() && public == Some(ours);
         if matches { Ok(()) } else { Err(Error::KeyMismatch) }
     }
 
@@ -62,7 +62,9 @@ impl SigningKey {
     /// Signs with `aux` in place of fresh randomness.
     #[doc(hidden)]
     pub fn sign_with_aux(&self, message: &[u8], aux: &[u8; 32]) -> Signature {
-        self.spend(&self.nonce(&[b"fgauth/1/nonce", aux, &self.digest, message]), message)
+        wiping_stack::<OPERATION, _>(|| {
+            self.respond(&self.nonce(&[b"fgauth/1/nonce", aux, &self.digest, message]), message)
+        })
     }
 
     /// Does the costly part of one signature before its message is known.
@@ -77,7 +79,8 @@ impl SigningKey {
     /// # Ok::<(), fgauth_core::e2ibs::Error>(())
     /// ```
     pub fn precompute(&self) -> Nonce<'_> {
-        Nonce { key: self, secret: Box::new(self.nonce(&[b"fgauth/1/offline", &*random::<32>()])) }
+        let draw = || Box::new(self.nonce(&[b"fgauth/1/offline", &*random::<32>()]));
+        Nonce { key: self, secret: wiping_stack::<OPERATION, _>(draw) }
     }
 
     fn nonce(&self, input: &[&[u8]]) -> Ephemeral {
@@ -86,6 +89,10 @@ impl SigningKey {
 
     /// Signs with `nonce`, which the caller has to drop before the signature leaves.
     pub(super) fn spend(&self, nonce: &Ephemeral, message: &[u8]) -> Signature {
+        wiping_stack::<OPERATION, _>(|| self.respond(nonce, message))
+    }
+
+    fn respond(&self, nonce: &Ephemeral, message: &[u8]) -> Signature {
         let h = challenge(&nonce.point, &self.digest, message);
         let s = &nonce.r - &self.secret.1.times(&u128::from_le_bytes(h).into());
         let mut signature = [0; 48];

@@ -4,18 +4,18 @@ use zeroize::Zeroizing;
 
 use super::{Commitment, Error, Identity, PublicParams, SigningKey};
 use crate::fourq::{Point, Scalar};
-use crate::secret::random;
+use crate::secret::{OPERATION, random, wiping_stack};
 
-/// The base station's half u1.
-pub struct RequestSecret(Scalar);
+/// The base station's half u1. It is boxed, so that moving it leaves no copy behind.
+pub struct RequestSecret(Box<Scalar>);
 
 impl RequestSecret {
     pub fn generate() -> Self {
-        Self(Scalar::from_wide(&random()))
+        wiping_stack::<OPERATION, _>(|| Self(Box::new(Scalar::from_wide(&random()))))
     }
 
     pub fn from_bytes(bytes: &[u8; 32]) -> Option<Self> {
-        Scalar::from_canonical(bytes).map(Self)
+        wiping_stack::<OPERATION, _>(|| Scalar::from_canonical(bytes).map(Box::new).map(Self))
     }
 
     pub fn to_bytes(&self) -> Zeroizing<[u8; 32]> {
@@ -23,7 +23,7 @@ impl RequestSecret {
     }
 
     pub fn request(&self) -> Request {
-        Request(Point::mul_base(&self.0))
+        Request(wiping_stack::<OPERATION, _>(|| Point::mul_base(&self.0)))
     }
 
     /// Joins the halves, and checks the parameters and the result.
@@ -33,12 +33,10 @@ impl RequestSecret {
         params: &PublicParams,
     ) -> Result<SigningKey, Error> {
         params.check_points()?;
-        let key = SigningKey::new(
-            *params.digest(),
-            partial.identity,
-            partial.commitment,
-            &partial.z + &self.0,
-        );
+        let key = wiping_stack::<OPERATION, _>(|| {
+            let x = &partial.z + &*self.0;
+            SigningKey::new(*params.digest(), partial.identity, partial.commitment, x)
+        });
         key.check(params).map(|()| key)
     }
 }

@@ -7,7 +7,7 @@ use super::fork::ForkWatch;
 use super::signing::Ephemeral;
 use super::{Signature, SigningKey};
 use crate::fourq::Scalar;
-use crate::secret::random;
+use crate::secret::{OPERATION, random, wiping_stack};
 
 /// A nonce, with the generation of the process that made it.
 type Stocked = (u64, Ephemeral);
@@ -36,10 +36,12 @@ impl NonceMaker {
     pub fn refill(&mut self) -> usize {
         let Some(watch) = self.watch else { return 0 };
         let room = self.ring.slots();
-        for _ in 0..room {
-            let stocked = (watch.generation(), Ephemeral::new(Scalar::from_wide(&random())));
-            assert!(self.ring.push(stocked).is_ok(), "only this end takes up room");
-        }
+        wiping_stack::<OPERATION, _>(|| {
+            for _ in 0..room {
+                let stocked = (watch.generation(), Ephemeral::new(Scalar::from_wide(&random())));
+                assert!(self.ring.push(stocked).is_ok(), "only this end takes up room");
+            }
+        });
         room
     }
 }

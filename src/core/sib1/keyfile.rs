@@ -17,7 +17,7 @@ use crate::e2ibs::{Commitment, PartialKey, Request, RequestSecret, SigningKey};
 use crate::error::{Error, Kind, Result};
 use crate::fourq::Scalar;
 use crate::nr::{CellId, Plmn, Radio};
-use crate::secret::sha256;
+use crate::secret::{OPERATION, TASK, sha256, wiping_stack};
 use crate::text::line_of;
 
 pub const KEYS: Format = Format { name: "keys", version: 1, made_by: "key extract" };
@@ -118,8 +118,9 @@ struct Stored {
     params: Hex<32>,
     commitment: Hex<32>,
     request: Option<Hex<32>>,
+    /// Boxed, so that a growing list of these leaves no copy behind.
     #[serde(alias = "partial")]
-    secret: Hex<32>,
+    secret: Box<Hex<32>>,
     check: Hex<8>,
     signature: Option<Hex<64>>,
 }
@@ -167,6 +168,10 @@ impl Issued {
     }
 
     pub fn write(&self, writer: &mut Writer) {
+        wiping_stack::<OPERATION, _>(|| self.write_entry(writer));
+    }
+
+    fn write_entry(&self, writer: &mut Writer) {
         let (name, defaults) = (self.name(), self.defaults());
         let (params, commitment, label, scalar) = match self {
             Self::Key(key) => (
@@ -207,6 +212,10 @@ impl Issued {
 
     /// Reads a file of the format [`KEYS`] or [`RESPONSES`].
     pub fn parse(format: Format, file: &[u8]) -> Result<Vec<Self>> {
+        wiping_stack::<TASK, _>(|| Self::parse_pieces(format, file))
+    }
+
+    fn parse_pieces(format: Format, file: &[u8]) -> Result<Vec<Self>> {
         // For its text, its keys, and what a signer or `key show` makes of them.
         check_memory(3 * file.len())
             .map_err(|error| error.hint("issue smaller bundles, or allow more memory"))?;
@@ -349,11 +358,17 @@ impl PendingKey {
         let mut writer = Format { version, ..REQUEST_SECRET }.writer(
             "A base station's half of its cell key. Secret: it never leaves the base station.",
         );
-        writer.text("cell", self.cell).text("secret", Hex(*self.secret.to_bytes()));
+        wiping_stack::<OPERATION, _>(|| {
+            writer.text("cell", self.cell).text("secret", Hex(*self.secret.to_bytes()));
+        });
         writer.finish()
     }
 
     pub fn parse(file: &[u8]) -> Result<Self> {
+        wiping_stack::<TASK, _>(|| Self::read(file))
+    }
+
+    fn read(file: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Stored {
