@@ -35,6 +35,10 @@ pub(super) fn check(root: &Command, matches: &ArgMatches, config: &Config) -> Re
         let written = given.try_get_many::<OutputPath>(id).unwrap_or(None).into_iter().flatten();
         named.extend(written.map(|path| (label.clone(), &path.0, true)));
     }
+    let mut to_stdout = named.iter().filter(|(_, path, written)| *written && is_stdio(path));
+    if let (Some(first), Some(second)) = (to_stdout.next(), to_stdout.next()) {
+        check_apart((&first.0, first.1), (&second.0, second.1))?;
+    }
     named.retain(|(_, path, _)| !is_stdio(path));
     if let Some((path, _)) = &config.origin {
         spare(path);

@@ -25,6 +25,9 @@ fn no_output_replaces_a_file_that_its_command_reads() {
         sandbox.run(&format!("{command} ./{file} --force")).exits(2).says("both name");
         assert_eq!(sandbox.read(file), before, "{command}");
     }
+    for command in ["sib1 verify in --trust anchor.toml", "sib1 inspect in", "attach audit in"] {
+        sandbox.run(&format!("{command} --report - --annotate -")).exits(2).says("both name");
+    }
     sandbox.ok("sib1 sign in -o in --force --pkg pkg");
     sandbox.ok("sib1 verify in --trust anchor.toml");
 }

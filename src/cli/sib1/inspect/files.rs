@@ -13,7 +13,6 @@ use crate::Timestamp;
 use crate::capture::Record;
 use crate::cli::args::OutputPath;
 use crate::cli::destination::Destination;
-use crate::cli::guard::check_apart;
 use crate::cli::interrupt;
 use crate::cli::output::Output;
 use crate::cli::sib1::stream::Stream;
@@ -47,9 +46,6 @@ pub(super) struct Files {
 
 impl Files {
     pub fn create(args: &FileArgs, out: &mut Output) -> Result<Self> {
-        if let Some((report, copy)) = args.report.as_ref().zip(args.annotate.as_ref()) {
-            check_apart(("--report", report), ("--annotate", copy))?;
-        }
         let mut files = Self { page: None, comments: None, copied: 0, changes: 0, flaws: 0 };
         if let Some(path) = &args.report {
             let file = Destination::of(path, args.force).create(out, Access::Public)?;
