@@ -24,6 +24,7 @@ all:
 
 install:
 	install -d "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/libfgauth" LICENSE-APACHE LICENSE-MIT NOTICES
 	install -m 644 fgauth.h "$(DESTDIR)$(PREFIX)/include"
 	install -m 644 "$(BUILT)/libfgauth_capi.a" "$(DESTDIR)$(LIBDIR)/libfgauth.a"
 	install -s --strip-program=$(STRIP) "$(BUILT)/libfgauth_capi.so" "$(DESTDIR)$(LIBDIR)/$(SONAME)"
