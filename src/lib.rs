@@ -88,7 +88,6 @@ mod cli;
 mod host;
 mod nas;
 mod pkg;
-#[allow(dead_code, reason = "`attach audit` is its first user")]
 mod rrc;
 mod service;
 mod survey;
