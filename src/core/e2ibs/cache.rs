@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 
 use super::{Commitment, Identity};
-use crate::fourq::vartime::{Base, Layout, Projective, Table, Unit};
+use crate::fourq::vartime::{Addend, Base, Layout, Projective, Table, Unit};
 
 /// What decides a public key: C, U and the digest D.
 pub(super) type KeyName = (Commitment, Identity, [u8; 32]);
@@ -38,6 +38,8 @@ pub(super) struct Policy {
     pub room: [usize; 3],
     /// How many keys are remembered. It is well above the number of tables that fit.
     pub keys: usize,
+    /// The most public points that parameters may have, for all of them to be kept decoded.
+    pub points: usize,
     /// How many of a batch's signatures go first under a key with no table. They may earn it one,
     /// which then serves the rest.
     pub trial: u64,
@@ -62,12 +64,13 @@ impl Policy {
         ],
         room: [17_500_000, 16_500_000, 15_500_000],
         keys: 4096,
+        points: usize::MAX,
         trial: 8,
         grace: 32_768,
     };
 
     /// The default, cut down to `bytes`: half for G, a quarter for the tables of keys, an eighth
-    /// for remembering keys, and the rest for the work of building a table.
+    /// for remembering keys, and the rest for decoded points.
     pub fn within(bytes: usize) -> Self {
         const RECORD_BYTES: usize = 640;
         let mut policy = Self::DEFAULT;
@@ -83,6 +86,7 @@ impl Policy {
             .room
             .map(|room| (room as u64 * most as u64 / Self::DEFAULT.room[0] as u64) as usize);
         policy.keys = policy.keys.min(bytes / 8 / RECORD_BYTES);
+        policy.points = bytes / 8 / size_of::<Option<Addend>>();
         // With room for few tables, a new key cannot wait as long for one.
         policy.grace = policy.grace * policy.keys as u64 / Self::DEFAULT.keys as u64;
         policy

@@ -17,24 +17,29 @@ pub(super) struct Addends {
     needed: AtomicUsize,
 }
 
-/// Counts the need of one more key, and gives the points if they have been earned.
-fn addends(params: &PublicParams, unit: Unit) -> Option<&[Option<Addend>]> {
+/// Counts the need of one more key, and gives the points if they have been earned and are no more
+/// than `most`.
+fn addends(params: &PublicParams, unit: Unit, most: usize) -> Option<&[Option<Addend>]> {
     let Addends { all, needed } = &params.addends;
-    let k = params.shape().k() as usize;
-    if all.get().is_none() && needed.fetch_add(k, Relaxed) < params.points().len() {
+    let (k, t) = (params.shape().k() as usize, params.points().len());
+    if all.get().is_none() && (t > most || needed.fetch_add(k, Relaxed) < t) {
         return None;
     }
     Some(all.get_or_init(|| unit.decode(params.points())))
 }
 
 /// The key of each claim, unless one of its points is bad.
-pub(super) fn public_keys(unit: Unit, claims: &[&Claim<'_>]) -> Vec<Option<Projective>> {
+pub(super) fn public_keys(
+    unit: Unit,
+    most_points: usize,
+    claims: &[&Claim<'_>],
+) -> Vec<Option<Projective>> {
     let (mut encodings, mut choices) = (Vec::new(), Vec::with_capacity(claims.len()));
     for Claim { params, identity, commitment, .. } in claims {
         let (start, indices) = (encodings.len(), params.indices(identity, commitment));
         encodings.push(**commitment);
         let mut terms = Vec::with_capacity(1 + params.shape().k() as usize);
-        match addends(params, unit) {
+        match addends(params, unit, most_points) {
             Some(all) => terms.extend(indices.map(|j| all[j].as_ref())),
             None => encodings.extend(indices.map(|j| params.points()[j])),
         }

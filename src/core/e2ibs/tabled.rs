@@ -16,12 +16,18 @@ const BATCH: usize = 512;
 pub(super) struct Tabled {
     unit: Unit,
     trial: u64,
+    most_points: usize,
     pub cache: Cache,
 }
 
 impl Tabled {
     pub fn new(unit: Unit, policy: Policy) -> Self {
-        Self { unit, trial: policy.trial, cache: Cache::new(unit, policy) }
+        Self {
+            unit,
+            trial: policy.trial,
+            most_points: policy.points,
+            cache: Cache::new(unit, policy),
+        }
     }
 
     /// Whether each signature verifies.
@@ -93,7 +99,7 @@ impl Tabled {
         let mut keys = self.cache.look_up(names);
         let new: Vec<_> = (0..keys.len()).filter(|&i| keys[i].is_none()).collect();
         let strangers: Vec<_> = new.iter().map(|&i| signers[i]).collect();
-        for (i, x) in new.into_iter().zip(public_keys(self.unit, &strangers)) {
+        for (i, x) in new.into_iter().zip(public_keys(self.unit, self.most_points, &strangers)) {
             keys[i] = x.map(Key::new);
         }
         keys

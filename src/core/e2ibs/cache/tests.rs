@@ -12,6 +12,7 @@ const SMALL: Policy = Policy {
     key: [tier(Layout::for_h(2), 4), tier(Layout::for_h(3), 40), tier(Layout::for_h(4), 80)],
     room: [6 * UNIT, 6 * UNIT, 6 * UNIT],
     keys: 32,
+    points: usize::MAX,
     trial: 4,
     grace: 0,
 };
