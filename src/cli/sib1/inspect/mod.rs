@@ -45,18 +45,20 @@ enum Format {
     Csv,
 }
 
+pub(super) fn read_inventory(path: &Path, out: &mut Output) -> Result<Inventory> {
+    load(path, |file| {
+        let table = CellTable::parse(file)?;
+        table
+            .near_misses()
+            .for_each(|remark| out.warn(format_args!("{}: {remark}", path.display())));
+        Inventory::new(&table)
+    })
+}
+
 impl Inspect {
     pub fn run(self, out: &mut Output) -> Result<()> {
-        let read_inventory = |path: &Path| {
-            load(path, |file| {
-                let table = CellTable::parse(file)?;
-                table
-                    .near_misses()
-                    .for_each(|remark| out.warn(format_args!("{}: {remark}", path.display())));
-                Inventory::new(&table)
-            })
-        };
-        let inventory = self.inventory.as_deref().map(read_inventory).transpose()?;
+        let inventory =
+            self.inventory.as_deref().map(|path| read_inventory(path, out)).transpose()?;
         let format = match (out.json, self.csv) {
             (true, _) => Format::Json,
             (false, true) => Format::Csv,

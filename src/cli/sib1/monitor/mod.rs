@@ -2,22 +2,21 @@
 
 mod words;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use fgauth_core::duration::parse_duration;
 use fgauth_core::error::{Error, ParseError, Result};
 
+use super::inspect::read_inventory;
 use super::judging::{JudgingArgs, Offset};
 use crate::cli::args::OutputPath;
 use crate::cli::output::{Output, Status};
 use crate::cli::service::{clock, stopped};
-use crate::cli::{input, interrupt, load};
+use crate::cli::{input, interrupt};
 use crate::host::text::counted;
-use crate::pkg::table::CellTable;
 use crate::service::monitor::{Event, Monitor, Settings};
-use crate::survey::Inventory;
 
 #[derive(Args)]
 #[command(override_usage = "fgauth sib1 monitor [OPTIONS] <IN> --trust <ANCHOR>... --state <DIR>")]
@@ -68,16 +67,6 @@ fn parse_wait(text: &str) -> std::result::Result<Duration, ParseError> {
         }
         wait => Ok(wait),
     }
-}
-
-fn read_inventory(path: &Path, out: &mut Output) -> Result<Inventory> {
-    load(path, |file| {
-        let table = CellTable::parse(file)?;
-        table
-            .near_misses()
-            .for_each(|remark| out.warn(format_args!("{}: {remark}", path.display())));
-        Inventory::new(&table)
-    })
 }
 
 impl MonitorCommand {
