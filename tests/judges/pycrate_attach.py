@@ -58,7 +58,11 @@ def prefix(count: int, bearer: int, way: int) -> bytes:
 
 def nea2(root: bytes, kind: int, inputs: bytes, data: bytes) -> bytes:
     key = kdf(root, 0x69, bytes([kind]), b"\2")[16:]
-    return Cipher(algorithms.AES(key), modes.CTR(inputs + bytes(8))).encryptor().update(data)
+    return (
+        Cipher(algorithms.AES(key), modes.CTR(inputs + bytes(8)))
+        .encryptor()
+        .update(data)
+    )
 
 
 def nia2(root: bytes, kind: int, inputs: bytes, data: bytes) -> bytes:
@@ -67,15 +71,21 @@ def nia2(root: bytes, kind: int, inputs: bytes, data: bytes) -> bytes:
     return mac.finalize()[:4]
 
 
-def ngap(kind: str, code: int, name: str, elements: dict[int, tuple[str, Any]]) -> bytes:
+def ngap(
+    kind: str, code: int, name: str, elements: dict[int, tuple[str, Any]]
+) -> bytes:
     pdu = NGAP.NGAP_PDU_Descriptions.NGAP_PDU
     value = (name, protocol(elements))
-    pdu.set_val((kind, {"procedureCode": code, "criticality": "ignore", "value": value}))
+    pdu.set_val(
+        (kind, {"procedureCode": code, "criticality": "ignore", "value": value})
+    )
     return bytes(pdu.to_aper())
 
 
 def protocol(elements: dict[int, tuple[str, Any]]) -> dict[str, Any]:
-    items = [{"id": id, "criticality": "reject", "value": v} for id, v in elements.items()]
+    items = [
+        {"id": id, "criticality": "reject", "value": v} for id, v in elements.items()
+    ]
     return {"protocolIEs": items}
 
 
@@ -95,7 +105,11 @@ class Run:
 
     def __init__(self) -> None:
         self.time = 1_767_225_600_000_000
-        self.files: dict[str, list[tuple[int, bytes]]] = {"ngap": [], "mac": [], "pdcp": []}
+        self.files: dict[str, list[tuple[int, bytes]]] = {
+            "ngap": [],
+            "mac": [],
+            "pdcp": [],
+        }
 
     def add(self, file: str, packet: bytes) -> None:
         self.time += 1000
@@ -110,7 +124,10 @@ class Run:
                     size, ends = len(packet), 2 * b"\x7f\0\0\1"
                     ip = struct.pack(">BxH4xBB2x", 0x45, 28 + size, 64, 17) + ends
                     packet = ip + struct.pack(">HHH2x", 9999, 9999, 8 + size) + packet
-                out += struct.pack("<4I", *divmod(time, 10**6), len(packet), len(packet)) + packet
+                out += (
+                    struct.pack("<4I", *divmod(time, 10**6), len(packet), len(packet))
+                    + packet
+                )
             (directory / f"{name}.{file}.pcap").write_bytes(out)
 
 
@@ -120,7 +137,9 @@ class Ue:
     def __init__(self, run: Run, number: int = 1) -> None:
         self.run, self.id, self.null = run, 10 * number, False
         self.imsi = f"0010100000000{number:02}"
-        self.suci = b"\1" + HOME + b"\xf0\xff\0\0" + bytes.fromhex(self.imsi[:4:-1])[::-1]
+        self.suci = (
+            b"\1" + HOME + b"\xf0\xff\0\0" + bytes.fromhex(self.imsi[:4:-1])[::-1]
+        )
         self.tmsi = b"\0\x40\xc0\0\0" + bytes([number])
         self.serving, self.name = HOME, b"5G:mnc001.mcc001.3gppnetwork.org"
         self.k_amf = self.pending = self.k_gnb = b""
@@ -142,7 +161,9 @@ class Ue:
         mac = bytes(4) if self.null else nia2(self.k_amf, 2, inputs, covered)
         return bytes([0x7E, header]) + mac + covered
 
-    def n2(self, code: int, name: str, more: Any, kind: str = "initiatingMessage") -> None:
+    def n2(
+        self, code: int, name: str, more: Any, kind: str = "initiatingMessage"
+    ) -> None:
         ids = {10: ("AMF-UE-NGAP-ID", self.id << 32), 85: ("RAN-UE-NGAP-ID", self.id)}
         for without, names in [(10, ["InitialUEMessage"]), (85, ["HandoverRequest"])]:
             if name in names:
@@ -153,7 +174,11 @@ class Ue:
         if lcid:
             sn = self.rlc_counts[lcid, way] = self.rlc_counts.get((lcid, way), -1) + 1
             sdu = (0x8000 | sn % 4096).to_bytes(2) + sdu
-        head = b"\x34" if (way, lcid) == (UP, 0) else bytes([0x40 | lcid]) + len(sdu).to_bytes(2)
+        head = (
+            b"\x34"
+            if (way, lcid) == (UP, 0)
+            else bytes([0x40 | lcid]) + len(sdu).to_bytes(2)
+        )
         context = b"mac-nr\1" + bytes([way]) + b"\3\2" + (0x4600 + self.id).to_bytes(2)
         self.run.add("mac", context + b"\1" + head + sdu)
 
@@ -161,7 +186,9 @@ class Ue:
         """SRB1 has the number 0 here."""
         self.mac(way, 3 + drb if drb else 1, pdu)
         bits = self.drbs[drb][0] if drb else 12
-        context = bytes([2 if drb else 1, 2, bits, 3, way, 4, 1, 5, drb or 1, 6, 0, self.id, 1])
+        context = bytes(
+            [2 if drb else 1, 2, bits, 3, way, 4, 1, 5, drb or 1, 6, 0, self.id, 1]
+        )
         self.run.add("pdcp", b"pdcp-nr" + context + pdu)
 
     def next_count(self, way: int, drb: int) -> int:
@@ -172,7 +199,11 @@ class Ue:
         count = self.next_count(way, 0)
         inputs = prefix(count, 0, way)
         pdu = (count % 4096).to_bytes(2) + rrc(["UL_DCCH", "DL_DCCH"][way], name, value)
-        pdu += nia2(self.k_gnb, 4, inputs, pdu) if self.secured and not self.null else bytes(4)
+        pdu += (
+            nia2(self.k_gnb, 4, inputs, pdu)
+            if self.secured and not self.null
+            else bytes(4)
+        )
         if self.secured and ciphered and not self.null:
             pdu = pdu[:2] + nea2(self.k_gnb, 3, inputs, pdu[2:])
         self.pdcp(way, 0, pdu)
@@ -181,12 +212,18 @@ class Ue:
         bits, integrity, sdap = self.drbs[drb]
         count, size = self.next_count(way, drb), 2 if bits == 12 else 3
         inputs, clear = prefix(count, drb - 1, way), size + sdap
-        pdu = (1 << 8 * size - 1 | count % (1 << bits)).to_bytes(size) + sdap * b"\x81" + packet
+        pdu = (
+            (1 << 8 * size - 1 | count % (1 << bits)).to_bytes(size)
+            + sdap * b"\x81"
+            + packet
+        )
         pdu += nia2(self.k_gnb, 6, inputs, pdu) if integrity else b""
         self.pdcp(way, drb, pdu[:clear] + nea2(self.k_gnb, 5, inputs, pdu[clear:]))
 
     def send(self, way: int, plain: str | bytes, header: int = 2) -> None:
-        nas = self.protect(way, bytes.fromhex(plain) if isinstance(plain, str) else plain, header)
+        nas = self.protect(
+            way, bytes.fromhex(plain) if isinstance(plain, str) else plain, header
+        )
         name = ["ulInformationTransfer", "dlInformationTransfer"][way]
         if way == DOWN:
             self.n2(4, "DownlinkNASTransport", {38: ("NAS-PDU", nas)})
@@ -202,17 +239,28 @@ class Ue:
         self.new_cell()
         self.secured = False
         request = {"ue-Identity": ("randomValue", (self.id, 39)), "spare": (0, 1)}
-        request_ies = {"rrcSetupRequest": {**request, "establishmentCause": "mo-Signalling"}}
+        request_ies = {
+            "rrcSetupRequest": {**request, "establishmentCause": "mo-Signalling"}
+        }
         self.mac(UP, 0, rrc("UL_CCCH", "rrcSetupRequest", request_ies))
         complete = {"selectedPLMN-Identity": 1, "dedicatedNAS-Message": nas}
         self.srb(UP, "rrcSetupComplete", critical("rrcSetupComplete", complete))
         cell = {"pLMNIdentity": self.serving, "nRCellIdentity": (16, 36)}
-        place = {"nR-CGI": cell, "tAI": {"pLMNIdentity": self.serving, "tAC": b"\0\0\1"}}
+        place = {
+            "nR-CGI": cell,
+            "tAI": {"pLMNIdentity": self.serving, "tAC": b"\0\0\1"},
+        }
         location = ("UserLocationInformation", ("userLocationInformationNR", place))
         self.n2(15, "InitialUEMessage", {38: ("NAS-PDU", nas), 121: location})
 
     def request(self) -> bytes:
-        return b"\x7e\0\x41\x79" + len(self.suci).to_bytes(2) + self.suci + b"\x2e\2" + CAPABILITIES
+        return (
+            b"\x7e\0\x41\x79"
+            + len(self.suci).to_bytes(2)
+            + self.suci
+            + b"\x2e\2"
+            + CAPABILITIES
+        )
 
     def challenge(self, k: bytes = K) -> tuple[bytes, bytes]:
         """Gives RAND and RES*."""
@@ -233,7 +281,9 @@ class Ue:
         self.k_amf, self.counts = self.pending, [0, 0]
         head = bytes([0x7E, 0, 0x5D, 0 if self.null else 0x22, self.key_set, 2])
         self.send(DOWN, head + replayed, 3)
-        self.send(UP, b"\x7e\0\x5e\x71" + len(self.request()).to_bytes(2) + self.request(), 4)
+        self.send(
+            UP, b"\x7e\0\x5e\x71" + len(self.request()).to_bytes(2) + self.request(), 4
+        )
 
     def secure_radio(self) -> None:
         self.k_gnb = kdf(self.k_amf, 0x6E, (self.counts[UP] - 1).to_bytes(4), b"\1")
@@ -242,12 +292,18 @@ class Ue:
         self.secured, n = True, 0 if self.null else 2
         chosen = {"cipheringAlgorithm": f"nea{n}", "integrityProtAlgorithm": f"nia{n}"}
         command = {"securityConfigSMC": {"securityAlgorithmConfig": chosen}}
-        self.srb(DOWN, "securityModeCommand", critical("securityModeCommand", command), False)
-        self.srb(UP, "securityModeComplete", critical("securityModeComplete", {}), False)
+        self.srb(
+            DOWN, "securityModeCommand", critical("securityModeCommand", command), False
+        )
+        self.srb(
+            UP, "securityModeComplete", critical("securityModeComplete", {}), False
+        )
 
     def accept(self) -> None:
         self.secure_radio()
-        self.send(DOWN, b"\x7e\0\x42\1\1\x77\0\x0b\xf2" + self.serving + b"\2" + self.tmsi)
+        self.send(
+            DOWN, b"\x7e\0\x42\1\1\x77\0\x0b\xf2" + self.serving + b"\2" + self.tmsi
+        )
         self.send(UP, "7e0043")
 
     def attach(self) -> None:
@@ -260,16 +316,28 @@ class Ue:
         self.srb(DOWN, "rrcReconfiguration", critical("rrcReconfiguration", ies))
 
     def confirm(self) -> None:
-        self.srb(UP, "rrcReconfigurationComplete", critical("rrcReconfigurationComplete", {}))
+        self.srb(
+            UP, "rrcReconfigurationComplete", critical("rrcReconfigurationComplete", {})
+        )
 
-    def session(self, drb: int, need: str, bits: int, integrity: bool, sdap: bool) -> None:
+    def session(
+        self, drb: int, need: str, bits: int, integrity: bool, sdap: bool
+    ) -> None:
         """A PDU session and a DRB, both of this number. Ciphering is always required."""
-        nas = self.protect(DOWN, bytes.fromhex(f"7e00680100052e{drb:02x}01d61f12{drb:02x}"))
+        nas = self.protect(
+            DOWN, bytes.fromhex(f"7e00680100052e{drb:02x}01d61f12{drb:02x}")
+        )
         needs = {"integrityProtectionIndication": need}
         needs["confidentialityProtectionIndication"] = "required"
         name = "PDUSessionResourceSetupRequestTransfer"
-        transfer = protocol({134: ("PDUSessionType", "ipv4"), 138: ("SecurityIndication", needs)})
-        item = {"pDUSessionID": drb, "pDUSessionNAS-PDU": nas, "p" + name[1:]: (name, transfer)}
+        transfer = protocol(
+            {134: ("PDUSessionType", "ipv4"), 138: ("SecurityIndication", needs)}
+        )
+        item = {
+            "pDUSessionID": drb,
+            "pDUSessionNAS-PDU": nas,
+            "p" + name[1:]: (name, transfer),
+        }
         item["s-NSSAI"] = {"sST": b"\1", "sD": b"\1\2\3"}
         sessions = {74: ("PDUSessionResourceSetupListSUReq", [item])}
         self.n2(29, "PDUSessionResourceSetupRequest", sessions)
@@ -286,26 +354,43 @@ class Ue:
         polls = {"t-PollRetransmit": "ms5", "pollPDU": "p4", "pollByte": "kB1"}
         timers = {"t-Reassembly": "ms0", "t-StatusProhibit": "ms0"}
         modes = {
-            "ul-AM-RLC": {"sn-FieldLength": "size12", **polls, "maxRetxThreshold": "t1"},
+            "ul-AM-RLC": {
+                "sn-FieldLength": "size12",
+                **polls,
+                "maxRetxThreshold": "t1",
+            },
             "dl-AM-RLC": {"sn-FieldLength": "size12", **timers},
         }
         channel = {"logicalChannelIdentity": 3 + drb, "rlc-Config": ("am", modes)}
         channel["servedRadioBearer"] = ("drb-Identity", drb)
-        group = ("CellGroupConfig", {"cellGroupId": 0, "rlc-BearerToAddModList": [channel]})
+        group = (
+            "CellGroupConfig",
+            {"cellGroupId": 0, "rlc-BearerToAddModList": [channel]},
+        )
         more = {"masterCellGroup": group, "dedicatedNAS-MessageList": [nas]}
         bearers = {"drb-ToAddModList": [added]}
         self.reconfigure({"radioBearerConfig": bearers, "nonCriticalExtension": more})
         self.confirm()
         self.drbs[drb] = (bits, integrity, sdap)
 
-        tunnel = ("gTPTunnel", {"transportLayerAddress": (1, 32), "gTP-TEID": b"\0\0\0\1"})
+        tunnel = (
+            "gTPTunnel",
+            {"transportLayerAddress": (1, 32), "gTP-TEID": b"\0\0\0\1"},
+        )
         flows = [{"qosFlowIdentifier": 1, "qosFlowMappingIndication": "dl"}]
         path = {"uPTransportLayerInformation": tunnel, "associatedQosFlowList": flows}
-        result = {"integrityProtectionResult": "performed" if integrity else "not-performed"}
+        result = {
+            "integrityProtectionResult": "performed" if integrity else "not-performed"
+        }
         answer = {
             "dLQosFlowPerTNLInformation": path,
-            "additionalDLQosFlowPerTNLInformation": [{"qosFlowPerTNLInformation": path}],
-            "securityResult": {**result, "confidentialityProtectionResult": "performed"},
+            "additionalDLQosFlowPerTNLInformation": [
+                {"qosFlowPerTNLInformation": path}
+            ],
+            "securityResult": {
+                **result,
+                "confidentialityProtectionResult": "performed",
+            },
         }
         name = "PDUSessionResourceSetupResponseTransfer"
         item = {"pDUSessionID": drb, "p" + name[1:]: (name, answer)}
@@ -422,7 +507,9 @@ def handover(ue: Ue) -> None:
     ue.attach()
     container = {101: ("SourceToTarget-TransparentContainer", b"\0\1\2\3\4\5")}
     ue.n2(12, "HandoverRequired", container)
-    update = {"masterKeyUpdate": {"keySetChangeIndicator": False, "nextHopChainingCount": 1}}
+    update = {
+        "masterKeyUpdate": {"keySetChangeIndicator": False, "nextHopChainingCount": 1}
+    }
     ue.reconfigure({"nonCriticalExtension": update})
     ue.new_cell()
     ue.rekey()
@@ -446,7 +533,11 @@ def rekeyed(ue: Ue) -> None:
 def reestablished(ue: Ue) -> None:
     ue.attach()
     identity = {"c-RNTI": 0x4600 + ue.id, "physCellId": 1, "shortMAC-I": (0, 16)}
-    request = {"ue-Identity": identity, "reestablishmentCause": "otherFailure", "spare": (0, 1)}
+    request = {
+        "ue-Identity": identity,
+        "reestablishmentCause": "otherFailure",
+        "spare": (0, 1),
+    }
     name = "rrcReestablishmentRequest"
     ue.rlc_counts = {}
     ue.rekey()
@@ -462,7 +553,9 @@ def resync(ue: Ue) -> None:
     """The SIM is ahead of the network, which catches up."""
     ue.connect(ue.request())
     out = milenage(K, ue.challenge()[0], 4096, bytes(2))
-    ue.send(UP, b"\x7e\0\x59\x15\x30\x0e" + xor((4096).to_bytes(6), out[4]) + out[0][8:])
+    ue.send(
+        UP, b"\x7e\0\x59\x15\x30\x0e" + xor((4096).to_bytes(6), out[4]) + out[0][8:]
+    )
     ue.sqn = 4096
     ue.authenticate()
     ue.secure_nas()
@@ -487,7 +580,16 @@ def failures(ue: Ue) -> None:
 
 
 def main() -> None:
-    cases: list[Callable[[Ue], None]] = [clean, weaker, wrap, reuse, null, nosy, again, roaming]
+    cases: list[Callable[[Ue], None]] = [
+        clean,
+        weaker,
+        wrap,
+        reuse,
+        null,
+        nosy,
+        again,
+        roaming,
+    ]
     cases += [eap, handover, rekeyed, reestablished, resync, failures, stripped]
     for case in cases:
         run = Run()
